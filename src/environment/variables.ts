@@ -60,10 +60,8 @@ export function buildVariables(
   const known = { ...env, ...Object.fromEntries(withheld) }
   for (const [name, value] of Object.entries(planned)) env[name] = known[name] = expandVariables(value, known)
   if (python && sources) {
-    const roots = python.sourceRoots
-      .map((folder) => join(folders.folder, folder))
-      .filter((folder) => existsSync(folder))
-    env.PYTHONPATH = list([...roots, env.PYTHONPATH ?? ''])
+    const roots = python.sourceRoots.map((folder) => join(folders.folder, folder))
+    env.PYTHONPATH = list([...roots.filter(existsSync), env.PYTHONPATH ?? ''])
   }
   return env
 }

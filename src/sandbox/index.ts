@@ -1,5 +1,4 @@
 export { bubblewrap } from './backends/bubblewrap.js'
-export { type AgentState, listSettingsFiles, prepareStateMounts } from './home/agent-state.js'
 export { prepareCredentialMounts } from './home/credential-mounts.js'
 export {
   allowedForSetup,
@@ -9,7 +8,15 @@ export {
   inheritedEnvironment,
   withheldCredentials,
 } from './home/credentials.js'
-export { agentCachesFolder, prepareHomeMounts, privateCopyPath, saveRefreshedLogins } from './home/home-mounts.js'
+export {
+  type AgentState,
+  agentCachesFolder,
+  listSettingsFiles,
+  prepareHomeMounts,
+  prepareStateMounts,
+  privateCopyPath,
+  saveRefreshedLogins,
+} from './home/home-mounts.js'
 export { globInHome, homeFolder } from './home/home-paths.js'
 export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'
 export { withoutLogins } from './home/redact.js'
@@ -36,6 +43,14 @@ export {
   searchPath,
   temporaryFolders,
 } from './programs.js'
-export { requireSandbox, type SandboxChoice, sandboxFix } from './require-sandbox.js'
 export type { Mount, Sandbox, SandboxSpec } from './sandbox.js'
-export { type Isolation, measureMachine, measureSeal, requireSandboxOnMachine, type Seal } from './seal.js'
+export {
+  type Isolation,
+  measureMachine,
+  measureSeal,
+  requireSandbox,
+  requireSandboxOnMachine,
+  type SandboxChoice,
+  type Seal,
+  sandboxFix,
+} from './seal.js'

@@ -1,11 +1,10 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { isWithin, parentsOf, realPath, safeName } from '../support/index.js'
+import { existsSync, lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs'
+import { join, relative } from 'node:path'
+import { isRealFolder, isWithin, makeParents, parentsOf, realPath, removePath, safeName } from '../support/index.js'
 import { prepareCredentialMounts } from './home/credential-mounts.js'
 import { type HomeOptions, prepareHomeMounts } from './home/home-mounts.js'
-import { allowedPaths, homeFolder } from './home/home-paths.js'
+import { allowedPaths, findAllowedPaths, homeFolder } from './home/home-paths.js'
 import { findPathsForCommands } from './home/needed-paths.js'
-import { clearMountPoints, preparePrivateFolder } from './private-folder.js'
 import { findToolsIn, temporaryFolders } from './programs.js'
 import { type Mount, orderMounts, type SandboxSpec } from './sandbox.js'
 
@@ -39,7 +38,7 @@ export interface SandboxAccess {
 /** For the agent and for `setup`, which never run beside a sealed file: they have the network and the real /tmp. */
 export function prepareOpenSpec(policy: SandboxPolicy, access: SandboxAccess): SandboxSpec {
   if (policy.isolated) return prepareIsolatedSpec(policy, access, policy.isolated)
-  const shared = [...temporaryFolders(), ...writablePaths(policy)]
+  const shared = [...temporaryFolders(), ...findAllowedPaths(policy.allow)]
   const mounts = [
     ...pinParents(policy, shared),
     ...prepareHomeMounts(access.home, findShownInHome(policy, access)),
@@ -58,7 +57,7 @@ function prepareIsolatedSpec(
     store ? preparePrivateFolder(path, join(store, `${safeName(path)}.private`)) : { kind: 'empty', path }
   const folders = [...temporaryFolders(), ...(home === '/' ? [] : [home])].map(own)
   const isTemporary = (path: string) => !isWithin(path, home) && temporaryFolders().some((top) => isWithin(path, top))
-  const shared = [...lent.filter(isTemporary), ...writablePaths(policy)]
+  const shared = [...lent.filter(isTemporary), ...findAllowedPaths(policy.allow)]
   // A folder of the user's that holds a program may hold a benchmark's solutions too.
   const settings = findShownInHome(policy, access).filter((path) => path.startsWith(`${home}/.`))
   const lentOfHome = lent.filter((path) => isWithin(path, home))
@@ -68,6 +67,26 @@ function prepareIsolatedSpec(
   const mounts = [...addCommonMounts(base, policy, access), ...mountAll('hide', store ? unseen : [])]
   for (const folder of folders) clearMountPoints(folder, mounts)
   return { network: true, mounts, isAgent: store !== undefined }
+}
+
+/** Shows `source` in place of a folder that everyone shares. Only Linux can; elsewhere the folder is read-only. */
+function preparePrivateFolder(path: string, source: string): Mount {
+  if (process.platform !== 'linux') return { kind: 'empty', path }
+  mkdirSync(source, { recursive: true })
+  return { kind: 'write', path, source }
+}
+
+/** Clears the way for the mounts inside a private folder, where an earlier round may have left a link that would redirect them. */
+export function clearMountPoints(folder: Mount, mounts: Mount[]): void {
+  if (folder.kind !== 'write' || !folder.source) return
+  for (const mount of mounts.filter(({ path }) => path !== folder.path && isWithin(path, folder.path))) {
+    const inner = relative(folder.path, mount.path)
+    makeParents(folder.source, inner)
+    const place = join(folder.source, inner)
+    const isFileMount = statSync(mount.path, { throwIfNoEntry: false })?.isDirectory() === false
+    const fits = mount.kind !== 'link' && !isFileMount && isRealFolder(place)
+    if (!fits) removePath(place)
+  }
 }
 
 function pinParents(policy: SandboxPolicy, shared: string[]): Mount[] {
@@ -92,33 +111,27 @@ function findShownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPoli
   return [...findPathsForCommands(allow), ...allowed, ...planNeeds, ...(home.agent ? agentNeeds : [])]
 }
 
-function addCommonMounts(
-  base: Mount[],
-  { hidden, tools, allow }: SandboxPolicy,
-  { write, read = [], home }: SandboxAccess,
-): Mount[] {
+function addCommonMounts(base: Mount[], { hidden, tools, allow }: SandboxPolicy, access: SandboxAccess): Mount[] {
+  const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder))
+  const resolver = [realPath('/etc/resolv.conf')].filter((path) => isWithin(path, '/run'))
   const shown: Mount[] = [
     ...mountAll('empty', ['/run'].filter(existsSync)),
-    ...base.filter(({ path }) => !hidden.some((folder) => isWithin(path, folder))),
-    ...mountAll(
-      'read',
-      [realPath('/etc/resolv.conf')].filter((path) => isWithin(path, '/run')),
-    ),
-    ...mountAll('read', [...tools, ...read]),
-    ...mountAll('write', write),
+    ...base.filter(({ path }) => !isHidden(path)),
+    ...mountAll('read', [...resolver, ...tools, ...(access.read ?? [])]),
+    ...mountAll('write', access.write),
   ]
-  const agent = allow.includes('ssh') ? process.env.SSH_AUTH_SOCK : undefined
+  const sshAgent = allow.includes('ssh') ? process.env.SSH_AUTH_SOCK : undefined
   const sockets = listListeningSockets()
-    .filter((path) => path !== agent && isShown(path, shown))
+    .filter((path) => path !== sshAgent && isShown(path, shown))
     .map((path) => parentsOf(path).find(isClosedToSandbox) ?? path)
   // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is visible.
-  const isVisible = (path: string) =>
-    !hidden.some((folder) => isWithin(path, folder)) && (process.platform !== 'linux' || isShown(path, shown))
-  const covers = prepareCredentialMounts(allow, home.store, isVisible)
+  const isVisible = (path: string) => !isHidden(path) && (process.platform !== 'linux' || isShown(path, shown))
+  const covers = prepareCredentialMounts(allow, access.home.store, isVisible)
   const isCovered = ({ path }: Mount) => covers.some((cover) => isWithin(path, cover.path))
-  const named = allowedPaths(allow).map(realPath)
+  const named = findAllowedPaths(allow)
   const rest = shown.filter((mount) => !isCovered(mount) || named.includes(mount.path))
-  return [...rest, ...covers, ...mountAll('read', agent ? [agent] : []), ...mountAll('hide', [...hidden, ...sockets])]
+  const sshMounts = mountAll('read', sshAgent ? [sshAgent] : [])
+  return [...rest, ...covers, ...sshMounts, ...mountAll('hide', [...hidden, ...sockets])]
 }
 
 function isShown(path: string, mounts: Mount[]): boolean {
@@ -146,10 +159,6 @@ function isClosedToSandbox(folder: string): boolean {
 
 function isSocket(path: string): boolean {
   return existsSync(path) && lstatSync(path, { throwIfNoEntry: false })?.isSocket() === true
-}
-
-function writablePaths({ allow }: SandboxPolicy): string[] {
-  return allowedPaths(allow).map(realPath)
 }
 
 function mountAll(kind: 'read' | 'write' | 'hide' | 'empty', paths: string[]): Mount[] {

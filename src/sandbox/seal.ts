@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, mkdirSync, mkdtempSync, openSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { messageOf, oneLine, removePath } from '../support/index.js'
+import { CannotRunError, messageOf, oneLine, removePath } from '../support/index.js'
 import { bubblewrap } from './backends/bubblewrap.js'
 import { seatbelt } from './backends/seatbelt.js'
 import { unconfined } from './backends/unconfined.js'
@@ -10,7 +10,6 @@ import { findToolsOutsideHome } from './home/needed-paths.js'
 import { prepareOpenSpec, type SandboxPolicy } from './policy.js'
 import { outputOf } from './process.js'
 import { findProgram } from './programs.js'
-import { mayRunUnsandboxed, requireSandbox, type SandboxChoice } from './require-sandbox.js'
 import type { Sandbox } from './sandbox.js'
 
 export type Isolation = 'enforced' | 'tamper-evident'
@@ -21,6 +20,21 @@ export interface Seal {
   /** Why the seal is not enforced. */
   reason?: string
 }
+
+/** Whether the user lets an agent run where no sandbox works. It holds for one command, and is never stored. */
+export interface SandboxChoice {
+  noSandbox?: boolean
+}
+
+const linuxFix = [
+  'Install bubblewrap (`sudo apt install bubblewrap`, or your system’s like), and allow it user namespaces.',
+  'On Ubuntu 24.04 and later that takes `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`.',
+  'A container must be started with user namespaces allowed.',
+].join('\n')
+
+/** How to get a sandbox that works on this system. */
+export const sandboxFix =
+  process.platform === 'linux' ? linuxFix : 'Run tieoff on Linux with bubblewrap, for example in a virtual machine.'
 
 // Tries what an agent might: it reads the markers, writes beside the first, and leaves a daemon that holds a pipe open.
 const probe = `
@@ -57,6 +71,23 @@ export async function measureSeal(
 /** The seal that this machine gives, apart from any project. `state` is tieoff's state folder. */
 export function measureMachine(state: string): Promise<Seal> {
   return measureSeal({ hidden: [state], tools: findToolsOutsideHome(), mentioned: [], allow: [] }, state, [])
+}
+
+function mayRunUnsandboxed({ noSandbox }: SandboxChoice): boolean {
+  return noSandbox === true || process.env.TIEOFF_NO_SANDBOX === '1'
+}
+
+/** Refuses to go on towards an agent where no sandbox works, unless the user has chosen that. */
+export function requireSandbox(seal: Pick<Seal, 'sandbox' | 'reason'>, choice: SandboxChoice): void {
+  if (seal.sandbox.name !== 'none' || mayRunUnsandboxed(choice)) return
+  throw new CannotRunError(
+    [
+      `No sandbox works here${seal.reason ? ` (${seal.reason})` : ''}, so the agent was not started.`,
+      'Without one, the agent and the code that it writes run unattended with all your rights: they can read your credentials and the sealed checks, and change or delete any file of yours.',
+      sandboxFix,
+      'Then `tieoff doctor` shows the seal as enforced. To accept the risk instead, add --no-sandbox or set TIEOFF_NO_SANDBOX=1.',
+    ].join('\n'),
+  )
 }
 
 /** For a command that does long work, or makes a folder, before it first needs an agent. */

@@ -2,7 +2,7 @@ import { constants, cpSync, existsSync, lstatSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import { withoutLogins } from '../../sandbox/index.js'
-import { git, isRepository, splitNul } from '../../store/index.js'
+import { isRepository, listUntracked } from '../../store/index.js'
 import {
   CannotRunError,
   isRealFolder,
@@ -27,18 +27,16 @@ const loginFiles = {
 export async function findCopies(root: string, patterns: string[]): Promise<string[]> {
   if (patterns.length === 0) return []
   const specs = patterns.map((pattern) => `:(${existsSync(join(root, pattern)) ? 'literal' : 'glob'})${pattern}`)
-  const listing = await git(['ls-files', '-z', '--others', '--directory', '--', ...specs], { cwd: root })
-  const listed = splitNul(listing).map((path) => path.replace(/\/$/, ''))
+  const listed = await listUntracked(root, ['--', ...specs])
   // Git names a whole untracked folder where the plan names only something inside it.
   const isMatch = picomatch(patterns, { dot: true })
   const isNamed = (path: string) => [...parentsOf(path), path].some((part) => patterns.includes(part) || isMatch(part))
-  const within = (path: string): string[] => {
+  const findNamed = (path: string): string[] => {
     if (isNamed(path)) return [path]
-    return isRealFolder(join(root, path)) && !isRepository(join(root, path))
-      ? listFolder(join(root, path)).flatMap((name) => within(`${path}/${name}`))
-      : []
+    if (!isRealFolder(join(root, path)) || isRepository(join(root, path))) return []
+    return listFolder(join(root, path)).flatMap((name) => findNamed(`${path}/${name}`))
   }
-  return listed.flatMap(within).sort()
+  return listed.flatMap(findNamed).sort()
 }
 
 /** Copies them into a tree, over whatever is there. */

@@ -1,14 +1,33 @@
 import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import picomatch from 'picomatch'
 import { z } from 'zod'
-import type { Files } from '../../store/index.js'
-import { hashOf } from '../../support/index.js'
-import { isManifest, manifestsKey } from './manifests.js'
+import { type Files, filterFiles } from '../../store/index.js'
+import { hashOf, memoize } from '../../support/index.js'
+
+const manifestNames = [
+  '{package.json,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-*.yaml,bun.lock,bun.lockb,.npmrc,.yarnrc*}',
+  '{pyproject.toml,setup.py,setup.cfg,Pipfile,Pipfile.lock,poetry.lock,pdm.lock,uv.lock,pylock*.toml}',
+  '{*requirements*.{txt,in},constraints*.txt,requirements/*}',
+  '{go.mod,go.sum,go.work,Cargo.toml,Cargo.lock,pom.xml,*.gradle,*.gradle.kts}',
+  '{Gemfile,Gemfile.lock,*.gemspec,composer.json,composer.lock,*.csproj,packages.lock.json}',
+  '{.nvmrc,.node-version,.python-version,.tool-versions,rust-toolchain*}',
+]
+
+const manifestGlobs = manifestNames.map((name) => `**/${name}`)
+const matchesManifest = picomatch(manifestGlobs, { dot: true })
+
+/** Whether a file says which dependencies to install. */
+export const isManifest = memoize((path) => matchesManifest(path))
+
+export function manifestsKey(files: Files): string {
+  return hashOf([...filterFiles(files, (path) => isManifest(path))].sort())
+}
 
 /** What an installation was made from, besides the manifests: these files, or the whole tree. */
-export const inputs = z.union([z.array(z.string()), z.literal('everything')])
-export type SetupInputs = z.infer<typeof inputs>
+export const inputsSchema = z.union([z.array(z.string()), z.literal('everything')])
+export type SetupInputs = z.infer<typeof inputsSchema>
 
 /** Equal for two trees when `setup` would do the same in both. */
 export function inputsKey(read: SetupInputs, files: Files): string {

@@ -44,11 +44,8 @@ async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, 
   const sandboxPolicy = { ...runtime.sandboxPolicy, allow: allowedForSetup(runtime.sandboxPolicy.allow) }
   mkdirSync(folders.virtualenv, { recursive: true })
   const run = (argv: string[], cwd: string) => {
-    const spec = prepareOpenSpec(sandboxPolicy, {
-      write: [folders.folder, folders.virtualenv],
-      read,
-      home: { store: caches, keep: true },
-    })
+    const write = [folders.folder, folders.virtualenv]
+    const spec = prepareOpenSpec(sandboxPolicy, { write, read, home: { store: caches, keep: true } })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
     const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...runtime, sandboxPolicy }, folders, false) }
     return runToCompletion(runtime, { argv, cwd, env, timeoutMs: limitMs }, spec)
@@ -64,10 +61,7 @@ async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, 
   if (exit.code === 0) return undefined
   const output = plainText(outputOf(exit)).replaceAll(`${folders.folder}/`, '')
   const ending = exit.ended ? `did not finish within ${formatDuration(limitMs)}` : `exited with ${exit.code}`
-  const failure: InstallFailure = {
-    // npm gives the cause first, and pip last.
-    message: `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}`.trim(),
-    isOutage: outage.test(output),
-  }
-  return failure
+  // npm gives the cause first, and pip last.
+  const message = `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}`.trim()
+  return { message, isOutage: outage.test(output) } satisfies InstallFailure
 }

@@ -6,12 +6,13 @@ import {
   type Exit,
   type Gateway,
   isLoopback,
+  killProcess,
   type NetworkAddress,
   openGateway,
   runProcess,
 } from '../../sandbox/index.js'
 import type { FileEntry, Store } from '../../store/index.js'
-import { CannotRunError, isRealFolder, isWithin, listFolder, realPath } from '../../support/index.js'
+import { CannotRunError, isRealFolder, isWithin, listFolder, readOrEmpty, realPath } from '../../support/index.js'
 import { type ContainerLayer, readLayer } from './layer.js'
 import { type BindMount, planMounts, removeMountPoints, systemMounts } from './mounts.js'
 import {
@@ -23,7 +24,6 @@ import {
   startKeeper,
   upperFolder,
 } from './namespace-keeper.js'
-import { endAll, isAlive, killAllBut, listProcesses } from './processes.js'
 import { type RootFileSystem, usualPath } from './root.js'
 import { type ContainerUser, findUser, switchUserPrefix } from './users.js'
 
@@ -91,7 +91,7 @@ export class Container {
 
   /** Whether a command has left a process behind. */
   get isBusy(): boolean {
-    return listProcesses(this.#first).length > 0
+    return this.#listProcesses().length > 0
   }
 
   get isUp(): boolean {
@@ -119,9 +119,9 @@ export class Container {
       ...[requireProgram('bwrap'), '--pidns', '9', ...plan.argv, '--chdir', '/', '--', ...switchUserPrefix(user)],
       ...['/bin/sh', '-c', enter, command.cwd, ...command.argv],
     ]
-    const before = listProcesses(this.#first)
+    const before = this.#listProcesses()
     const exit = await runProcess({ ...command, argv, cwd: '/', env })
-    if (exit.ended && !(await killAllBut(before, this.#first, this.keeper))) this.stop()
+    if (exit.ended && !(await this.#killAllBut(before))) this.stop()
     if (!exit.ended && !exit.stdout && /^(bwrap|nsenter): .*\n$/.test(exit.stderr))
       throw new CannotRunError(`A command did not start in the container. ${exit.stderr.trim()}`)
     this.#points.push(...plan.points)
@@ -145,9 +145,32 @@ export class Container {
 
   /** Returns once every process in it has gone. */
   stop(): void {
-    endAll(this.#first)
+    // The end of the first process ends the others too.
+    if (this.isUp) killProcess(Number(this.#first))
+    const nap = new Int32Array(new SharedArrayBuffer(4))
+    for (let naps = 0; this.isUp && naps < 2500; naps++) Atomics.wait(nap, 0, 0, 2)
     this.#first = ''
     this.end()
+  }
+
+  /** By their ids inside, without the first process and its `sleep`. */
+  #listProcesses(first = this.#first): string[] {
+    const proc = `/proc/${first}/root/proc`
+    const isOwn = (pid: string) => pid === '1' || /\) \S \d+ 1 1 /.test(readStatus(proc, pid))
+    return listFolder(proc).filter((pid) => /^\d+$/.test(pid) && !isOwn(pid) && isAlive(pid, proc))
+  }
+
+  /** False if new processes keep coming. */
+  async #killAllBut(spared: string[]): Promise<boolean> {
+    const first = this.#first
+    for (let tries = 0; tries < 5; tries++) {
+      const targets = this.#listProcesses(first).filter((pid) => !spared.includes(pid))
+      if (targets.length === 0) return true
+      const inside = [...this.keeper.commandPrefix, requireProgram('nsenter'), '--target', first, '--pid', '--']
+      const argv = [...inside, '/bin/sh', '-c', `kill -9 ${targets.join(' ')}; sleep 0.02`]
+      await runProcess({ argv, cwd: '/', env: { PATH: usualPath } })
+    }
+    return false
   }
 
   /**
@@ -175,9 +198,10 @@ export class Container {
 
 function proxySettings(proxy: string): Record<string, string> {
   const settings = { http_proxy: proxy, https_proxy: proxy, all_proxy: proxy, no_proxy: 'localhost,127.0.0.1,::1' }
-  const spellings = Object.entries(settings).flatMap(([name, value]) => [
-    [name, value],
-    [name.toUpperCase(), value],
-  ])
-  return proxy ? { ...Object.fromEntries(spellings), NODE_USE_ENV_PROXY: '1' } : {}
+  const upperCase = Object.entries(settings).map(([name, value]) => [name.toUpperCase(), value])
+  return proxy ? { ...settings, ...Object.fromEntries(upperCase), NODE_USE_ENV_PROXY: '1' } : {}
 }
+
+const readStatus = (proc: string, pid: string) => readOrEmpty(`${proc}/${pid}/stat`).toString()
+
+const isAlive = (pid: string, proc = '/proc') => pid !== '' && /\) [^ZX] [^)]*$/.test(readStatus(proc, pid))

@@ -12,7 +12,6 @@ import {
   isFolder,
   isWithin,
   listFolder,
-  messageOf,
   oneLine,
   readOrEmpty,
   realPath,
@@ -29,7 +28,7 @@ exec python3 -m pip "$@"`
 const archive = /\.(tar(\.\w+)?|t[gbx]z2?)$/
 
 // $1 is where the files go, $2 and $3 their owner and mode, and $4 is set if $1 may be the name of the one file.
-const copying = `to=$1 owner=$2 mode=$3 single=$4 stage=$(mktemp -d); cp -a "$0/." "$stage"; cd "$stage"; set --
+const copyScript = `to=$1 owner=$2 mode=$3 single=$4 stage=$(mktemp -d); cp -a "$0/." "$stage"; cd "$stage"; set --
 for name in * .[!.]* ..?*; do [ ! -e "$name" ] && [ ! -L "$name" ] || set -- "$@" "./$name"; done
 [ -z "$mode" ] || chmod -R "$mode" .
 if [ -n "$single" ] && [ ! -d "$to" ]; then mkdir -p "\${to%/*}/"; else [ -d "$to" ] || { mkdir -p "$to"; made=$to; }; fi
@@ -59,7 +58,7 @@ export class DockerfileInterpreter {
       const place = `${join(this.context, 'Dockerfile')}:${instruction.line}`
       await this.#follow(instruction, deadline).catch((error) => {
         if (!(error instanceof CannotRunError)) throw error
-        const why = clipStart(oneLine(messageOf(error)), 300)
+        const why = clipStart(oneLine(error.message), 300)
         this.#made.misses.push(`${place}: With --host-tools this ${instruction.name} was left out: ${why}`)
       })
       if (Date.now() >= deadline)
@@ -76,12 +75,10 @@ export class DockerfileInterpreter {
     const { name, rest } = instruction
     const [made, words] = [this.#made, splitWords(rest, this.#env)]
     const pairs = words.filter((word) => word.includes('=')).map((word) => word.split(/=(.*)/s).slice(0, 2))
+    // ENV also has an older form, with a space in place of the equals sign.
+    const variables = words[0]?.includes('=') ? pairs : [[words[0], words.slice(1).join(' ')]]
     if (name === 'ARG') Object.assign(this.#arguments, Object.fromEntries(pairs))
-    else if (name === 'ENV')
-      Object.assign(
-        made.env,
-        Object.fromEntries(words[0]?.includes('=') ? pairs : [[words[0], words.slice(1).join(' ')]]),
-      )
+    else if (name === 'ENV') Object.assign(made.env, Object.fromEntries(variables))
     else if (name === 'USER') made.user = words[0]
     else if (name === 'SHELL') this.#shell = parseJsonList(rest) ?? this.#shell
     else if (name === 'ENTRYPOINT') made.entrypoint = parseJsonList(rest) ?? [...this.#shell, rest]
@@ -124,7 +121,7 @@ export class DockerfileInterpreter {
     const target = words.pop() ?? ''
     // The base image's working folder is taken to be /, and the task will look for these files there.
     if (!target.startsWith('/')) this.#made.workdir ||= '/'
-    const sources = words.filter((word) => !word.startsWith('<<')).flatMap((word) => this.#find(word))
+    const sources = words.filter((word) => !word.startsWith('<<')).flatMap((word) => this.#findSources(word))
     const staged = emptyFolder(join(this.options.scratch, 'copy'))
     const [isLeftOut, to] = [readDockerIgnore(this.context), posix.resolve(this.#made.workdir || '/', target)]
 
@@ -136,17 +133,16 @@ export class DockerfileInterpreter {
       writeFileSync(join(staged, file), isQuoted ? text : expandArguments(text, this.#env))
     const isSingle = listFolder(staged).length === 1 && !sources.some(isFolder) && !/(^|\/)\.?$/.test(target)
     const [owner = '', mode = ''] = [flags.chown, flags.chmod].map((flag) => expandArguments(flag ?? '', this.#env))
-    await runWithFiles(this.container, staged, copying, to, owner, mode, isSingle ? 'single' : '')
+    await runWithFiles(this.container, staged, copyScript, to, owner, mode, isSingle ? 'single' : '')
   }
 
-  #find(written: string): string[] {
+  #findSources(written: string): string[] {
     const path = join(this.context, posix.resolve('/', written))
     const matches = picomatch(relative(this.context, path) || '.', { dot: true, nobrace: true })
+    const isMatch = (each: string) => matches(relative(this.context, each))
     const found = existsSync(path)
       ? [path]
-      : listPathsUnder(this.context, readDockerIgnore(this.context)).filter((each) =>
-          matches(relative(this.context, each)),
-        )
+      : listPathsUnder(this.context, readDockerIgnore(this.context)).filter(isMatch)
     const inside = found.filter((each) => existsSync(each) && isWithin(realPath(each), realPath(this.context)))
     if (inside.length === 0 && !/[*?]/.test(written))
       throw new CannotRunError(`${written} is not beside the Dockerfile.`)

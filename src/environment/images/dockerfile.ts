@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { decodeText } from '../../support/index.js'
+import { decodeText, jsonAs } from '../../support/index.js'
 
 export interface Instruction {
   line: number
@@ -59,31 +59,22 @@ function parse(text: string): Instruction[] {
 
 /** The words of an instruction that is written as a JSON list. */
 export function parseJsonList(rest: string): string[] | undefined {
-  try {
-    return z.array(z.string()).parse(JSON.parse(rest))
-  } catch {
-    return undefined
-  }
+  return jsonAs(rest, z.array(z.string()))
 }
 
+const escapeOrVariable = /\\([$"\\ ])|\$(?:\{(\w+)(?::?([-+])([^}]*))?\}|(\w+))/g
+
+/** Fills in `$NAME`, `${NAME}`, `${NAME:-other}` and `${NAME:+other}`, and takes the backslash off an escape. */
 export function expandArguments(text: string, env: Record<string, string>): string {
-  return text.replace(
-    /\\([$"\\ ])|\$(?:\{(\w+)(?::?([-+])([^}]*))?\}|(\w+))/g,
-    (_, kept, braced, sign, other, bare) => {
-      const value = env[braced ?? bare] ?? ''
-      return (
-        kept ??
-        (sign === '-'
-          ? value || expandArguments(other, env)
-          : sign === '+'
-            ? value && expandArguments(other, env)
-            : value)
-      )
-    },
-  )
+  return text.replace(escapeOrVariable, (_, escaped, braced, sign, other, bare) => {
+    const value = env[braced ?? bare] ?? ''
+    if (sign === '-') return value || expandArguments(other, env)
+    if (sign === '+') return value && expandArguments(other, env)
+    return escaped ?? value
+  })
 }
 
-/** Splits as a shell would, and fills the variables in. */
+/** Splits at unquoted spaces, and fills the variables in. No shell parser fits: to Docker, `;`, `(` and `<<` are text. */
 export function splitWords(rest: string, env: Record<string, string>): string[] {
   const part = /'([^']*)'|"((?:\\.|[^"\\])*)"|((?:\\.|[^\s'"\\])+)/g
   return (rest.match(new RegExp(`(?:${part.source})+`, 'g')) ?? []).map((word) =>

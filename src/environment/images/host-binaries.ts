@@ -23,14 +23,13 @@ export function prepareHostBinaries(programs: string[], scratch: string): HostBi
   const node = prepareNode(scratch)
   for (const program of programs)
     if (!existsSync(join(scratch, basename(program)))) symlinkSync(realPath(program), join(scratch, basename(program)))
-  const place = (word: string) =>
-    word === process.execPath ? `${folder}/node` : programs.includes(word) ? realPath(word) : word
+  const installations = programs.flatMap(findInstallation).map((path) => ({ path }))
+  const place = (word: string) => {
+    if (word === process.execPath) return `${folder}/node`
+    return programs.includes(word) ? realPath(word) : word
+  }
   return {
-    binds: [
-      { path: folder, source: scratch },
-      ...node,
-      ...programs.flatMap(findInstallation).map((path) => ({ path })),
-    ],
+    binds: [{ path: folder, source: scratch }, ...node, ...installations],
     folder,
     inside([first = '', ...rest]) {
       // The image's own Node may be too old for an agent.
@@ -78,9 +77,7 @@ function findInstallation(program: string): string[] {
   const home = /^home *= *(.*)$/m.exec(readFileSync(join(top, 'pyvenv.cfg'), 'utf8'))?.[1] ?? '/usr/bin'
   if (!systemBin.test(home)) return [...new Set([top, dirname(home), dirname(realPath(home))])]
   const python = realPath(join(top, 'bin/python'))
-  const links = listFolder(home)
-    .map((name) => join(home, name))
-    .filter((link) => /\/python3$/.test(link))
+  const links = listFolder(home).includes('python3') ? [join(home, 'python3')] : []
   return [top, python, ...links, join(dirname(home), 'lib', basename(python))]
 }
 

@@ -43,22 +43,15 @@ export function createHostRoot(hidden: string[]): RootFileSystem {
   const tools = [...findToolsIn(listPrivateFolders()).map(whole), ...besideTools.map((name) => join(home, name))]
   const folders = outermost([...system, ...packageRecords, ...tools].filter(isRealFolder))
   const isAbsent = (path: string) => ![...folders, ...hidden].some((folder) => isWithin(path, folder))
-  const files = [
-    ...settingsFiles.map((name) => join(home, name)),
-    ...findAbsolutePaths(variables.map(([, value]) => value)),
-  ]
-  const path = [...searchPath(), dirname(process.execPath), ...usualPath.split(':')]
+  const named = findAbsolutePaths(variables.map(([, value]) => value))
+  const files = [...settingsFiles.map((name) => join(home, name)), ...named]
+  const path = new Set([...searchPath(), dirname(process.execPath), ...usualPath.split(':')].map(reachable))
+  const visible = folders.filter((folder) => !hidden.some((other) => isWithin(folder, other)))
   return {
-    lowers: folders
-      .filter((folder) => !hidden.some((other) => isWithin(folder, other)))
-      .map((at) => ({ at, source: at })),
+    lowers: visible.map((at) => ({ at, source: at })),
     shown: files.filter((file) => isAbsent(file) && isFile(file)),
     // The image's Python would not have been the system's, and what pip changes stays in the layer.
-    env: {
-      PIP_BREAK_SYSTEM_PACKAGES: '1',
-      ...Object.fromEntries(variables),
-      PATH: [...new Set(path.map(reachable))].join(':'),
-    },
+    env: { PIP_BREAK_SYSTEM_PACKAGES: '1', ...Object.fromEntries(variables), PATH: [...path].join(':') },
     home,
     workdir: '/app',
     entrypoint: [],
@@ -71,10 +64,8 @@ const reachable = (entry: string) => (system.some((top) => isWithin(entry, top))
 /** Writes the first layer for `createHostRoot`: what an image would have besides its programs. */
 export function writeHostRootLayer(upper: string): void {
   // A folder of the layer's own can be written even by a user who may not write this machine's.
-  const usual = ['bin', 'sbin', 'lib', 'share', 'src', 'include'].flatMap((name) => [
-    `/usr/${name}`,
-    `/usr/local/${name}`,
-  ])
+  const names = ['bin', 'sbin', 'lib', 'share', 'src', 'include']
+  const usual = names.flatMap((name) => [`/usr/${name}`, `/usr/local/${name}`])
   const folders = ['/app', '/home', '/root', '/mnt', '/srv', '/run', '/var/log', '/var/cache/apt', homeFolder()]
   const shared = ['/tmp', '/var/tmp', '/run/lock']
   for (const path of [...folders, ...shared, ...usual.filter(isRealFolder)])

@@ -22,18 +22,14 @@ export function sandboxInImage(sandbox: Sandbox, root: RootFileSystem): Sandbox 
     ...sandbox,
     run(command, spec) {
       const programs = command.argv.filter((word) => isAgentsProgram(word) && word !== process.execPath)
-      const binaries = prepareHostBinaries(
-        programs,
-        join(stateFolder(), 'images', `host-binaries-${hashOf([process.execPath, process.env.PATH, programs])}`),
-      )
+      const key = hashOf([process.execPath, process.env.PATH, programs])
+      const binaries = prepareHostBinaries(programs, join(stateFolder(), 'images', `host-binaries-${key}`))
       const brought = [...binaries.binds, ...findNamedFiles(command, spec).map((path) => ({ path }))]
       const mounts = [...spec.mounts, ...brought.map((bind): Mount => ({ kind: 'read', ...bind }))]
       const env = imageVariables(command.env, root, mounts, binaries.folder)
       const points = ['/proc', '/dev', ...mounts.map(({ path }) => path)]
-      return sandbox.run(
-        { ...command, argv: binaries.inside(command.argv), env },
-        { ...spec, mounts, root: listImageMounts(top, '/', points) },
-      )
+      const argv = binaries.inside(command.argv)
+      return sandbox.run({ ...command, argv, env }, { ...spec, mounts, root: listImageMounts(top, '/', points) })
     },
   }
 }
@@ -45,12 +41,9 @@ const isAgentsProgram = (word: string) =>
 /** A script that a command names lies in no image. */
 function findNamedFiles({ argv }: Command, { mounts }: SandboxSpec): string[] {
   const absent = listPrivateFolders()
-  return findAbsolutePaths(argv).filter(
-    (path) =>
-      absent.some((folder) => isWithin(path, folder)) &&
-      !mounts.some((mount) => isWithin(path, mount.path)) &&
-      isFile(path),
-  )
+  const isAbsent = (path: string) => absent.some((folder) => isWithin(path, folder))
+  const isMounted = (path: string) => mounts.some((mount) => isWithin(path, mount.path))
+  return findAbsolutePaths(argv).filter((path) => isAbsent(path) && !isMounted(path) && isFile(path))
 }
 
 /** The image's variables take the place of the user's, and not of those that the plan or tieoff has set. */

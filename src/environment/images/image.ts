@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, renameSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { type Exit, findProgram, outputOf, runProcess } from '../../sandbox/index.js'
+import { type Command, type Exit, findProgram, outputOf, runProcess } from '../../sandbox/index.js'
 import { stateFolder } from '../../store/index.js'
 import {
   CannotRunError,
@@ -41,15 +41,16 @@ export async function findImageTool(): Promise<string | undefined> {
   if (chosen && !tools.includes(chosen))
     throw new InputError(`TIEOFF_IMAGE_TOOL is "${chosen}". Set it to one of ${tools.join(', ')}.`)
   for (const tool of (chosen ? [chosen] : tools).filter(findProgram)) {
-    const command = { argv: [tool, 'info'], cwd: '/', env: usersEnvironment(), timeoutMs: 30_000 }
-    if (tool !== 'docker' || (await runProcess(command)).code === 0) return tool
+    if (tool !== 'docker' || (await runAsUser([tool, 'info'], { timeoutMs: 30_000 })).code === 0) return tool
   }
   return undefined
 }
 
 export const noImageTool = 'none of Docker (with its engine running), Podman and Buildah is here'
 
-const usersEnvironment = () => ({ ...process.env }) as Record<string, string>
+/** Runs a program outside any sandbox, with all of the user's variables. */
+const runAsUser = (argv: string[], limits: Pick<Command, 'signal' | 'timeoutMs'> = {}) =>
+  runProcess({ argv, cwd: '/', env: { ...process.env } as Command['env'], ...limits })
 
 /** Builds or pulls an image and exports it as a root file system, unless that has been done on this machine. */
 export async function prepareImageRoot(source: ImageSource, signal: AbortSignal): Promise<RootFileSystem> {
@@ -73,8 +74,7 @@ async function exportImage(source: ImageSource, folder: string, signal: AbortSig
   const tool = await findImageTool()
   if (!tool) throw new CannotRunError(`${what} cannot be made ready: ${noImageTool}.`)
   const run: Run = async (argv, mayFail) => {
-    const timeoutMs = mayFail ? source.timeoutMs : undefined
-    const exit = await runProcess({ argv, cwd: '/', env: usersEnvironment(), signal, timeoutMs })
+    const exit = await runAsUser(argv, { signal, timeoutMs: mayFail ? source.timeoutMs : undefined })
     if (exit.ended === 'aborted') throw new Interrupted()
     if (exit.ended) throw new CannotRunError(`${what} was not ready within ${formatDuration(source.timeoutMs)}.`)
     if (exit.code === 0 || mayFail) return exit
@@ -85,7 +85,6 @@ async function exportImage(source: ImageSource, folder: string, signal: AbortSig
   const [root, archive] = [join(draft, 'root'), join(draft, 'root.tar')]
   // It may hold set-id programs, which other users must not reach.
   mkdirSync(root, { recursive: true, mode: 0o700 })
-  const discard = (...argv: string[]) => runProcess({ argv: [tool, ...argv], cwd: '/', env: usersEnvironment() })
   try {
     const made = await (source.name ? pull(tool, image, run) : build(tool, image, source.context ?? '', run))
     if (made.code !== 0) {
@@ -97,12 +96,13 @@ async function exportImage(source: ImageSource, folder: string, signal: AbortSig
     await run(['tar', '-xpf', archive, '-C', root, owners, '--anchored', '--exclude=dev/*', '--exclude=./dev/*'])
     removePath(archive)
     chmodSync(root, 0o755)
-    writeHostsFile(root)
+    // A container engine would supply this file as it starts a container.
+    writeUnder(root, 'etc/hosts', `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`)
     if (!existsSync(folder)) renameSync(draft, folder)
   } finally {
     removePath(draft)
-    await discard('rm', id)
-    if (!source.name) await discard('rmi', image)
+    await runAsUser([tool, 'rm', id])
+    if (!source.name) await runAsUser([tool, 'rmi', image])
   }
 }
 
@@ -131,9 +131,4 @@ async function exportArchive(tool: string, image: string, id: string, archive: s
   const script = 'root=$(buildah mount "$0") && tar -C "$root" --numeric-owner -cf "$1" .'
   await run([...(canSwitchUsers() ? [] : [tool, 'unshare']), '/bin/sh', '-c', script, id, archive])
   return described.OCIv1.config
-}
-
-/** A container engine would supply this file as it starts a container. */
-function writeHostsFile(root: string): void {
-  writeUnder(root, 'etc/hosts', `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`)
 }

@@ -4,7 +4,7 @@ import * as fs from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { setImmediate as letOthersRun } from 'node:timers/promises'
 import { z } from 'zod'
-import { type FileEntry, largestObject, type Store, stampOf, type TreeId } from '../../store/index.js'
+import { type FileEntry, fileModeOf, largestObject, type Store, stampOf, type TreeId } from '../../store/index.js'
 import { descriptorPath, openPath } from './rooted-paths.js'
 import { canSwitchUsers } from './users.js'
 
@@ -91,7 +91,7 @@ export async function readLayer(
     } else if (stats.isFile()) {
       layer.facts.set(path, ['file', mode, uid, gid, Number(stats.mtimeMs)])
       const entry =
-        options.known?.get(stampOf(stats)) ?? (await withOwnerRights(held, mode, 0o400, () => add(store, held)))
+        options.known?.get(stampOf(stats)) ?? (await withOwnerRights(held, mode, 0o400, () => storeFile(store, held)))
       layer.files.set(path, entry)
       // A file may be written again within the clock's tick.
       if (Date.now() - Number(stats.ctimeMs) > 1000) options.known?.set(stampOf(stats), entry)
@@ -101,10 +101,10 @@ export async function readLayer(
   return layer
 }
 
-async function add(store: Store, held: number): Promise<FileEntry> {
-  const { size, mode } = fs.fstatSync(held)
-  if (size > largestObject) return (await store.addFiles([descriptorPath(held)]))[0] ?? ''
-  return store.add(fs.readFileSync(descriptorPath(held)), mode & 0o100 ? '100755' : '100644')
+async function storeFile(store: Store, held: number): Promise<FileEntry> {
+  const stats = fs.fstatSync(held)
+  if (stats.size > largestObject) return (await store.addFiles([descriptorPath(held)]))[0] ?? ''
+  return store.add(fs.readFileSync(descriptorPath(held)), fileModeOf(stats))
 }
 
 /** Code that was root inside may have taken away rights that its owner needs out here. */

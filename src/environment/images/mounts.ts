@@ -63,18 +63,17 @@ export function planMounts(context: MountContext, binds: BindMount[], uid = 0): 
 function listMounts({ root, readOnly, hidden }: MountContext, binds: BindMount[]): MountArguments[] {
   const all: BindMount[] = [...[processors, ...readOnly, ...root.shown].map((path) => ({ path })), ...binds]
   const present = all.filter(({ path, source = path }) => existsSync(source))
-  const visible = [...root.lowers.filter(({ at }) => at !== '/').map(({ at }) => at), ...present.flatMap(ownPlace)]
+  const atOwnPlace = present.filter(({ path, source = path }) => source === path).map(({ path }) => path)
+  const visible = [...root.lowers.filter(({ at }) => at !== '/').map(({ at }) => at), ...atOwnPlace]
   const covered = hidden.filter((path) => existsSync(path) && visible.some((folder) => isWithin(path, folder)))
   // A mount point cannot be renamed, so nothing can be put in a hidden folder's place.
   const pins = [...new Set(covered.flatMap(parentsOf))]
     .filter((path) => present.some((bind) => bind.writable && !bind.source && isWithin(path, bind.path)))
     .map((path): BindMount => ({ path, writable: true }))
+  const bound = [...present, ...pins]
   return [
     { path: tieoffFolder, how: ['--tmpfs'] },
-    ...[...present, ...pins].map(({ path, source = path, writable }) => ({
-      path,
-      how: [writable ? '--bind' : '--ro-bind', source],
-    })),
+    ...bound.map(({ path, source = path, writable }) => ({ path, how: [writable ? '--bind' : '--ro-bind', source] })),
     ...covered.map((path) => ({ path, how: isFolder(path) ? ['--tmpfs'] : ['--ro-bind', '/dev/null'] })),
   ]
 }
@@ -83,8 +82,6 @@ function isClosedTo(folder: string, uid: number): boolean {
   const stats = uid === 0 ? undefined : lstatSync(folder, { throwIfNoEntry: false })
   return stats?.isDirectory() === true && stats.uid !== uid && (stats.mode & 0o011) === 0
 }
-
-const ownPlace = ({ path, source = path }: BindMount) => (source === path ? [path] : [])
 
 /** Removes the mount points that are still empty. No process may be running in the container. */
 export function removeMountPoints(top: string, points: string[]): void {

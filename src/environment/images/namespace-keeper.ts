@@ -37,9 +37,8 @@ export function requireProgram(name: 'bwrap' | 'nsenter'): string {
 export async function startKeeper(
   root: RootFileSystem,
   home: string,
-  options: KeeperOptions,
+  { gateway, beside, signal }: KeeperOptions,
 ): Promise<NamespaceKeeper> {
-  const { gateway, beside, signal } = options
   const [upper, merged] = [upperFolder(home), emptyFolder(mergedFolder(home))]
   // Descriptors, because a comma or a colon in a path would end the option. Nothing here need outlast a power cut.
   const kind = canSwitchUsers() ? 'redirect_dir=off,metacopy=off,index=off' : 'userxattr'
@@ -63,11 +62,8 @@ export async function startKeeper(
     ...(gateway ? [process.execPath, join(gateway, 'relay.cjs'), gateway] : []),
     ...['/bin/sh', '-c', script.join('\n')],
   ]
-  const [, pid = '', proxy = '', failed = ''] = await startContainerProcess(
-    argv,
-    /^ready (\d+) \[(.*)\](.*)\n/m,
-    signal,
-  )
+  const ready = /^ready (\d+) \[(.*)\](.*)\n/m
+  const [, pid = '', proxy = '', failed = ''] = await startContainerProcess(argv, ready, signal)
   const spaces = [...(canSwitchUsers() ? [] : ['--user', '--preserve-credentials']), '--mount', '--net', '--ipc']
   return {
     pid,

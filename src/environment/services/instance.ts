@@ -4,9 +4,16 @@ import { type Network, nobody, outputOf } from '../../sandbox/index.js'
 import { clipStart, formatDuration, Interrupted, plainText, removePath } from '../../support/index.js'
 import type { Runtime } from '../runtime.js'
 import { Daemon, type ServiceLauncher } from './daemon.js'
-import type { Port } from './ports.js'
-import { conditionsOf, findWhyNotReady, returnsWhenStarted } from './ready.js'
-import { isDatabase, lacksPartOfTree, type Service, type ServiceFailure, schemeOf } from './service.js'
+import { findWhyNotReady, type Port } from './ports.js'
+import {
+  conditionsOf,
+  isDatabase,
+  lacksPartOfTree,
+  returnsWhenStarted,
+  type Service,
+  type ServiceFailure,
+  schemeOf,
+} from './service.js'
 
 export interface ServiceInstanceContext {
   runtime: Runtime
@@ -71,10 +78,8 @@ export class ServiceInstance {
       return this.#fail(`needs port ${this.port.number}, which is in use. Have it listen on $PORT.`, '')
     }
     const isRoot = process.getuid?.() === 0
-    this.#asNobody ||=
-      isRoot &&
-      schemeOf(this.name, this.service) === 'postgres' &&
-      !/\b(su|sudo|runuser|docker) /.test(this.service.start)
+    const switchesUser = /\b(su|sudo|runuser|docker) /.test(this.service.start)
+    this.#asNobody ||= isRoot && schemeOf(this.name, this.service) === 'postgres' && !switchesUser
     removePath(data)
     mkdirSync(data, { mode: 0o700 })
     // Bubblewrap only changes what the user is called.
@@ -146,14 +151,11 @@ export class ServiceInstance {
   async #findWhyNotReady(timeoutMs: number): Promise<string | undefined> {
     if (returnsWhenStarted(this.service) && this.#daemon?.code !== 0) return 'its start has not returned'
     for (const ready of conditionsOf(this.name, this.service)) {
+      const page = ready.kind === 'page' ? ready.path : undefined
       const reason =
         ready.kind === 'command'
           ? await this.#whyCommandFails(ready.command, timeoutMs)
-          : await findWhyNotReady(
-              this.context.network,
-              this.port.number,
-              ready.kind === 'page' ? ready.path : undefined,
-            )
+          : await findWhyNotReady(this.context.network, this.port.number, page)
       if (reason) return reason
     }
     return undefined

@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto'
+import { request } from 'node:http'
 import { createServer, type Server, type Socket } from 'node:net'
 import { type Network, splice } from '../../sandbox/index.js'
 import { CannotRunError } from '../../support/index.js'
@@ -62,4 +63,24 @@ async function listenOnFreePort(wished?: number): Promise<[Server, number]> {
     if (isFree) return [server, port]
   }
   throw new CannotRunError('No port on 127.0.0.1 is free for a service.')
+}
+
+/** Says what is wrong, unless the port accepts and the page, if one is given, answers. */
+export async function findWhyNotReady(network: Network, port: number, path?: string): Promise<string | undefined> {
+  const socket = await network.connect(port)
+  if (!socket) return 'nothing listens on its port, $PORT'
+  try {
+    if (path === undefined) return undefined
+    const status = await new Promise<number | undefined>((resolve) => {
+      const options = { host: '127.0.0.1', port, path: encodeURI(path), signal: AbortSignal.timeout(10_000) }
+      request({ ...options, createConnection: () => socket }, (response) => resolve(response.statusCode))
+        .on('error', () => resolve(undefined))
+        .end()
+    })
+    // A page behind a login is up, and so is an API with nothing at its root.
+    const isUp = status && (status < 400 || status === 401 || status === 403 || (status === 404 && path === '/'))
+    return isUp ? undefined : `${path} ${status ? `answers ${status}` : 'does not answer'}`
+  } finally {
+    socket.destroy()
+  }
 }

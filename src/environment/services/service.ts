@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs'
+
 /** A database or the app, as a plan gives it. */
 export interface Service {
   start: string
@@ -27,17 +29,22 @@ const databases = {
 export function schemeOf(name: string, { start, ready = '' }: Service): string {
   if (/^(https?:|\/)\S*$/.test(ready)) return ready.startsWith('https:') ? 'https' : 'http'
   // An app may wait for its database before it starts, so only the last program of `start` counts.
-  const last =
-    start
-      .trim()
-      .replace(/\\\n/g, ' ')
-      .split(/&&|[;\n]/)
-      .at(-1) ?? ''
+  const script = start.trim().replace(/\\\n/g, ' ')
+  const last = script.split(/&&|[;\n]/).at(-1) ?? ''
   const runs = (programs: string) => new RegExp(`^\\s*(exec\\s+)?(\\S*/)?(${programs})"?(\\s|$)`)
   const found = Object.entries(databases).find(
     ([, [names, programs]]) => names.test(name) || [last, ready].some((text) => runs(programs).test(text)),
   )
   return found?.[0] ?? 'http'
+}
+
+export function urlOf(name: string, service: Service, port: number): string {
+  const scheme = schemeOf(name, service)
+  if (scheme !== 'postgres') return `${scheme}://127.0.0.1:${port}`
+  const named = /\binitdb\b[^\n;&|]* (?:-U ?|--username[= ])["']?(\w+)/.exec(service.start)?.[1]
+  // initdb names its superuser after whoever runs it, and clients do likewise. For root those two differ.
+  const user = named ?? (process.getuid?.() === 0 ? 'nobody' : undefined)
+  return `postgres://${user ? `${user}@` : ''}127.0.0.1:${port}/postgres`
 }
 
 export function isDatabase(name: string, service: Service): boolean {
@@ -61,11 +68,45 @@ export function fixedPortOf({ start, ready = '' }: Service): number | undefined 
   return port < 65536 && !/\$\{?PORT\b/.test(start) ? port : undefined
 }
 
-const missing =
+const missingFile =
   /cannot find (module|package)|no such file|can't open file|cannot open|missing script|no module named|could not import|ENOENT|NO_SCRIPT|NO_IMPORTER|NO_PKG_MANIFEST|(command|script) "\S+" not found|no go files|go\.mod file not found|no rule to make|could not find `Cargo|\/\S+: not found/i
 
 /** Reads a log in which the tree's paths are relative, so that an absolute one lies outside the tree. */
 export function lacksPartOfTree(log: string): boolean {
   const lines = log.split('\n').map((line) => line.replace(/^\/\S+: /, ''))
-  return lines.some((line) => missing.test(line) && !/(^|[\s'"`])\/\w/.test(line))
+  return lines.some((line) => missingFile.test(line) && !/(^|[\s'"`])\/\w/.test(line))
+}
+
+/** What a service's `ready` asks for. */
+export type Readiness = { kind: 'port' } | { kind: 'page'; path: string } | { kind: 'command'; command: string }
+
+const address = /^(?:([a-z]+):\/\/[^/]*|(?:localhost|[\d.]+)?:[^/]+|\d+|\$\{?\w*(?:URL|PORT)\}?)(\/.*)?$/i
+
+export function parseReadiness(ready = ''): Readiness {
+  const text = ready.trim().replace(/^GET +/, '')
+  if (text === '') return { kind: 'port' }
+  const command = { kind: 'command', command: text } as const
+  if (/\s/.test(text)) return command
+  if (text.startsWith('/'))
+    return /\/s?bin\/|\.sh$/.test(text) && existsSync(text) ? command : { kind: 'page', path: text }
+  const [isAddress, scheme, path] = address.exec(text) ?? []
+  if (!isAddress) return command
+  const isPage = scheme ? scheme.toLowerCase() === 'http' : path !== undefined || /URL/.test(text)
+  return isPage ? { kind: 'page', path: path ?? '/' } : { kind: 'port' }
+}
+
+/** All that must hold. PostgreSQL's port accepts a moment before the server does. */
+export function conditionsOf(name: string, service: Service): Readiness[] {
+  const ready = parseReadiness(service.ready)
+  if (ready.kind !== 'port' || schemeOf(name, service) !== 'postgres') return [ready]
+  return [ready, { kind: 'command', command: '! command -v pg_isready >/dev/null || pg_isready' }]
+}
+
+/** What follows `pg_ctl start`, such as `createdb`, is part of starting. */
+export function returnsWhenStarted({ start }: Service): boolean {
+  return (
+    /\bpg_ctl\b/.test(start) &&
+    !/\b(sleep|tail|wait|exec)\b/.test(start) &&
+    /\b(pg_ctl|createdb|psql)\b[^\n&;]*$/.test(start.trim())
+  )
 }

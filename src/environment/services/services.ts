@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { type Mount, machineNetwork, type Network, type SandboxSpec } from '../../sandbox/index.js'
+import { listFolder } from '../../support/index.js'
 import type { Runtime } from '../runtime.js'
 import type { Variables } from '../variables.js'
-import { ownVariables, postgresVariables, prefixed, urlOf, withoutProxy, withServerPrograms } from './addresses.js'
 import type { ServiceLauncher } from './daemon.js'
 import { type DataFolder, makeDataFolder, removeDataFolder } from './data.js'
 import { ServiceInstance } from './instance.js'
 import { Port } from './ports.js'
-import { findAppService, fixedPortOf, type Service, variablePrefixOf } from './service.js'
+import { findAppService, fixedPortOf, type Service, urlOf, variablePrefixOf } from './service.js'
 
 /** Where services run: in a checkout that is graded, or in the agent's workspace. */
 export interface ServiceContext {
@@ -41,10 +41,8 @@ export class Services {
   variablesFor(script = ''): Variables {
     const [first] = this.all
     if (!first) return {}
-    const main = this.#all.get(
-      findAppService(Object.fromEntries(this.all.map((each) => [each.name, each.service]))) ?? '',
-    )
-    const { PORT, URL } = this.#ownVariables(main ?? first)
+    const app = findAppService(Object.fromEntries(this.all.map(({ name, service }) => [name, service])))
+    const { PORT, URL } = this.#ownVariables(this.#all.get(app ?? '') ?? first)
     const text = [script, ...Object.values(this.context.runtime.setupConfig.env)].join('\n')
     const asked = Object.entries({ PORT, URL }).filter(([name]) => new RegExp(`\\$\\{?${name}\\b`).test(text))
     const each = this.all.map((instance) => prefixed(instance.name, this.#ownVariables(instance)))
@@ -52,8 +50,10 @@ export class Services {
     return Object.assign(withoutProxy(), ...postgres, Object.fromEntries(asked), ...each)
   }
 
+  /** What a service's own commands call its address and its data folder. */
   #ownVariables({ name, service, port }: ServiceInstance): Variables {
-    return ownVariables(name, service, port.number, join(this.#shared?.data.seenAs ?? '', folderOf(name)))
+    const data = join(this.#shared?.data.seenAs ?? '', folderOf(name))
+    return { PORT: String(port.number), HOST: '127.0.0.1', URL: urlOf(name, service, port.number), DATA: data }
   }
 
   /** Adds what a command needs in order to reach them. */
@@ -82,7 +82,7 @@ export class Services {
       return runtime.sandbox.run({ ...command, cwd: folder(), env }, { ...spec, mounts: [...spec.mounts, ...sockets] })
     }
     const context = { runtime, network, folder, limitMs, launch, data: join(data.path, folderOf(name)) }
-    const instance = new ServiceInstance(name, service, await this.#portFor(service, network), context)
+    const instance = new ServiceInstance(name, service, await this.#takePort(service, network), context)
     this.#all.set(name, instance)
     return instance
   }
@@ -154,14 +154,41 @@ export class Services {
     }
   }
 
-  async #portFor(service: Service, network: Network): Promise<Port> {
+  async #takePort(service: Service, network: Network): Promise<Port> {
     const fixed = fixedPortOf(service)
     const port = await Port.take(network, fixed)
     const isTaken = !fixed && this.all.some((other) => other.port.number === port.number)
-    return isTaken ? this.#portFor(service, network) : port
+    return isTaken ? this.#takePort(service, network) : port
   }
 }
 
 function folderOf(name: string): string {
   return variablePrefixOf(name).toLowerCase()
+}
+
+/** What everyone else calls a service's own variables. */
+function prefixed(name: string, own: Variables): Variables {
+  return Object.fromEntries(Object.entries(own).map(([key, value]) => [`${variablePrefixOf(name)}_${key}`, value]))
+}
+
+/** Points PostgreSQL's own programs at a service, so that none falls back on the user's server. */
+function postgresVariables(url = ''): Variables {
+  if (!url.startsWith('postgres:')) return {}
+  const { hostname, port, username } = new URL(url)
+  return { PGHOST: hostname, PGPORT: port, ...(username && { PGUSER: username }) }
+}
+
+/** Keeps a proxy of the user's from being asked for the services. */
+function withoutProxy(): Variables {
+  const { env } = process
+  if (!Object.keys(env).some((name) => /^(http|all)_proxy$/i.test(name))) return {}
+  const hosts = [env.no_proxy ?? env.NO_PROXY, '127.0.0.1', 'localhost'].filter(Boolean).join(',')
+  return { no_proxy: hosts, NO_PROXY: hosts }
+}
+
+/** Debian keeps PostgreSQL's server programs off PATH. */
+function withServerPrograms(path = ''): string {
+  const versions = '/usr/lib/postgresql'
+  const newestFirst = listFolder(versions).sort((a, b) => Number(b) - Number(a))
+  return [path, ...newestFirst.map((version) => join(versions, version, 'bin'))].join(delimiter)
 }

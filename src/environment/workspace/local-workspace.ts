@@ -11,8 +11,8 @@ import {
 import { type Files, filterFiles, type GitWorkTree, type HistoryCommit, type TreeId } from '../../store/index.js'
 import { hashOf, makeParents, readJson, removePath, writeJson } from '../../support/index.js'
 import { copyInto } from '../dependencies/copies.js'
+import { manifestsKey } from '../dependencies/inputs.js'
 import { type InstallFailure, install } from '../dependencies/install.js'
-import { manifestsKey } from '../dependencies/manifests.js'
 import type { Runtime } from '../runtime.js'
 import type { Service } from '../services/service.js'
 import { Services } from '../services/services.js'
@@ -54,21 +54,13 @@ export class LocalWorkspace implements TreeFolders {
     history: HistoryCommit[],
     excluded: Files = new Map(),
   ): Promise<InstallFailure | undefined> {
-    const { store, setupConfig } = this.runtime
+    const { setupConfig } = this.runtime
     const [record] = installedPathsOf(this.workTree)
     const installed = readJson(record, z.string())
-    const keyOf = async (id: TreeId) =>
-      hashOf([
-        setupConfig.setup,
-        setupConfig.image ? [setupConfig.image, setupConfig.env] : setupConfig.env,
-        setupConfig.copies,
-        setupConfig.isPinned ? '' : manifestsKey(await store.files(id)),
-        // These decide whether the copies keep their logins.
-        ...this.runtime.sandboxPolicy.allow.filter((name) => name === 'registries' || name === 'netrc'),
-      ])
-    const key = await keyOf(tree)
+    const key = await this.#installKey(tree)
     // Work that was set aside may have installed or removed packages.
-    const isCurrent = installed === key && (!setupConfig.setup || key === (await keyOf(await this.workTree.snapshot())))
+    const isCurrent =
+      installed === key && (!setupConfig.setup || key === (await this.#installKey(await this.workTree.snapshot())))
     if (!isCurrent) removePath(record)
     await this.workTree.restore(tree)
     await this.workTree.restoreExcluded(excluded)
@@ -78,9 +70,8 @@ export class LocalWorkspace implements TreeFolders {
       copyInto(setupConfig, this.folder)
       return install(this.runtime, this, this.#downloads, [this.workTree.history.objects])
     }
-    const failure = await (setupConfig.setup || setupConfig.copies.length > 0
-      ? this.workTree.runAsSetup(installAll)
-      : installAll())
+    const writesToTree = setupConfig.setup || setupConfig.copies.length > 0
+    const failure = await (writesToTree ? this.workTree.runAsSetup(installAll) : installAll())
     if (setupConfig.setup) await this.workTree.resetRepository(history)
     if (!failure) writeJson(record, key)
     return failure
@@ -130,6 +121,15 @@ export class LocalWorkspace implements TreeFolders {
     return exit
   }
 
+  /** Equal for two trees that need the same installation. */
+  async #installKey(tree: TreeId): Promise<string> {
+    const { setup, image, env, copies, isPinned } = this.runtime.setupConfig
+    const manifests = isPinned ? '' : manifestsKey(await this.runtime.store.files(tree))
+    // These decide whether the copies keep their logins.
+    const logins = this.runtime.sandboxPolicy.allow.filter((name) => name === 'registries' || name === 'netrc')
+    return hashOf([setup, image ? [image, env] : env, copies, manifests, ...logins])
+  }
+
   /** A tracked file that the build regenerates must count as the agent's work when the agent regenerates it. */
   async #undoChanges(before: Files): Promise<void> {
     const { store } = this.runtime
@@ -144,14 +144,11 @@ export class LocalWorkspace implements TreeFolders {
 
   /** Only one command at a time may keep its writes to the caches, and a service runs beside the agent. */
   #prepareSpec(agentDirs?: AgentDirs): SandboxSpec {
+    const isServing = this.#services?.isClosed === false && this.#services.all.length > 0
     return prepareOpenSpec(this.runtime.sandboxPolicy, {
       write: [this.folder, this.virtualenv, ...(agentDirs ? [agentDirs.scratch] : [])],
       read: [this.workTree.history.objects],
-      home: { store: this.#downloads, keep: agentDirs !== undefined || !this.#isServing, agent: agentDirs },
+      home: { store: this.#downloads, keep: agentDirs !== undefined || !isServing, agent: agentDirs },
     })
-  }
-
-  get #isServing(): boolean {
-    return this.#services !== undefined && !this.#services.isClosed && this.#services.all.length > 0
   }
 }

@@ -48,7 +48,7 @@ function rulesFor(mount: Mount): string[] {
   const writable = mount.kind === 'write' || (mount.kind === 'layer' && mount.keep && mount.otherwise === 'store')
   if (writable) return [`(allow file-read* file-write* ${place})`]
   // A copy cannot be shown in a file's place, so the file is denied.
-  if (mount.kind === 'read' && mount.source) return [`(deny file-read* file-write* ${place})`]
-  if (mount.kind === 'read') return [`(allow file-read* ${place})`, `(deny file-write* ${place})`]
-  return mount.kind === 'hide' ? [`(deny file-read* file-write* ${place})`] : []
+  if (mount.kind === 'hide' || (mount.kind === 'read' && mount.source))
+    return [`(deny file-read* file-write* ${place})`]
+  return mount.kind === 'read' ? [`(allow file-read* ${place})`, `(deny file-write* ${place})`] : []
 }

@@ -3,17 +3,17 @@ import { join } from 'node:path'
 import { hashOf, isFile, isFolder, isWithin, readOrEmpty, realPath, replaceFile } from '../../support/index.js'
 import type { Mount } from '../sandbox.js'
 import { credentials, inheritedEnvironment, withheldCredentials } from './credentials.js'
-import { allowedPaths, globInHome } from './home-paths.js'
+import { findAllowedPaths, globInHome } from './home-paths.js'
 import { shellSettings } from './needed-paths.js'
 import { withoutExports, withoutLogins } from './redact.js'
 import { findToolSettings } from './tool-folders.js'
 
 /**
  * Covers each credential that `allow` does not name. A folder is hidden. A file is replaced by a copy without its
- * secrets, kept in `store`, since many tools stop at a file that it may not read.
+ * secrets, kept in `store`, since many tools stop at a file that they may not read.
  */
 export function prepareCredentialMounts(allow: string[], store: string, isVisible: (path: string) => boolean): Mount[] {
-  const named = allowedPaths(allow).map(realPath)
+  const named = findAllowedPaths(allow)
   const keepVisible = (paths: string[]) =>
     [...new Set(paths.map(realPath))].filter((path) => !named.includes(path) && isVisible(path))
   const findPaths = (patterns: string[]) => keepVisible(globInHome(patterns))
@@ -26,18 +26,16 @@ export function prepareCredentialMounts(allow: string[], store: string, isVisibl
     if (isFolder(path)) return [{ kind: 'hide', path }]
     return isFile(path) ? [{ kind: 'read', path, source: writeCopy(path.endsWith('.json') ? '{}' : '', store) }] : []
   }
-  const kept = withheldCredentials(allow)
+  const withheld = withheldCredentials(allow)
   const listed = [
-    ...findPaths(kept.flatMap(({ settings = [] }) => settings)).flatMap((path) => redacted(path, withoutLogins)),
-    ...findPaths(kept.flatMap(({ paths }) => paths)).flatMap(emptied),
+    ...findPaths(withheld.flatMap(({ settings = [] }) => settings)).flatMap((path) => redacted(path, withoutLogins)),
+    ...findPaths(withheld.flatMap(({ paths }) => paths)).flatMap(emptied),
   ]
   // A file that belongs to a named credential is either covered above or allowed on purpose.
   const known = findPaths(Object.values(credentials).flatMap(({ paths, settings = [] }) => [...paths, ...settings]))
   const ofTools = allow.includes('registries') ? [] : keepVisible(findToolSettings())
-  const others = [
-    ...findPaths(shellSettings),
-    ...ofTools.filter((path) => !known.some((place) => isWithin(path, place))),
-  ]
+  const unknown = ofTools.filter((path) => !known.some((place) => isWithin(path, place)))
+  const others = [...findPaths(shellSettings), ...unknown]
   const inherited = inheritedEnvironment(allow)
   return [...others.flatMap((path) => redacted(path, (text) => withoutExports(text, inherited))), ...listed]
 }

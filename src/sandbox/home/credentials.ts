@@ -111,14 +111,10 @@ export function findReadableCredentials(allow: string[]): string[] {
   const findPaths = ({ paths, settings = [], isBulky }: Credential) =>
     isBulky ? [] : globInHome([...paths, ...settings])
   const byPath = allowedPaths(allow)
-  const named = withheldCredentials(allow)
-    .flatMap(findPaths)
-    .filter((path) => byPath.includes(path))
-  return [
-    ...grantedCredentials(allow).flatMap(findPaths),
-    ...named,
-    ...(allow.includes('registries') ? findToolSettings() : []),
-  ]
+  const withheld = withheldCredentials(allow).flatMap(findPaths)
+  const named = withheld.filter((path) => byPath.includes(path))
+  const ofTools = allow.includes('registries') ? findToolSettings() : []
+  return [...grantedCredentials(allow).flatMap(findPaths), ...named, ...ofTools]
 }
 
 /** The user's environment, as far as a sandboxed command may have it. */

@@ -64,3 +64,6 @@ export function globPaths(pattern: string): string[] {
 export function allowedPaths(allow: string[]): string[] {
   return allow.filter((entry) => /^[~/]/.test(entry)).map((path) => resolve(homeFolder(), path.replace(/^~\/?/, '')))
 }
+
+/** The same paths, free of links. */
+export const findAllowedPaths = (allow: string[]) => allowedPaths(allow).map(realPath)

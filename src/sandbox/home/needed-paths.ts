@@ -13,11 +13,9 @@ import {
   shellWords,
 } from '../../support/index.js'
 import { absolutePath, findProgram, findToolsIn, searchPath } from '../programs.js'
-import { findCaches } from './caches.js'
 import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'
-import { findEditableInstalls } from './editable-installs.js'
-import { globInHome, homeFolder } from './home-paths.js'
-import { toolFolders } from './tool-folders.js'
+import { globInHome, globPaths, homeFolder } from './home-paths.js'
+import { findCaches, toolFolders } from './tool-folders.js'
 
 /** Folders in which unrelated programs keep their files, so that none is shown whole. */
 const sharedFolders = ['.config', '.local', '.local/share', '.local/state', 'Library', 'snap']
@@ -32,18 +30,8 @@ const toolPaths = [
 export const shellSettings = ['.profile', '.bash_profile', '.bashrc', '.zshenv', '.zprofile', '.zshrc']
 
 /** Settings that any agent may read, and the folders of agents that a script may start. */
-const agentPaths = [
-  'agents',
-  'aider*',
-  'amp',
-  'cline',
-  'copilot',
-  'cursor',
-  'factory',
-  'goose',
-  'kiro',
-  'qwen',
-].flatMap((name) => [`.${name}`, `.config/${name}`, `.local/share/${name}`])
+const agentNames = ['agents', 'aider*', 'amp', 'cline', 'copilot', 'cursor', 'factory', 'goose', 'kiro', 'qwen']
+const agentPaths = agentNames.flatMap((name) => [`.${name}`, `.config/${name}`, `.local/share/${name}`])
 
 /** A setting that names a certificate, a cache or more settings. */
 const settingWithPath =
@@ -57,12 +45,8 @@ const runsAnother = /^((ba|z)?sh|env|node|npx|uvx?|run|python[\d.]*|ruby|perl)$/
 /** What every command needs of the home folder: toolchains, their settings and caches, and git's identity. */
 export function findPathsForCommands(allow: string[]): string[] {
   const settings = Object.values(credentials).flatMap(({ settings = [] }) => settings)
-  const listed = globInHome([
-    ...toolPaths,
-    ...shellSettings,
-    ...settings,
-    ...grantedCredentials(allow).flatMap(({ paths }) => paths),
-  ])
+  const granted = grantedCredentials(allow).flatMap(({ paths }) => paths)
+  const listed = globInHome([...toolPaths, ...shellSettings, ...settings, ...granted])
   const named = Object.entries(inheritedEnvironment(allow))
     .filter(([name]) => !isSecretName(name.replace(/_(PATH|FILE|DIR)$/, '')) && !/^(_|PATH|ZDOTDIR)$/.test(name))
     .flatMap(([, value]) => value.split(delimiter).filter((path) => isAbsolute(path)))
@@ -70,15 +54,9 @@ export function findPathsForCommands(allow: string[]): string[] {
   const referring = globInHome(settings).flatMap((path) => readOrEmpty(path).toString().match(settingWithPath) ?? [])
   // A manager of dotfiles puts links inside a tool's folder, too.
   const inner = listed.filter((path) => isWithin(path, join(homeFolder(), '.config'))).flatMap(listEntries)
-  const paths = [
-    ...listed,
-    ...inner,
-    ...findCaches(homeFolder()),
-    ...named,
-    ...findEditableInstalls(),
-    ...pathsNamedBy(referring),
-  ].flatMap(followLinks)
-  return [...new Set([...withoutSharedFolders(paths), ...programs])]
+  const editable = findEditableInstalls(`${homedir()}\0${process.env.PATH}`)
+  const paths = [...listed, ...inner, ...findCaches(homeFolder()), ...named, ...editable, ...pathsNamedBy(referring)]
+  return [...new Set([...withoutSharedFolders(paths.flatMap(followLinks)), ...programs])]
 }
 
 /** What commands need of the home folder because they name it. For a program or script, that is the folder that it is installed in. */
@@ -99,16 +77,10 @@ function pathsNamedBy(texts: string[]): string[] {
 export function findPathsForAgent(command: string, settings: string[]): string[] {
   const words = shellWords(command.replace(/^acp:/, '')).filter((word) => !/^(\w+=|-)/.test(word))
   const program = words.find((word) => !runsAnother.test(basename(word))) ?? ''
-  const partsOf = (name: string) =>
-    name
-      .toLowerCase()
-      .split(/[^a-z\d]+/)
-      .filter((part) => part.length > 1)
+  const partsOf = (name: string): string[] => name.toLowerCase().match(/[a-z\d]{2,}/g) ?? []
   const names = partsOf(basename(program).replace(/\.\w+$/, ''))
-  const isNamesake = (path: string) =>
-    partsOf(basename(path)).some((part) =>
-      names.some((name) => part === name || (name.length > 4 && part.includes(name))),
-    )
+  const echoesName = (part: string) => names.some((name) => part === name || (name.length > 4 && part.includes(name)))
+  const isNamesake = (path: string) => partsOf(basename(path)).some(echoesName)
   const hidden = globInHome(['.*', '.config/*', '.local/share/*', '.local/state/*'])
   const own = [...hidden.filter(isNamesake), ...globInHome(agentPaths)].flatMap(followLinks)
   const helpers = settings.flatMap((path) => readOrEmpty(path).toString().match(settingWithCommand) ?? [])
@@ -182,3 +154,24 @@ function followLinks(path: string): string[] {
   }
   return paths
 }
+
+/**
+ * The modules that Python's editable installs import from. The rest of their projects, such as a `.env`, is not needed.
+ * It is remembered for each home folder and PATH, which its argument names.
+ */
+const findEditableInstalls = memoize(() => {
+  const pointers = ['*.pth', '__editable__*_finder.py'].map((name) => `lib/python*/site-packages/${name}`)
+  const prefixes = [...globInHome(['.local', '.pyenv/versions/*']), ...searchPath().map(dirname)]
+  const files = [...new Set(prefixes)].flatMap((prefix) =>
+    pointers.flatMap((pointer) => globPaths(join(prefix, pointer))),
+  )
+  const isModule = (path: string) =>
+    !/^(tests?|conftest\.py)$/.test(basename(path)) &&
+    [path, ...listFolder(path)].some((name) => /\.(py|so)$/.test(name))
+  return files.flatMap((file) => {
+    const text = readOrEmpty(file).toString()
+    if (file.endsWith('.py'))
+      return (/^MAPPING.*/m.exec(text)?.[0].match(/(?<=')\/[^']+/g) ?? []).flatMap((path) => [path, `${path}.py`])
+    return (text.match(/^\/.*/gm) ?? []).flatMap(listEntries).filter(isModule)
+  })
+})

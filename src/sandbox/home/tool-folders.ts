@@ -1,5 +1,7 @@
-import { dirname, join } from 'node:path'
-import { isFile, isWithin, listFolder } from '../../support/index.js'
+import { existsSync, mkdirSync } from 'node:fs'
+import { userInfo } from 'node:os'
+import { dirname, isAbsolute, join } from 'node:path'
+import { isFile, isWithin, listFolder, outermost, realPath } from '../../support/index.js'
 import { searchPath } from '../programs.js'
 import { globInHome, homeFolder } from './home-paths.js'
 
@@ -12,12 +14,8 @@ const toolNames = [
   ...['asdf', 'mise', 'proto', 'pixi', 'nix', 'julia', 'pub-cache', 'swiftpm', 'git', 'fonts', 'fontconfig'],
 ]
 
-export const toolFolders = toolNames.flatMap((name) => [
-  `.${name}`,
-  `.config/${name}`,
-  `.local/share/${name}`,
-  `.local/state/${name}`,
-])
+const usualPlaces = ['.', '.config/', '.local/share/', '.local/state/']
+export const toolFolders = toolNames.flatMap((name) => usualPlaces.map((place) => place + name))
 
 const settingsFile =
   /(rc|^config|\.(toml|xml|ya?ml|ini|conf|cfg|properties|gradle|kts|sbt|env)|(auth|config|credentials)\.json)(~|\.(bak|old|orig))?$|credentials/
@@ -48,4 +46,63 @@ export function findToolSettings(): string[] {
     ...installations.flatMap((folder) => settingsOfInstallation.map((name) => join(folder, name))),
   ]
   return [...new Set(paths)].filter(isFile)
+}
+
+/** What package managers write under the home folder. */
+const cachesInHome = [
+  '.cache',
+  '.npm',
+  '.yarn/berry',
+  '.local/share/pnpm/store',
+  '.bun/install/cache',
+  '.cargo/registry',
+  '.cargo/git',
+  'go/pkg',
+  '.m2/repository',
+  '.gradle/caches',
+  '.gradle/wrapper',
+  '.nuget/packages',
+  ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store'] : []),
+]
+
+/** Variables that move a cache, and where it then lies under their value. */
+const cacheVariables: [string, string][] = [
+  ['CARGO_HOME', 'registry'],
+  ['CARGO_HOME', 'git'],
+  ['GOPATH', 'pkg'],
+  ['GRADLE_USER_HOME', 'caches'],
+  ['PNPM_HOME', 'store'],
+  ...['GOMODCACHE', 'GOCACHE', 'XDG_CACHE_HOME', 'npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR'].map(
+    (name): [string, string] => [name, ''],
+  ),
+]
+
+/** The absolute paths of the caches that `setup` may need to write. */
+export function findCaches(home: string): string[] {
+  const chosen = cacheVariables.flatMap(([name, inner]) =>
+    isAbsolute(process.env[name] ?? '') ? join(process.env[name] ?? '', inner) : [],
+  )
+  const paths = [...cachesInHome.map((path) => join(home, path)), ...chosen, ...findMavenOfAccount()].map(realPath)
+  // One overlay serves all that lies below it.
+  return outermost(paths).filter((path) => ensureMountPoint(path, home))
+}
+
+/** Java finds the home folder by the user's account, whatever HOME says. */
+function findMavenOfAccount(): string[] {
+  try {
+    return [join(userInfo().homedir, '.m2/repository')]
+  } catch {
+    return []
+  }
+}
+
+/** Outside the home folder all is read-only, so a mount point has to exist already. */
+function ensureMountPoint(path: string, home: string): boolean {
+  if (isWithin(path, home) || existsSync(path)) return true
+  try {
+    if (existsSync(dirname(path))) mkdirSync(path)
+  } catch {
+    // The user could not write there either.
+  }
+  return existsSync(path)
 }

@@ -32,9 +32,7 @@ export function isLoopback({ host }: NetworkAddress): boolean {
 }
 
 export function isAddressAllowed({ host, port = 0 }: NetworkAddress, rules: NetworkAddress[]): boolean {
-  return rules.some(
-    (rule) =>
-      picomatch.isMatch(host, rule.host) &&
-      (rule.port === undefined ? Object.values(webPorts).includes(port) : rule.port === port),
-  )
+  const allowsPort = (rule: NetworkAddress) =>
+    rule.port === undefined ? Object.values(webPorts).includes(port) : rule.port === port
+  return rules.some((rule) => picomatch.isMatch(host, rule.host) && allowsPort(rule))
 }

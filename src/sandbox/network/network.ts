@@ -41,9 +41,9 @@ export async function openPrivateNetwork(bwrap: string): Promise<Network> {
 
 async function connectThrough(path: string, port: number): Promise<Socket | undefined> {
   const socket = await dial({ path })
-  socket?.write(Uint8Array.of(port >> 8, port & 255))
+  if (!socket) return undefined
+  socket.write(Uint8Array.of(port >> 8, port & 255))
   return new Promise((resolve) => {
-    if (!socket) return resolve(undefined)
     socket.once('readable', () => {
       const isAccepted = socket.read(1) !== null
       if (!isAccepted) socket.destroy()

@@ -64,11 +64,7 @@ function forward(incoming: IncomingMessage, response: ServerResponse, socket: Du
 }
 
 /** Connects as the user's own programs would: through their proxy, if they have one. */
-function dial(
-  address: { host: string; port: number },
-  scheme: 'http' | 'https',
-  resolveName: LookupFunction,
-): Promise<Duplex> {
+function dial(address: { host: string; port: number }, scheme: string, resolveName: LookupFunction): Promise<Duplex> {
   const upstream = findUpstreamProxy(address, scheme)
   return new Promise((resolve, reject) => {
     if (!upstream) {

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { isAddressAllowed, parseAddress } from '../../../src/sandbox/network/addresses.js'
 import { createProxyServer } from '../../../src/sandbox/network/proxy.js'
-import { clearMountPoints } from '../../../src/sandbox/private-folder.js'
+import { clearMountPoints } from '../../../src/sandbox/policy.js'
 import { makeFolder } from '../../support/files.js'
 
 test.for([

@@ -1,7 +1,12 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { parseReadiness } from '../../../src/environment/services/ready.js'
-import { findAppService, fixedPortOf, lacksPartOfTree, schemeOf } from '../../../src/environment/services/service.js'
+import {
+  findAppService,
+  fixedPortOf,
+  lacksPartOfTree,
+  parseReadiness,
+  schemeOf,
+} from '../../../src/environment/services/service.js'
 import { parsePlan } from '../../../src/plan/read-plan.js'
 import { makeFolder } from '../../support/files.js'
 import { plan } from '../../support/repo.js'
@@ -49,11 +54,9 @@ test.for([
 
 test('the app is the service named so, or the last that is no database', () => {
   const some = { start: 'serve' }
-  expect([{ web: some, api: some }, { api: some, db: some }, { db: some }].map(findAppService)).toEqual([
-    'web',
-    'api',
-    undefined,
-  ])
+  expect(findAppService({ web: some, api: some })).toBe('web')
+  expect(findAppService({ api: some, db: some })).toBe('api')
+  expect(findAppService({ db: some })).toBeUndefined()
 })
 
 test.for([

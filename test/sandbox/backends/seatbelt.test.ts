@@ -20,8 +20,6 @@ test('the macOS profile hides a folder first, and then shows what lies deeper', 
 })
 
 test('the macOS profile denies the network only when asked to', () => {
-  expect([false, true].map((network) => seatbeltProfile({ mounts, network }).includes('(deny network*)'))).toEqual([
-    true,
-    false,
-  ])
+  expect(seatbeltProfile({ mounts, network: false })).toContain('(deny network*)')
+  expect(seatbeltProfile({ mounts, network: true })).not.toContain('(deny network*)')
 })
