@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path'
 import { codeOf, listFolder } from '../support/index.js'
 
-export interface Lock {
+export interface Lock extends Disposable {
   release(): void
 }
 
@@ -11,7 +11,7 @@ export interface Lock {
  * Takes a folder for this process, or returns undefined if a living one has it. Each process writes its own lock file before
  * it looks for others, so two can never both win, and what a killed process leaves behind counts for nothing.
  */
-export function tryLock(folder: string): (Lock & Disposable) | undefined {
+export function tryLock(folder: string): Lock | undefined {
   const name = `${process.pid}.${readStartTime(process.pid)}.${randomUUID()}`
   const path = join(folder, 'locks', name)
   mkdirSync(join(folder, 'locks'), { recursive: true })

@@ -29,6 +29,7 @@ export function recordRound(call: AgentCall, advice: CliAdvice) {
     call.emit({ type: 'text', text })
   }
 
+  /** Adds to the model's message. */
   function write(piece: string): void {
     draft += piece
     state.hasAnswered = true
@@ -56,6 +57,7 @@ export function recordRound(call: AgentCall, advice: CliAdvice) {
       lines.end()
       return exit
     },
+    /** A whole message of the model's. The last one is the round's claim. */
     say(text: string): void {
       write(text)
       flush()

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { basename, dirname, join } from 'node:path'
 import { quote } from 'shell-quote'
 import { findProgram } from '../../sandbox/index.js'
-import { listFolder, memoize, readOrEmpty, realPath } from '../../support/index.js'
+import { listFolder, memoize, readOrEmpty, realPath, tryOrUndefined } from '../../support/index.js'
 import { type BindMount, tieoffFolder } from './mounts.js'
 
 /** Programs of this machine, made to run inside an image. */
@@ -59,12 +59,8 @@ function prepareNode(scratch: string): BindMount[] {
 }
 
 const listLibraries = memoize((program): string[] => {
-  try {
-    const listing = execFileSync('ldd', [program], { encoding: 'utf8', stdio: 'pipe' })
-    return [...listing.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path)
-  } catch {
-    return []
-  }
+  const listing = tryOrUndefined(() => execFileSync('ldd', [program], { encoding: 'utf8', stdio: 'pipe' })) ?? ''
+  return [...listing.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path)
 })
 
 /** What a program needs besides a system's libraries: its packages, or its virtualenv and that one's Python. */

@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { tryOrUndefined } from '../../support/index.js'
 
 // Linux's O_PATH, which Node has no name for: it gives a descriptor for a file of any kind without reading it.
 const pathOnly = 0o10000000 | constants.O_NOFOLLOW
@@ -11,11 +12,7 @@ export const descriptorPath = (descriptor: number) => `/proc/${process.pid}/fd/$
 
 /** Opens a file, a folder or a link itself, only to refer to it. Undefined if it is not there. */
 export function openPath(path: string | Buffer): number | undefined {
-  try {
-    return openSync(path, pathOnly)
-  } catch {
-    return undefined
-  }
+  return tryOrUndefined(() => openSync(path, pathOnly))
 }
 
 /**
@@ -49,11 +46,7 @@ export function resolveInRoot(
 }
 
 export function readLinkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path)
-  } catch {
-    return undefined
-  }
+  return tryOrUndefined(() => readlinkSync(path))
 }
 
 /** Opens a path under `top`, and never anything outside it, even while processes there move things about. */

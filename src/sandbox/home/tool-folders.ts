@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { isFile, isWithin, listFolder, outermost, realPath } from '../../support/index.js'
+import { isFile, isWithin, listFolder, outermost, realPath, tryOrUndefined } from '../../support/index.js'
 import { searchPath } from '../programs.js'
 import { globInHome, homeFolder } from './home-paths.js'
 
@@ -82,18 +82,11 @@ export function findCaches(home: string): string[] {
   const chosen = cacheVariables.flatMap(([name, inner]) =>
     isAbsolute(process.env[name] ?? '') ? join(process.env[name] ?? '', inner) : [],
   )
-  const paths = [...cachesInHome.map((path) => join(home, path)), ...chosen, ...findMavenOfAccount()].map(realPath)
+  // Java finds the home folder by the user's account, whatever HOME says.
+  const ofAccount = tryOrUndefined(() => [join(userInfo().homedir, '.m2/repository')]) ?? []
+  const paths = [...cachesInHome.map((path) => join(home, path)), ...chosen, ...ofAccount].map(realPath)
   // One overlay serves all that lies below it.
   return outermost(paths).filter((path) => ensureMountPoint(path, home))
-}
-
-/** Java finds the home folder by the user's account, whatever HOME says. */
-function findMavenOfAccount(): string[] {
-  try {
-    return [join(userInfo().homedir, '.m2/repository')]
-  } catch {
-    return []
-  }
 }
 
 /** Outside the home folder all is read-only, so a mount point has to exist already. */

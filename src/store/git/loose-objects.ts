@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } 
 import { open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { deflateSync, inflateSync } from 'node:zlib'
+import { tryOrUndefined } from '../../support/index.js'
 
 /** Larger objects are left to git, which streams them. */
 export const largestObject = 4_000_000
@@ -75,11 +76,7 @@ export class LooseObjects {
 
   #readInflated(id: string): Buffer | undefined {
     const stored = this.#readStored(id)
-    try {
-      return stored && inflateSync(stored)
-    } catch {
-      return undefined
-    }
+    return stored && tryOrUndefined(() => inflateSync(stored))
   }
 
   #readStored(id: string): Buffer | undefined {

@@ -11,9 +11,10 @@ interface SecretHash {
   hash: string
 }
 
-const window = 8
+const windowLength = 8
 const base = 0x01000193
-const leaving = Array.from({ length: window }).reduce<number>((power) => Math.imul(power, base), 1)
+/** The weight in the hash of the character that leaves the window. */
+const leavingWeight = Array.from({ length: windowLength }).reduce<number>((power) => Math.imul(power, base), 1)
 
 const hashesFile = (folder: string) => join(folder, 'secret-hashes')
 const digest = (salt: string, text: string) => createHash('sha256').update(salt).update(text).digest('hex')
@@ -21,9 +22,9 @@ const digest = (salt: string, text: string) => createHash('sha256').update(salt)
 /** Calls `visit` with a 16-bit rolling hash of the characters at each position. */
 function eachWindow(text: string, visit: (start: number, at: number) => void): void {
   for (let end = 0, hash = 0; end < text.length; end++) {
-    const gone = end < window ? 0 : Math.imul(text.charCodeAt(end - window), leaving)
+    const gone = end < windowLength ? 0 : Math.imul(text.charCodeAt(end - windowLength), leavingWeight)
     hash = (Math.imul(hash, base) + text.charCodeAt(end) - gone) | 0
-    if (end >= window - 1) visit(Math.imul(hash, base) >>> 16, end - window + 1)
+    if (end >= windowLength - 1) visit(Math.imul(hash, base) >>> 16, end - windowLength + 1)
   }
 }
 
@@ -42,7 +43,7 @@ export function rememberSecrets(folder: string, secrets: string[]): void {
   for (const secret of new Set(secrets.flatMap(spellingsOf))) {
     if (recall(secret).includes(secret)) continue
     const salt = randomBytes(16).toString('hex')
-    eachWindow(secret.slice(0, window), (start) => {
+    eachWindow(secret.slice(0, windowLength), (start) => {
       lines.push(`${start} ${secret.length} ${salt} ${digest(salt, secret)}`)
     })
   }

@@ -1,5 +1,5 @@
 import { type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs'
-import { CannotRunError } from '../../support/index.js'
+import { CannotRunError, tryOrUndefined } from '../../support/index.js'
 
 /**
  * Visits all that lies in a folder, never through a link. It enters a subfolder only if `visit` returns true. A name
@@ -33,9 +33,5 @@ export function stampOf({ ctimeNs, ino, size }: BigIntStats): string {
 }
 
 export function readStamp(path: string): string | undefined {
-  try {
-    return stampOf(lstatSync(path, { bigint: true }))
-  } catch {
-    return undefined
-  }
+  return tryOrUndefined(() => stampOf(lstatSync(path, { bigint: true })))
 }

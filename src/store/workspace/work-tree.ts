@@ -73,7 +73,7 @@ export class GitWorkTree implements WorkTree {
   }
 
   /** Another work tree under the same rules, with its own files in `home`. */
-  fork(home: string, rules: Partial<WorkTreeRules> = {}): GitWorkTree {
+  fork(home: string, rules: Partial<WorkTreeRules>): GitWorkTree {
     return new GitWorkTree(this.store, home, { ...this.rules, ...rules })
   }
 

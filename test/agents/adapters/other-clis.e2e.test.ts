@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { acpAgent } from '../../../src/agents/adapters/acp/acp.js'
+import { acpAgent } from '../../../src/agents/adapters/acp.js'
 import { opencode } from '../../../src/agents/adapters/opencode/opencode.js'
 import { bubblewrap } from '../../../src/sandbox/backends/bubblewrap.js'
 import { findProgram } from '../../../src/sandbox/programs.js'

@@ -1,4 +1,4 @@
-import { acpAgent } from '../../../src/agents/adapters/acp/acp.js'
+import { acpAgent } from '../../../src/agents/adapters/acp.js'
 import { gemini as adapter } from '../../../src/agents/adapters/gemini.js'
 import gemini from './gemini.js'
 
