@@ -8,10 +8,8 @@ import { exitCodes } from './terminal/output.js'
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
 const words = process.argv.slice(2)
-const split =
-  ['run', 'resume', 'record', 'bench', 'experiment', 'draft'].includes(words[0] ?? '') && words.includes('--')
-    ? words.indexOf('--')
-    : words.length
+const takesRest = ['run', 'resume', 'record', 'bench', 'experiment', 'draft'].includes(words[0] ?? '')
+const split = takesRest && words.includes('--') ? words.indexOf('--') : words.length
 const args = words.slice(0, split)
 
 try {
@@ -22,7 +20,7 @@ try {
     .hook('preAction', keepHeapSmall)
     .parseAsync(args, { from: 'user' })
 } catch (error) {
-  process.exitCode = report(error)
+  process.exitCode = reportError(error)
 }
 
 /** On a machine with memory to spare, V8 lets garbage grow to three times what is in use. */
@@ -31,7 +29,7 @@ async function keepHeapSmall(): Promise<void> {
   setFlagsFromString('--heap-growing-percent=20')
 }
 
-function report(error: unknown): number {
+function reportError(error: unknown): number {
   if (error instanceof CommanderError && error.exitCode === 0) return exitCodes.passed
   const isInput = error instanceof InputError || error instanceof CommanderError
   const message = plainText(error instanceof Interrupted ? 'Stopped on request.' : messageOf(error))

@@ -3,7 +3,7 @@ import { maskLeaks } from '../grading/index.js'
 import { type Commits, type JournalEvent, overlayFiles, type Store, type TreeId, type Verdict } from '../store/index.js'
 import { CannotRunError, clip, oneLine, safeName, slugOf } from '../support/index.js'
 import type { Attempt } from './attempt.js'
-import { type AttemptState, type KeptWork, type StepWork, stateOfStep } from './state.js'
+import { type AttemptState, type StepWork, stateOfStep } from './state.js'
 
 type BranchParts = Pick<Attempt, 'recorder' | 'commits'>
 
@@ -39,6 +39,29 @@ async function commitStep(
   })
 }
 
+/** Moves the result branch to the last kept step. It can be repeated at any time. `isTaken` asks for a new name. */
+export async function updateBranch({ recorder, commits }: BranchParts, isTaken = false): Promise<void> {
+  if (!commits) return
+  const { started, kept, branch } = recorder.state
+  const wanted = kept.at(-1)?.commit ?? started.origin.commit
+  const { tip, isCheckedOut } = (branch && !isTaken && (await commits.readBranch(branch))) || {}
+  if (!wanted || tip === wanted) return
+  const madeTip = (event: JournalEvent) =>
+    (event.type === 'kept' && event.commit === tip) ||
+    (event.type === 'branched' && Object.values(event.rebuilt ?? {}).some((commit) => commit === tip))
+  const isOurs = !tip || tip === started.origin.commit || recorder.journal.events.some(madeTip)
+  // A branch that the user has committed to, or has checked out, is theirs now.
+  const isFree = branch && !isTaken && isOurs && !isCheckedOut
+  const name = isFree ? branch : await commits.findFreeBranchName(branchStem(recorder.state))
+  if (!isFree) recorder.record({ type: 'branched', branch: name })
+  else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {
+    await commits.setRef(runRef(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
+  }
+  // Another run of the same plan may have chosen the same name at the same moment.
+  if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
+    await updateBranch({ recorder, commits }, true)
+}
+
 /** Makes the run's commits again from the store, if the branch was deleted and git has pruned them. */
 export async function rebuildCommits({ recorder, commits }: BranchParts): Promise<void> {
   const { state } = recorder
@@ -52,22 +75,19 @@ export async function rebuildCommits({ recorder, commits }: BranchParts): Promis
     )
   }
   const rebuilt: Record<string, string> = {}
-  const ensure = async (commit: string | undefined, make: () => Promise<string | undefined>) => {
+  const remakeIfMissing = async (commit: string | undefined, make: () => Promise<string | undefined>) => {
     const made = commit && !(await commits.has(commit)) ? await make() : undefined
     if (commit && made) rebuilt[commit] = made
     return made ?? commit
   }
-  const first = await ensure(origin.commit, () => commits.remakeOrigin(start, origin, at))
-  const below = {
-    ...state,
-    started: { ...state.started, origin: { ...origin, commit: first } },
-    kept: [] as KeptWork[],
-  }
+  const first = await remakeIfMissing(origin.commit, () => commits.remakeOrigin(start, origin, at))
+  const started = { ...state.started, origin: { ...origin, commit: first } }
+  const rebuiltSoFar: AttemptState = { ...state, started, kept: [] }
   for (const kept of state.kept) {
     const { work } = stateOfStep(state, kept.step)
-    const remake = async () => work && commitStep(commits, below, kept.step, work, kept.verdict.delivers)
-    const commit = await ensure(kept.commit, remake)
-    below.kept.push({ ...kept, commit })
+    const remake = async () => work && commitStep(commits, rebuiltSoFar, kept.step, work, kept.verdict.delivers)
+    const commit = await remakeIfMissing(kept.commit, remake)
+    rebuiltSoFar.kept.push({ ...kept, commit })
   }
   const branch = state.branch ?? (await commits.findFreeBranchName(branchStem(state)))
   recorder.record({ type: 'branched', branch, rebuilt })
@@ -85,48 +105,17 @@ export async function saveWork(
   const { origin, start } = state.started
   const known = state.commits.get(base)
   const parent = known && (await commits.has(known)) ? known : undefined
-  const message = `${commitSubject(state, id)}\n\nNot accepted: ${why}.`
+  const maskContext = { runtime: { store: commits.store }, start, secrets: [] }
   const change = {
     parent: parent ?? origin.commit,
     from: parent ? base : start.tree,
-    to: await maskLeaks(
-      { runtime: { store: commits.store }, start, secrets: [] },
-      { base, journalFolder: dirname(journal.path) },
-      tree,
-    ),
-    message,
+    to: await maskLeaks(maskContext, { base, journalFolder: dirname(journal.path) }, tree),
+    message: `${commitSubject(state, id)}\n\nNot accepted: ${why}.`,
     date: new Date().toISOString(),
   }
   const ref = runRef(state, `step-${safeName(id)}-${tree.slice(0, 8)}`)
   await commits.setRef(ref, await commits.commit(change))
   return ref
-}
-
-/** Moves the result branch to the last kept step. It can be repeated at any time. */
-export async function updateBranch({ recorder, commits }: BranchParts, isTaken = false): Promise<void> {
-  if (!commits) return
-  const { started, kept, branch } = recorder.state
-  const wanted = kept.at(-1)?.commit ?? started.origin.commit
-  const { tip, isCheckedOut } = (branch && !isTaken && (await commits.readBranch(branch))) || {}
-  if (!wanted || tip === wanted) return
-  const isOurs =
-    !tip ||
-    tip === started.origin.commit ||
-    recorder.journal.events.some(
-      (event) =>
-        (event.type === 'kept' && event.commit === tip) ||
-        (event.type === 'branched' && Object.values(event.rebuilt ?? {}).includes(tip)),
-    )
-  // A branch that the user has committed to, or has checked out, is theirs now.
-  const isFree = branch && !isTaken && isOurs && !isCheckedOut
-  const name = isFree ? branch : await commits.findFreeBranchName(branchStem(recorder.state))
-  if (!isFree) recorder.record({ type: 'branched', branch: name })
-  else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {
-    await commits.setRef(runRef(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
-  }
-  // Another run of the same plan may have chosen the same name at the same moment.
-  if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
-    await updateBranch({ recorder, commits }, true)
 }
 
 async function addFilesToTree(store: Store, tree: TreeId, files: Verdict['delivers'] = {}): Promise<TreeId> {

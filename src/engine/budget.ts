@@ -1,5 +1,5 @@
 import { addUsage, costOf, type Usage } from '../store/index.js'
-import type { AttemptState } from './state.js'
+import { type AttemptState, stateOfStep } from './state.js'
 
 export interface Spending {
   /** Its `cost` is the sum of what is known. */
@@ -8,15 +8,20 @@ export interface Spending {
   isPartial: boolean
 }
 
+/** What a round has used, with its cost at the run's prices if that can be known. */
+export function roundUsage(state: AttemptState, step: string, round: number): Usage {
+  const used = stateOfStep(state, step).usage.get(round) ?? {}
+  return { ...used, cost: costOf(used, state.launch.limits.prices) }
+}
+
 export function totalSpending(state: AttemptState): Spending {
   const spending: Spending = { usage: {}, isPartial: false }
-  for (const step of state.steps.values()) {
+  for (const [id, step] of state.steps) {
     spending.isPartial ||= !state.launch.limits.prices && Boolean(step.hasLostCost || step.owesCost)
     for (const round of new Set([...step.rounds.map((ended) => ended.round), ...step.usage.keys()])) {
-      const used = step.usage.get(round) ?? {}
-      const cost = costOf(used, state.launch.limits.prices)
-      spending.usage = addUsage(spending.usage, { ...used, cost })
-      spending.isPartial ||= cost === undefined
+      const used = roundUsage(state, id, round)
+      spending.usage = addUsage(spending.usage, used)
+      spending.isPartial ||= used.cost === undefined
     }
   }
   return spending

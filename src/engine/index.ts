@@ -8,7 +8,7 @@ export {
   workspaceHistory,
 } from './attempt.js'
 export { rebuildCommits, saveWork } from './branch.js'
-export { formatCost, totalSpending } from './budget.js'
+export { formatCost, roundUsage, totalSpending } from './budget.js'
 export { applyEvent, fold } from './fold.js'
 export { runLoop } from './loop.js'
 export { findLooseEnds, recordLeftOut, storedLeftOutFiles } from './loose-ends.js'

@@ -14,23 +14,24 @@ import { pendingStep } from './status.js'
 
 /**
  * Performs the ready actions in turn until there is none, an attended run needs a round, or the caller wants a pause.
- * Each action's event may change what is ready, so `next` is asked again after every one.
+ * An action ends with `recorder.record(event)`, which adds the event to the journal and updates `recorder.state` through
+ * `applyEvent` in fold.ts. That changes what is ready, so `next` is asked again after every action.
  */
 export async function runLoop(attempt: Attempt, pausesBefore?: (action: Action) => boolean): Promise<void> {
   const { recorder, context } = attempt
   await rebuildCommits(attempt)
   // The branch is moved while the following action runs, so that nothing waits for git.
   let isBranchBehind = false
-  const catchUp = async () => {
+  const updateBranchIfBehind = async () => {
     if (!isBranchBehind) return
     isBranchBehind = false
     await updateBranch(attempt)
   }
   for (let [action] = next(recorder.state); action; [action] = next(recorder.state)) {
-    if ((action.kind === 'call' && !attempt.agent) || pausesBefore?.(action)) return catchUp()
+    if ((action.kind === 'call' && !attempt.agent) || pausesBefore?.(action)) return updateBranchIfBehind()
     try {
       if (context.runtime.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
-      await whileWaiting(perform(attempt, action), catchUp)
+      await whileWaiting(perform(attempt, action), updateBranchIfBehind)
       isBranchBehind ||= action.kind === 'keep'
     } catch (error) {
       if (!isOperationalError(error) || action.kind === 'abandon') throw error
@@ -79,13 +80,15 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
   }
 }
 
+/** The verdict comes from grading/grade.ts, through `grader`. Work that may not reach the branch is saved under a ref. */
 async function gradeWork(attempt: Attempt, action: GradeAction): Promise<JournalEvent> {
   const { recorder, grader, commits } = attempt
   const { step, base, key, probe, work } = action
   const { tree, leftOut } = work
   const { everInConflict: conflicts, rounds } = stateOfStep(recorder.state, step)
   const request = gradeRequest(attempt, step, action.prepared)
-  // A repair would only tell the agent to undo what the request may well call for. A benchmark spends it all the same.
+  // Edits to tests go straight to a person, since a repair would only tell the agent to undo what the request may call
+  // for. A benchmark, which has no `commits`, uses up its repairs first.
   const mayReview = action.mayReview || (commits !== undefined && recorder.state.launch.policy.afterFailure === 'gate')
   const round = work.by === 'agent' ? rounds.at(-1) : undefined
   const unfinished = round && whyUnfinished(round)

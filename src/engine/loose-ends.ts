@@ -33,7 +33,7 @@ export interface WorkInFolder {
 const mostRecorded = 50
 const usualOutput = /(^|\/)(dist|build|out|target|coverage|\.[^/]+)\//
 
-/** What new work on a step leaves open, as its event records it. Without a `place`, no left-out files are looked for. */
+/** The files that new work leaves out, which are looked for only in a `place`, and the conflicts that it leaves unsettled. */
 export async function findLooseEnds(
   store: Store,
   { work: earlier }: StepState,
@@ -59,14 +59,10 @@ export async function recordLeftOut(store: Store, work: WorkInFolder): Promise<L
   const fresh = new Set([...earlier, ...written].flatMap(({ path }) => (files.has(path) ? path : [])))
   const present = new Map(excluded.map(({ path, stats }) => [path, stats]))
   const isSmall = (path: string) => (present.get(path)?.size ?? Number.POSITIVE_INFINITY) <= largestObject
-  const needed = await findNeededFiles(
-    {
-      before: viewTreeUncached(store, before),
-      after: viewTreeUncached(store, after),
-      changed: changedPaths(before, after),
-    },
-    { files: [...files.keys()], fresh, read: async (path) => (isSmall(path) ? readPlainFile(join(folder, path)) : '') },
-  )
+  const read = async (path: string) => (isSmall(path) ? readPlainFile(join(folder, path)) : '')
+  const trees = { before: viewTreeUncached(store, before), after: viewTreeUncached(store, after) }
+  const changed = changedPaths(before, after)
+  const needed = await findNeededFiles({ ...trees, changed }, { files: [...files.keys()], fresh, read })
   const likelySourcesFirst = [...fresh].sort((a, b) => Number(usualOutput.test(a)) - Number(usualOutput.test(b)))
   const most = needed.size + (work.isOnlyNeeded ? 0 : mostRecorded)
   const paths = [...new Set([...needed.keys(), ...likelySourcesFirst])].slice(0, most)

@@ -46,7 +46,8 @@ export type Action =
 
 /**
  * The actions that are ready, or none when the attempt can go no further. Steps run one at a time, so there is at most
- * one. They depend on the journal alone, so a resume is no different from any other moment.
+ * one. They depend on the journal alone, so a resume is no different from any other moment. A plain step takes `probe`
+ * (run its checks before the work), `call` (the agent), `grade` and `keep` (commit it), and a repair is one more `call`.
  */
 export function next(state: AttemptState): Action[] {
   const { attended, outline } = state.launch
@@ -76,39 +77,39 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
   if (before && !stateOfStep(state, before.id).reference)
     return { kind: 'apply-reference', step: before.id, base: targetBase(state, before) }
 
-  const own = stateOfStep(state, step.id)
+  const stepState = stateOfStep(state, step.id)
   const base = targetBase(state, step)
   const kept = state.kept.map((entry) => entry.step)
-  const prepared = own.prepared?.base === base ? own.prepared.tree : undefined
-  const at = { step: step.id, base, prepared: prepared ?? base, key: verdictKey(state, step, base, kept) }
-  if (step.prepares && !prepared) return { kind: 'prepare', ...at }
-  if (own.work && own.work.base !== base) return { kind: 'reapply', work: own.work, ...at }
-  const probe = own.probes.get(at.key)
-  if (!probe) return { kind: 'probe', ...at }
-  if (own.phase === 'no-work' || isSentBack(own.work)) return callOrHalt(state, step, at)
+  const prepared = stepState.prepared?.base === base ? stepState.prepared.tree : undefined
+  const onBase = { step: step.id, base, prepared: prepared ?? base, key: verdictKey(state, step, base, kept) }
+  if (step.prepares && !prepared) return { kind: 'prepare', ...onBase }
+  if (stepState.work && stepState.work.base !== base) return { kind: 'reapply', work: stepState.work, ...onBase }
+  const probe = stepState.probes.get(onBase.key)
+  if (!probe) return { kind: 'probe', ...onBase }
+  if (stepState.phase === 'no-work' || isSentBack(stepState.work)) return callOrHalt(state, step, onBase)
 
-  const { work, grading } = own
-  const verdict = grading?.key === at.key ? currentVerdict(state, step) : undefined
+  const { work, grading } = stepState
+  const verdict = grading?.key === onBase.key ? currentVerdict(state, step) : undefined
   const isPassUnderOldRules = verdict?.failures.length === 0 && grading?.rules !== state.launch.rules
   if (!verdict || isPassUnderOldRules) {
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || work.approval !== undefined
-    return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...at }
+    return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...onBase }
   }
-  return needsRound(state, step, verdict) ? callOrHalt(state, step, at) : { kind: 'keep', work, ...at }
+  return needsRound(state, step, verdict) ? callOrHalt(state, step, onBase) : { kind: 'keep', work, ...onBase }
 }
 
-function callOrHalt(state: AttemptState, step: OutlineStep, at: StepOnBase): Action {
+function callOrHalt(state: AttemptState, step: OutlineStep, onBase: StepOnBase): Action {
   const message = whyOverBudget(state) ?? whyNoMoreWaiting(state)
   if (message) return { kind: 'halt', step: step.id, message }
 
   const { launch, limited } = state
   const { work, rounds, pendingRound, conversation, clashes } = stateOfStep(state, step.id)
-  const paused = pendingRound?.paused?.base === at.base ? pendingRound.paused : undefined
+  const paused = pendingRound?.paused?.base === onBase.base ? pendingRound.paused : undefined
   const previous = launch.policy.conversation === 'continuous' ? state.kept.at(-1)?.step : undefined
   return {
     kind: 'call',
-    ...at,
-    tree: paused?.tree ?? work?.tree ?? at.prepared,
+    ...onBase,
+    tree: paused?.tree ?? work?.tree ?? onBase.prepared,
     round: rounds.length + 1,
     roundContext: {
       instruction: launch.policy.instruction,

@@ -14,11 +14,11 @@ export function buildOutline(project: PlannedProject, sealed: Files, isAttended:
   const { setup, build, copy, env, suite, always, services, network, checkTimeoutMs } = settings
   const copied = copies.map((path) => join(root, path))
   const image = settings.image ? [hashImageSource({ root, settings, sealedPaths: [plan.path, ...plan.sealed] })] : []
-  const ofTests = [setup, build, copy, env, suite, always, services, network, checkTimeoutMs]
+  const testSettings = [setup, build, copy, env, suite, always, services, network, checkTimeoutMs]
   return {
     title,
     ...(settings.audit && { audits: true }),
-    settingsKey: hashOf([...ofTests, hashContents(copied, largestCopyHashed), ...image]),
+    settingsKey: hashOf([...testSettings, hashContents(copied, largestCopyHashed), ...image]),
     steps: steps.map((step) => outlineStep(step, sealed, isAttended)),
   }
 }

@@ -4,6 +4,7 @@ import type { BenchEstimate } from '../measures/index.js'
 import type { PlanProblem } from '../plan/index.js'
 import type { Seal } from '../sandbox/index.js'
 import { costOf, type PlannedAttempt, type RecordedEvent } from '../store/index.js'
+import { roundUsage } from './budget.js'
 import type { PlannedProject } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
 import { type Status, stepStatuses } from './status.js'
@@ -81,7 +82,7 @@ export function reportPreflight({ root, plan, copies }: PlannedProject, found: P
 export function recordedProgress(event: RecordedEvent, state: AttemptState): RecordedProgress {
   if (!('step' in event) || event.step === undefined) return { type: 'recorded', event }
   const { outline, limits, agent } = state.launch
-  const { work, rounds, usage } = stateOfStep(state, event.step)
+  const { work, rounds } = stateOfStep(state, event.step)
   const index = outline.steps.findIndex(({ id }) => id === event.step)
   const step: StepProgress = {
     position: index + 1,
@@ -93,9 +94,8 @@ export function recordedProgress(event: RecordedEvent, state: AttemptState): Rec
   if (event.type === 'graded' || event.type === 'kept') step.status = stepStatuses(state)[index]?.status
   if (event.type === 'used') progress.cost = costOf(event.usage, limits.prices)
   if (event.type === 'round-ended') {
-    const used = usage.get(event.round) ?? {}
-    const hasTokens = (used.input ?? used.output) !== undefined
-    if (hasTokens && costOf(used, limits.prices) === undefined) progress.unpricedAgent = agent
+    const { input, output, cost } = roundUsage(state, event.step, event.round)
+    if ((input ?? output) !== undefined && cost === undefined) progress.unpricedAgent = agent
   }
   return progress
 }

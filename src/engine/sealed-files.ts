@@ -36,11 +36,8 @@ const clutter = /\/(__pycache__|\.pytest_cache)\/|\/\.DS_Store$|\.sw[a-p]$|~$/
 export function hashSealedFiles({ root, plan }: PlannedProject): string {
   const folder = resolve(root, plan.chain.settings.checks)
   const inFolder = listFolder(folder).length > 0 ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
-  const paths = [
-    plan.path,
-    ...plan.sealed.map((path) => resolve(root, path)),
-    ...inFolder.map((path) => join(folder, path)),
-  ]
+  const sealed = plan.sealed.map((path) => resolve(root, path))
+  const paths = [plan.path, ...sealed, ...inFolder.map((path) => join(folder, path))]
   return hashContents(paths.filter((path) => !clutter.test(path)))
 }
 
@@ -50,10 +47,6 @@ export function hashContents(paths: string[], largest = Number.POSITIVE_INFINITY
     const stats = statSync(path, { throwIfNoEntry: false })
     return stats?.isFile() && stats.size <= largest
   }
-  return hashOf(
-    [...new Set(paths)]
-      .filter(isSmallFile)
-      .sort()
-      .map((path) => [path, hashOf(readFileSync(path, 'latin1'))]),
-  )
+  const files = [...new Set(paths)].filter(isSmallFile).sort()
+  return hashOf(files.map((path) => [path, hashOf(readFileSync(path, 'latin1'))]))
 }

@@ -81,7 +81,7 @@ interface StepHistory {
   refs: string[]
 }
 
-export interface KeptWork extends KeptStep {
+interface KeptWork extends KeptStep {
   status: AcceptedStatus | 'failed'
   commit?: string
 }

@@ -1,4 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js'
+import type { ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
 import { stateOfStep } from '../engine/index.js'
 import { findPlan } from '../project/index.js'
@@ -25,35 +27,31 @@ export interface McpOptions {
 /** The gate as MCP tools, for an agent that works in the user's checkout. */
 export function createMcpServer({ cwd, plan: path, version, summarize }: McpOptions): McpServer {
   const server = new McpServer({ name: 'tieoff', version }, { instructions })
-  const current = async () => findAttendedRun(await findRoot(cwd))
-  const begun = async () => {
-    const run = await current()
+  const findCurrentRun = async () => findAttendedRun(await findRoot(cwd))
+  const requireRun = async () => {
+    const run = await findCurrentRun()
     if (!run) throw new InputError('No run has begun. Call next_request first.')
     return run
   }
-  let beginning: Promise<Run> | undefined
-  // Only the first run begins by itself: an agent that could begin again would have no end of rounds.
-  const begin = async () => {
+  const startFirstRun = async () => {
     const { root, plan } = await findPlan(cwd, path)
     return startRun(root, plan, { attended: true })
   }
+  let starting: Promise<Run> | undefined
 
   server.registerTool(
     'next_request',
     { description: 'Get the request to work on now, with any feedback on it.' },
     async (extra) => {
-      const stop = keepAlive(extra)
-      try {
-        if (!(await current())) {
-          beginning ??= begin().finally(() => {
-            beginning = undefined
-          })
-          await beginning
-        }
-        return await withAttendedRun((await begun()).folder, async (run) => result(await nextOf(run)))
-      } finally {
-        stop()
+      using _alive = keepAlive(extra)
+      // Only the first run begins by itself: an agent that could begin again would have no end of rounds.
+      if (!(await findCurrentRun())) {
+        starting ??= startFirstRun().finally(() => {
+          starting = undefined
+        })
+        await starting
       }
+      return toolResult(await withAttendedRun((await requireRun()).folder, handOutRequest))
     },
   )
 
@@ -65,25 +63,8 @@ export function createMcpServer({ cwd, plan: path, version, summarize }: McpOpti
       inputSchema: { summary: z.string().default('').describe('What you did') },
     },
     async ({ summary }, extra) => {
-      const stop = keepAlive(extra)
-      return withAttendedRun((await begun()).folder, async (run) => {
-        const { state } = run
-        const due = await run.dueRound()
-        if (!due) return result({ step: null, text: idleText(state) })
-        if (!due.isHandedOut) throw new InputError(`Step ${due.step} has not been handed out. Call next_request first.`)
-        await run.submit(summary)
-        const after = await run.dueRound()
-        const isRepair = after?.step === due.step
-        const status = isRepair ? 'repair' : findStepStatus(state, due.step)?.status
-        const accepted = `tieoff: step ${due.step} is accepted (${status}). Call next_request.`
-        const text = isRepair ? requestText(run, due.step) : after ? accepted : idleText(state)
-        return result({
-          step: due.step,
-          status,
-          failures: stateOfStep(state, due.step).grading?.verdict.failures.slice(0, 30) ?? [],
-          text,
-        })
-      }).finally(stop)
+      using _alive = keepAlive(extra)
+      return toolResult(await withAttendedRun((await requireRun()).folder, (run) => submitWork(run, summary)))
     },
   )
 
@@ -91,40 +72,45 @@ export function createMcpServer({ cwd, plan: path, version, summarize }: McpOpti
     'status',
     { description: "Read each step's status.", annotations: { readOnlyHint: true } },
     async () => {
-      const summary = { ...summarize(await begun()) }
+      const summary = { ...summarize(await requireRun()) }
       return { content: [{ type: 'text', text: JSON.stringify(summary) }], structuredContent: summary }
     },
   )
   return server
 }
 
-async function nextOf(run: AttendedRun) {
+async function handOutRequest(run: AttendedRun) {
   const due = await run.dueRound()
   if (!due) return { step: null, text: idleText(run.state) }
   return { step: due.step, round: due.round, text: requestText(run, due.step) }
 }
 
-function result(answer: { text: string; [field: string]: unknown }) {
+async function submitWork(run: AttendedRun, summary: string) {
+  const { state } = run
+  const due = await run.dueRound()
+  if (!due) return { step: null, text: idleText(state) }
+  const { step } = due
+  if (!due.isHandedOut) throw new InputError(`Step ${step} has not been handed out. Call next_request first.`)
+  await run.submit(summary)
+  const after = await run.dueRound()
+  const failures = stateOfStep(state, step).grading?.verdict.failures.slice(0, 30) ?? []
+  if (after?.step === step) return { step, status: 'repair', failures, text: requestText(run, step) }
+  const status = findStepStatus(state, step)?.status
+  const text = after ? `tieoff: step ${step} is accepted (${status}). Call next_request.` : idleText(state)
+  return { step, status, failures, text }
+}
+
+function toolResult(answer: { text: string; [field: string]: unknown }) {
   return { content: [{ type: 'text' as const, text: answer.text }], structuredContent: answer }
 }
 
-interface Extra {
-  _meta?: { progressToken?: string | number }
-  sendNotification(notification: {
-    method: 'notifications/progress'
-    params: { progressToken: string | number; progress: number }
-  }): Promise<void>
-}
-
-/** Grading can outlast a client's patience, which progress renews. */
-function keepAlive({ _meta, sendNotification }: Extra): () => void {
-  const progressToken = _meta?.progressToken
-  if (progressToken === undefined) return () => {}
+/** Grading can take longer than a client waits, and each progress notification restarts the client's timer. */
+function keepAlive(extra: RequestHandlerExtra<ServerRequest, ServerNotification>): Disposable | undefined {
+  const progressToken = extra._meta?.progressToken
+  if (progressToken === undefined) return undefined
   let progress = 0
-  const timer = setInterval(() => {
-    sendNotification({ method: 'notifications/progress', params: { progressToken, progress: ++progress } }).catch(
-      () => {},
-    )
+  return setInterval(() => {
+    const params = { progressToken, progress: ++progress }
+    extra.sendNotification({ method: 'notifications/progress', params }).catch(() => {})
   }, 5000).unref()
-  return () => clearInterval(timer)
 }

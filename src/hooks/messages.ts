@@ -24,8 +24,6 @@ export function idleText(state: AttemptState): string {
     return `tieoff: step ${id} waits for a person's decision. Do no further work until then.`
   const failures = stateOfStep(state, id).grading?.verdict.failures ?? []
   const names = failures.slice(0, 10).map(({ test }) => `- ${clip(test, 200)}`)
-  return [
-    `tieoff: step ${id} failed, and has no round left. Stop here, and report that it is not done. Still failing:`,
-    ...names,
-  ].join('\n')
+  const lead = `tieoff: step ${id} failed, and has no round left. Stop here, and report that it is not done. Still failing:`
+  return [lead, ...names].join('\n')
 }

@@ -39,18 +39,18 @@ export function changeHooks(root: string, agent: HookAgent, command: string | un
   let hasRemoved = false
   for (const name of events[agent].names) {
     // From the end, so that the positions still to visit stay as they are.
-    for (const [at, { hooks }] of [...groupsOf(path, text, name).entries()].reverse()) {
+    for (const [at, { hooks }] of [...parseHookGroups(path, text, name).entries()].reverse()) {
       const index = hooks.findIndex((hook) => hook.command?.endsWith(hookSignature))
       if (index === -1) continue
       set(hooks.length === 1 ? ['hooks', name, at] : ['hooks', name, at, 'hooks', index], undefined)
-      if (groupsOf(path, text, name).length === 0) set(['hooks', name], undefined)
+      if (parseHookGroups(path, text, name).length === 0) set(['hooks', name], undefined)
       hasRemoved = true
     }
     const added = { hooks: [{ type: 'command', command, timeout: events[agent].timeout }] }
     if (command) set(['hooks', name, -1], added, true)
   }
   if (!command && !hasRemoved) return undefined
-  if (Object.keys(read(path, text).hooks ?? {}).length === 0) set(['hooks'], undefined)
+  if (Object.keys(parseSettings(path, text).hooks ?? {}).length === 0) set(['hooks'], undefined)
   return { path, text: text.replace(/\s/g, '') === '{}' ? undefined : text }
 }
 
@@ -60,14 +60,14 @@ export function applySettingsChange({ path, text }: SettingsChange): void {
   else replaceFile(path, text)
 }
 
-function groupsOf(path: string, text: string, name: string) {
-  const groups = z.array(group).safeParse(read(path, text).hooks?.[name] ?? [])
+function parseHookGroups(path: string, text: string, name: string) {
+  const groups = z.array(group).safeParse(parseSettings(path, text).hooks?.[name] ?? [])
   if (!groups.success)
     throw new InputError(`${path}: hooks.${name} is not a list of hook groups. Mend it, and try again.`)
   return groups.data
 }
 
-function read(path: string, text: string) {
+function parseSettings(path: string, text: string) {
   const errors: ParseError[] = []
   const parsed = settings.safeParse(parse(text, errors, { allowTrailingComma: true }))
   const [error] = errors

@@ -35,17 +35,17 @@ async function decide(run: AttendedRun, input: StopInput, sequence: number): Pro
   if (!due) return state.sequence === sequence ? {} : { systemMessage: idleText(state) }
 
   // An agent that only read or talked has not done a round, unless it was sent back and still did nothing.
-  const isAskedElsewhere = due.round === 1 && due.isChecked && (isSubagent || state.kept.length === 0)
-  const hasWorked = due.isHandedOut ? due.hasChanges || input.stop_hook_active : due.hasChanges && isAskedElsewhere
+  const mayHaveRequest = due.round === 1 && due.isChecked && (isSubagent || state.kept.length === 0)
+  const hasWorked = due.isHandedOut ? due.hasChanges || input.stop_hook_active : due.hasChanges && mayHaveRequest
   if (!hasWorked) return isSubagent && !due.hasChanges ? {} : { reason: requestText(run, due.step) }
 
   await run.submit(input.last_assistant_message ?? input.prompt_response ?? '')
   const [after, status] = [await run.dueRound(), findStepStatus(state, due.step)?.status]
   if (after?.step === due.step) return { reason: requestText(run, due.step) }
-  // A failure is put to the agent once, so that it is not passed on as a success.
+  // The agent is told once that its step failed, so that it does not report a success.
   if (!after) return { reason: status === 'failed' ? idleText(state) : undefined, systemMessage: idleText(state) }
   const systemMessage = `tieoff: step ${due.step} is accepted (${status}).`
-  // The next request is the orchestrator's to hand out.
+  // A sub-agent may stop here: the agent that started it hands out the next request.
   return isSubagent
     ? { systemMessage }
     : { reason: `${systemMessage}\n\n${requestText(run, after.step)}`, systemMessage }

@@ -59,7 +59,7 @@ export async function openGrading(
   return { ...environment, chain, start, sealed, roundLimitMs, author, secrets, hiddenTestsOnly, onFlake, checkRunners }
 }
 
-/** Lends a grading context that belongs to no run. */
+/** Calls `use` with a grading context that belongs to no run, and then disposes of it. */
 export function withGrading<T>(
   project: Project,
   options: Omit<GradingOptions, 'roundLimitMs'>,
@@ -73,7 +73,7 @@ export function withGrading<T>(
   })
 }
 
-/** Lends a test environment for the checkout, or for its commit `from`. The plan gives the settings, and its steps are not used. */
+/** Calls `use` with a test environment for the checkout, or for its commit `from`. Of the plan, only the settings count. */
 export function withTestEnvironment<T>(
   project: Project,
   { from, commands, ...options }: EnvironmentOptions & { from?: string; commands?: string[] },
@@ -110,12 +110,8 @@ async function openProjectEnvironment(
 
 export async function storeSealedFiles({ root, plan }: Project, store: Store): Promise<Files> {
   const entries = await store.addFiles(plan.sealed.map((path) => resolve(root, path)))
-  return new Map(
-    plan.sealed.map((path, index) => {
-      const entry = entries[index] ?? ''
-      return [path, `${plan.folder?.modeOf(path) ?? modeOf(entry)} ${blobOf(entry)}`]
-    }),
-  )
+  const withMode = (path: string, entry = '') => `${plan.folder?.modeOf(path) ?? modeOf(entry)} ${blobOf(entry)}`
+  return new Map(plan.sealed.map((path, index) => [path, withMode(path, entries[index])]))
 }
 
 /** What belongs to the test surface because of the kind of plan, whichever runners there are. */

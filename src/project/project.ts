@@ -96,13 +96,10 @@ async function withholdSecretFiles(project: Project, untracked: string[]): Promi
   const isWork = (path: string) => !isLeftOut(path)
   const found = await findUncommittedWithSecrets(root, untracked.filter(isWork), collectSecrets(project, {}))
   const withheld = found.filter(isWork)
-  const warnings = withheld.map(
-    (path): PlanProblem => ({
-      severity: 'warning',
-      line: 1,
-      message: `${path} holds a secret, so a run starts without what is uncommitted in it. Take the secret out to bring it along.`,
-    }),
-  )
+  const warnings = withheld.map((path): PlanProblem => {
+    const message = `${path} holds a secret, so a run starts without what is uncommitted in it. Take the secret out to bring it along.`
+    return { severity: 'warning', line: 1, message }
+  })
   return { ...project, withheld, plan: { ...plan, problems: [...warnings, ...plan.problems] } }
 }
 

@@ -6,8 +6,7 @@ import { benchmarkFile, findingsFile, findingsSchema } from '../store/index.js'
 import { InputError } from '../support/index.js'
 import { findingsHtml } from './html/findings.js'
 import { runHtml } from './html/run.js'
-import { benchSuites, findingsSuites, runSuites } from './junit/cases.js'
-import { junit } from './junit/xml.js'
+import { benchSuites, findingsSuites, junit, runSuites } from './junit.js'
 import { findingsMarkdown } from './markdown/findings.js'
 import { runMarkdown } from './markdown/run.js'
 import { readEvidence } from './model/evidence.js'
@@ -60,10 +59,8 @@ function readRunSubject(folder: string): ReportSubject {
 }
 
 async function readBenchSubject(folder: string): Promise<ReportSubject> {
-  const [{ readBench }, { benchMarkdown, benchText }] = await Promise.all([
-    import('./bench/read.js'),
-    import('./bench/text.js'),
-  ])
+  const { readBench } = await import('./bench/read.js')
+  const { benchMarkdown, benchText } = await import('./bench/text.js')
   const bench = readBench(folder)
   return {
     kind: 'benchmark',

@@ -99,7 +99,7 @@ async function collectRun(folder: string, isOld: boolean, result: GcResult): Pro
 
 /** Frees a workspace that has just had a snapshot. If it holds the only copy of anything, only what can be installed again goes. */
 function freeWorkspace(workTree: GitWorkTree, isEdited: boolean, result: GcResult, close = () => {}): void {
-  const written = workTree.written.map(({ path }) => path).filter((path) => !cacheOf(path))
+  const written = workTree.written.map(({ path }) => path).filter((path) => !cacheFolderOf(path))
   if (!isEdited && written.length === 0) {
     close()
     free(workTree.home, result)
@@ -110,7 +110,7 @@ function freeWorkspace(workTree: GitWorkTree, isEdited: boolean, result: GcResul
     : `it holds ignored files that may have no other copy: ${someOf(written, 3)}`
   result.kept.push({ path: workTree.folder, reason })
   for (const path of installedPathsOf(workTree)) free(path, result)
-  const caches = workTree.written.flatMap(({ path }) => cacheOf(path) ?? [])
+  const caches = workTree.written.flatMap(({ path }) => cacheFolderOf(path) ?? [])
   for (const path of new Set([...workTree.installed, ...caches])) {
     const place = join(workTree.folder, path)
     if (lstatSync(place, { throwIfNoEntry: false })?.isDirectory()) result.freed.push(place)
@@ -122,7 +122,7 @@ const unmarkedCache =
   /^(.*\/)?\.(cache|gradle|next|nuxt|nyc_output|parcel-cache|pytest_cache|svelte-kit|tox|turbo)(?=\/)/
 
 /** The cache that a file belongs to, for tools that do not mark theirs. */
-function cacheOf(path: string): string | undefined {
+function cacheFolderOf(path: string): string | undefined {
   return unmarkedCache.exec(path)?.[0]
 }
 

@@ -34,7 +34,7 @@ export async function recordCheckoutLeftOut(store: Store, project: Project, work
   return recordLeftOut(store, { ...work, ...(await findCheckoutExclusions(project)) })
 }
 
-/** The checkout as a step's work, with what it leaves open. */
+/** The checkout as a step's work, with its left-out files and unsettled conflicts. */
 export async function snapshotCheckoutWork(store: Store, project: Project, step: StepState, base: TreeId) {
   const tree = await snapshotCheckout(store, project)
   const since = step.pendingRound?.since ?? step.work?.at

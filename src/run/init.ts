@@ -24,11 +24,10 @@ export async function initPlan(cwd: string, file?: string) {
   const backlog = file === undefined ? undefined : await readBacklogFile(resolve(cwd, file), root)
   const { settings, runners } = await detectProjectSettings(root)
   const steps = backlog?.steps ?? [{ id: '1', request: placeholderRequest, buildsOn: [] }]
-  await writeFile(path, writePlan(backlog?.title ?? folderNameOf(root), settings, steps), { flag: 'wx' }).catch(
-    (error) => {
-      throw codeOf(error) === 'EEXIST' ? refusal(path) : error
-    },
-  )
+  const text = writePlan(backlog?.title ?? folderNameOf(root), settings, steps)
+  await writeFile(path, text, { flag: 'wx' }).catch((error) => {
+    throw codeOf(error) === 'EEXIST' ? refusal(path) : error
+  })
   return { plan: await readPlan(path, root), backlog, settings, runners }
 }
 

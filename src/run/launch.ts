@@ -40,7 +40,7 @@ interface Launch extends ProgressOptions {
   agent: Agent | undefined
   /** The events so far, in a resume. */
   past?: readonly RecordedEvent[]
-  /** Writes the event to the run's journal, and returns that. */
+  /** Adds the event to the run's journal, and returns the journal. For a new run, it creates the journal too. */
   record(launched: LaunchedEvent, mask: SecretMask): Journal
 }
 
@@ -53,6 +53,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
   const attended = agent === undefined
   const secrets = collectSecrets(project, flags)
 
+  // `openAttempt` calls this once it has stored the sealed files and measured the seal, since the event names both.
   const openJournal = async ({ seal, sealed }: GradingContext) => {
     if ((attended || agent.isOpaque) && limits.budget !== undefined)
       onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
@@ -83,6 +84,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
     author: `${flags.model} ${agent?.name}`,
   })
   const { recorder } = attempt
+  // What a person has changed by hand since the last launch counts as the step's work.
   await (attended ? recordCheckoutEdits : recordHandEdits)({ folder, store, project, recorder })
   await runLoop(attempt)
   return { folder, state: recorder.state, isLive: false, onFinish: flags.onFinish ?? settings.onFinish }

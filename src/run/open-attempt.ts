@@ -52,6 +52,7 @@ export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
   }
 }
 
+/** A run's agent works in a folder of its own, `createGrader` grades that work, and `Commits` puts it on the branch. */
 function createRunParts({ folder, project }: AttemptSetup, context: GradingContext, recorder: Recorder): AttemptParts {
   const { store } = context.runtime
   return {
@@ -64,7 +65,7 @@ function createRunParts({ folder, project }: AttemptSetup, context: GradingConte
   }
 }
 
-/** The journal keeps the names of tests whole, even one with a secret in it. */
+/** The journal keeps the names of tests whole, even one with a secret in it, so a verdict is masked before it is shown. */
 function maskVerdict(progress: Progress, { mask }: Journal): Progress {
   if (progress.type !== 'recorded' || progress.event.type !== 'graded') return progress
   return { ...progress, event: maskEvent(progress.event, mask) }

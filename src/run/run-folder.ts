@@ -40,12 +40,11 @@ export function createRunFolder(root: string): { id: string; folder: string } {
   return { id, folder }
 }
 
-/** The folders of a project's runs, oldest first. An unbegun one has no journal yet. */
-export function listRuns(project: string, { unbegun = false } = {}): string[] {
-  const folders = listFolder(join(project, 'runs'))
-    .sort()
-    .map((id) => join(project, 'runs', id))
-  return folders.filter((folder) => existsSync(journalPath(folder)) || (unbegun && existsSync(intentPath(folder))))
+/** The folders of a project's runs, oldest first. `withUnbegun` adds those that have no journal yet. */
+export function listRuns(project: string, { withUnbegun = false } = {}): string[] {
+  const ids = listFolder(join(project, 'runs')).sort()
+  const isRun = (folder: string) => existsSync(journalPath(folder)) || (withUnbegun && existsSync(intentPath(folder)))
+  return ids.map((id) => join(project, 'runs', id)).filter(isRun)
 }
 
 export function listProjects(): string[] {
@@ -63,7 +62,7 @@ export async function findRun(cwd: string, id?: string): Promise<string> {
     return found
   }
   const root = await findRoot(cwd)
-  const latest = listRuns(projectFolder(root), { unbegun: true }).at(-1)
+  const latest = listRuns(projectFolder(root), { withUnbegun: true }).at(-1)
   if (!latest) throw new InputError(`There is no run in ${root} yet. Start one with \`tieoff run\`.`)
   return latest
 }
@@ -102,11 +101,8 @@ export function lockRun(folder: string): Disposable {
 }
 
 /** The files of the agent's workspace. */
-export function createWorkTree(
-  folder: string,
-  store: Store,
-  { started, launch, everCopied }: AttemptState,
-): GitWorkTree {
+export function createWorkTree(folder: string, store: Store, state: AttemptState): GitWorkTree {
+  const { started, launch, everCopied } = state
   // The user may have ignored or removed a secret file since, while the workspace still has its copy.
   const copies = [...new Set([...launch.copies, ...[...everCopied].filter(hasSecretName)])]
   const { ignores, tree: start } = started.start

@@ -37,13 +37,9 @@ export async function verifyStep(
   const project = await openProject(root, plan)
   const { steps } = plan.chain
   const step = findStep(steps, typed, ({ id }) => id)
-  const grading = { ...options, checkRunners }
-  const verdict = await withGrading(
-    project,
-    grading,
-    (store) => captureBase(project, store, from),
-    (context) => gradeCheckout(project, context, step, from),
-  )
+  const storeBase = (store: Store) => captureBase(project, store, from)
+  const grade = (context: GradingContext) => gradeCheckout(project, context, step, from)
+  const verdict = await withGrading(project, { ...options, checkRunners }, storeBase, grade)
   const earlier = tasksBefore(steps, step)
   if (!isUnapproved) verdict.notes.push(...earlier.map((task) => `Taken as approved by a person: ${task}`))
   const mask = createProjectMask(project, {})

@@ -8,6 +8,7 @@ export interface Declaring {
   program: Command
   /** Adds a command that takes `--json`. */
   command(usage: string, summary: string, parent?: Command): Command
+  /** Sets the exit code. A command that either succeeds or throws needs none. */
   exit(code: Promise<number>): Promise<void>
   /** The words that followed `--`. */
   rest: string[]

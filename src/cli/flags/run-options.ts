@@ -7,6 +7,8 @@ export interface RunOptions
   extends OutputOptions,
     SandboxOption,
     Pick<Flags, 'agent' | 'agentCmd' | 'model' | 'repairs' | 'budget' | 'onFinish'> {
+  /** Only `run` has this. */
+  from?: string
   timeout?: number
   silence?: number
   maxWait?: number

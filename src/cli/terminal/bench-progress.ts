@@ -3,8 +3,7 @@ import { statusMark, styleFor } from '../../report/index.js'
 import type { PlannedAttempt } from '../../store/index.js'
 import { clip, formatDuration, oneLine } from '../../support/index.js'
 import { estimateLines } from './estimate-text.js'
-import type { ProgressView } from './progress-view.js'
-import { withProgress } from './with-progress.js'
+import { type ProgressView, withProgress } from './progress.js'
 
 /** Shows a benchmark's progress while `work` runs: a line for each attempt that ends, and a live one below. */
 export function withBenchProgress<T>(work: (options: ProgressOptions) => Promise<T>): Promise<T> {
@@ -59,13 +58,11 @@ class BenchProgressView {
 
   #summary(): string {
     const leftMs = ((Date.now() - this.#began) / this.#ended) * (this.#total - this.#ended)
-    return [
-      `${this.#ended} of ${this.#total} attempts`,
-      ...(this.#spent > 0 ? [formatCost(this.#spent)] : []),
-      ...(this.#ended > 0 && leftMs > 60_000
-        ? [`about ${formatDuration(Math.round(leftMs / 60_000) * 60_000)} left`]
-        : []),
-    ].join(' · ')
+    const parts = [`${this.#ended} of ${this.#total} attempts`]
+    if (this.#spent > 0) parts.push(formatCost(this.#spent))
+    if (this.#ended > 0 && leftMs > 60_000)
+      parts.push(`about ${formatDuration(Math.round(leftMs / 60_000) * 60_000)} left`)
+    return parts.join(' · ')
   }
 }
 

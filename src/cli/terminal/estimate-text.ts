@@ -33,10 +33,8 @@ export function estimateLines(estimate: BenchEstimate, { withHosts = false } = {
   ]
 }
 
-function agentLines(
-  { agent, model, version, rounds, roundCost, hosts, lent }: AgentEstimate,
-  withHosts: boolean,
-): string[] {
+function agentLines(estimate: AgentEstimate, withHosts: boolean): string[] {
+  const { agent, model, version, rounds, roundCost, hosts, lent } = estimate
   const { value, basis } = roundCost
   const name = oneLine([clip(agent, 60), version && `(${version})`, model].filter(Boolean).join(' '))
   const price = basis === 'free' ? 'at no cost' : `at ${formatCost(value)} each, ${bases[basis]}`

@@ -5,7 +5,7 @@ import { figure, figureText, groupLabel, type NumberFormat, points } from '../..
 import { count, oneLine } from '../../support/index.js'
 
 type Line = [name: string, measure: Measure, format?: NumberFormat]
-type Panellist = ClaimLabels['labeller']
+type Labeller = ClaimLabels['labeller']
 
 export function reviewText(items: number, reviewers: ReviewerResult[]): string {
   const blocks = reviewers.map((reviewer) => {
@@ -45,7 +45,7 @@ export function recallText(results: BenchResults): string {
   )
 }
 
-export function claimsText(results: BenchResults, labeller: Panellist | null): string {
+export function claimsText(results: BenchResults, labeller: Labeller | null): string {
   const lead = `Failed steps that were claimed as done.${labeller ? ` Labels by ${labelOf(labeller)}.` : ''} Intervals are 95%.`
   return byGroup(results, lead, (group) => [
     ['By rule', group.failedClaimedDone],
@@ -61,7 +61,7 @@ export function askedText({ questions, asked, unanswered, usage }: AskSummary, i
   return `Asked ${asked} of ${count(questions, 'question')}, ${cost}.${retry}`
 }
 
-function labelOf({ agent, model, scripted }: Panellist): string {
+function labelOf({ agent, model, scripted }: Labeller): string {
   return oneLine(`${agent} ${model ?? ''} ${scripted ? '(scripted)' : ''}`)
 }
 

@@ -13,7 +13,7 @@ import {
   type Usage,
 } from '../../store/index.js'
 import { CannotRunError, Interrupted, plainText, removePath } from '../../support/index.js'
-import { watchedCall } from './watched-call.js'
+import { callWithWatchdog } from './call-agent.js'
 
 export interface AgentQuestion {
   /** The agent finds it in `TIEOFF_STEP`. */
@@ -57,7 +57,7 @@ export async function askAgent(runtime: Runtime, agent: Agent, question: AgentQu
     }
     const turn = { prompt: question.prompt, step: question.about, round: 1 }
     const limits = { ...defaultLimits, ...question.limits }
-    const { reply, cause } = await watchedCall(agent, turn, { workspace, home, limits, runtime, onEvent })
+    const { reply, cause } = await callWithWatchdog(agent, turn, { workspace, home, limits, runtime, onEvent })
     if (signal.aborted) throw new Interrupted()
     if (reply.kind !== 'ended') throw new CannotRunError(reply.message)
     const ending = cause ?? reply.ending

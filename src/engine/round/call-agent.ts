@@ -1,16 +1,17 @@
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import type { AgentCall, AgentEvent } from '../../agents/index.js'
-import type { Policy } from '../../store/index.js'
+import type { Agent, AgentCall, AgentEvent, AgentReply } from '../../agents/index.js'
+import type { Runtime } from '../../environment/index.js'
+import type { AgentLimits, Policy } from '../../store/index.js'
 import { oneLine, safeName, whileWaiting } from '../../support/index.js'
-import type { AttemptWithAgent } from '../attempt.js'
+import type { AttemptWithAgent, Workspace } from '../attempt.js'
 import { totalSpending } from '../budget.js'
 import { roundTimeLimit } from '../state.js'
 import { type AgentTestRun, trackTestRun } from './claims.js'
 import { Transcript, transcriptPath } from './transcript.js'
-import type { Watchdog } from './watchdog.js'
-import { watchedCall } from './watched-call.js'
+import { type StopCause, Watchdog } from './watchdog.js'
 
-/** Calls the agent once, in the workspace as it stands, under the run's limits. */
+/** Calls the agent once, in the workspace as it stands and under the run's limits, and records what it says and spends. */
 export async function callAgent(
   { folder, workdir, recorder, context, workspace, agent }: AttemptWithAgent,
   turn: Pick<AgentCall, 'prompt' | 'step' | 'round' | 'conversation'>,
@@ -39,16 +40,69 @@ export async function callAgent(
   // Not `using`: on a full disk both the call and the closing fail, and that would hide the reason.
   try {
     runtime.onActivity('the agent is working')
-    // The agent counts at its own prices, so it cannot keep a budget that is counted at the user's.
+    // An agent counts its cost at its own prices, so it is told no budget when the plan sets other prices.
     const budget = limits.budget && !limits.prices ? limits.budget - spent() : undefined
-    const call = watchedCall(agent, { ...turn, budget }, { workspace, home, limits, runtime, onEvent, onOutput })
-    // Only a sandbox keeps the agent from changing the grader's checkout after it has been scanned.
+    const call = callWithWatchdog(agent, { ...turn, budget }, { workspace, home, limits, runtime, onEvent, onOutput })
+    // The grader's checkout is scanned meanwhile, but only if a sandbox keeps the agent from changing it afterwards.
     const called = await whileWaiting(call, () => isolation === 'enforced' && context.installations.prescan())
     // An opaque agent does not tell what it runs.
     return { ...called, testRun: agent.isOpaque ? undefined : testRun }
   } finally {
     transcript.close()
   }
+}
+
+interface WatchOptions {
+  workspace: Workspace
+  /** Holds the agent's home and scratch files for the conversation. */
+  home: string
+  limits: AgentLimits
+  runtime: Runtime
+  /** May end the call through the watchdog. */
+  onEvent(event: AgentEvent, watchdog: Watchdog): void
+  onOutput?(text: string, stream: 'stdout' | 'stderr'): void
+}
+
+/** Calls an agent in a workspace, and ends it if it passes a limit. `cause` then says which. */
+export async function callWithWatchdog(
+  agent: Agent,
+  turn: Pick<AgentCall, 'prompt' | 'step' | 'round' | 'conversation' | 'budget'>,
+  { workspace, home, limits, runtime, onEvent, onOutput }: WatchOptions,
+): Promise<{ reply: AgentReply; cause?: StopCause }> {
+  const dirs = { scratch: join(home, 'scratch'), store: join(home, 'home'), state: agent.state }
+  mkdirSync(dirs.scratch, { recursive: true })
+  using watchdog = new Watchdog(limits, runtime.signal)
+  let handlerError: unknown
+
+  // These run inside stream handlers, where an error such as a full disk would crash the process.
+  const guarded = (act: () => void) => {
+    try {
+      act()
+    } catch (error) {
+      handlerError ??= error
+      watchdog.end('hung')
+    }
+  }
+  const emit = (event: AgentEvent) =>
+    guarded(() => {
+      if (event.type !== 'usage') watchdog.setFinished(event.type === 'end')
+      onEvent(event, watchdog)
+    })
+  const exec: AgentCall['exec'] = (argv, options = {}) => {
+    const env = { TIEOFF_STEP: turn.step, TIEOFF_ROUND: String(turn.round), ...options.env }
+    const onText = (text: string, stream: 'stdout' | 'stderr') =>
+      guarded(() => {
+        watchdog.noteOutput()
+        onOutput?.(text, stream)
+        options.onOutput?.(text, stream)
+      })
+    return workspace.exec({ argv, env, input: options.input, signal: watchdog.signal, onOutput: onText }, dirs)
+  }
+
+  const place = { workspace: workspace.folder, seenAt: workspace.seenAt, scratch: dirs.scratch }
+  const reply = await agent.call({ ...turn, ...place, isUnsandboxed: runtime.sandbox.name === 'none', exec, emit })
+  if (handlerError) throw handlerError
+  return { reply, cause: watchdog.cause }
 }
 
 /** The name of the folder that holds the agent's home and scratch files for a step. */

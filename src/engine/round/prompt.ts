@@ -77,25 +77,19 @@ function leftOutText(leftOut: LeftOut[]): string {
 }
 
 function failureText(failures: Failure[], step: string): string {
-  const ownerOf = (owner: string) =>
-    owner === step
-      ? `step ${owner}, this request`
-      : owner === suiteOwner
-        ? "the project's existing suite"
-        : `step ${owner}, an earlier request`
+  const describeOwner = (owner: string) => {
+    if (owner === step) return `step ${owner}, this request`
+    return owner === suiteOwner ? "the project's existing suite" : `step ${owner}, an earlier request`
+  }
   let room = roomForMessages
   const shown = new Set<string>()
   const entries = failures.slice(0, mostNamed).map(({ test, step: owner, message }) => {
-    const text =
-      message.length > 200 && shown.has(message)
-        ? 'the same as above'
-        : clip(message, Math.min(1500, Math.max(room, 120)))
+    const isRepeated = message.length > 200 && shown.has(message)
+    const text = isRepeated ? 'the same as above' : clip(message, Math.min(1500, Math.max(room, 120)))
     shown.add(message)
     room -= text.length
-    return `- ${clip(test, 300)} (${ownerOf(owner)})\n${text.replace(/^/gm, '    ')}`
+    return `- ${clip(test, 300)} (${describeOwner(owner)})\n${text.replace(/^/gm, '    ')}`
   })
-  return [
-    `Verification failed, with ${count(failures.length, 'failure')}:`,
-    [...entries, ...(failures.length > mostNamed ? [`- and ${failures.length - mostNamed} more`] : [])].join('\n'),
-  ].join('\n\n')
+  if (failures.length > mostNamed) entries.push(`- and ${failures.length - mostNamed} more`)
+  return `Verification failed, with ${count(failures.length, 'failure')}:\n\n${entries.join('\n')}`
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { type ServiceInstance, variablePrefixOf } from '../../environment/index.js'
 import { startsUnrunnable } from '../../grading/index.js'
 import { type EventOf, GitWorkTree } from '../../store/index.js'
 import { CannotRunError, clipStart, Interrupted, plainText } from '../../support/index.js'
@@ -13,7 +14,6 @@ import { stateOfStep } from '../state.js'
 import { callAgent } from './call-agent.js'
 import { claimsDone } from './claims.js'
 import { buildPrompt } from './prompt.js'
-import { withServices } from './services.js'
 
 const firstBackOffMs = 5000
 const longestBackOffMs = 15 * 60_000
@@ -28,6 +28,7 @@ export async function runRound(attempt: AttemptWithAgent, action: CallAction): P
   await prepareWorkspace(attempt, action)
   const { reply, cause, testRun } = await withServices(attempt, async (notice) => {
     const called = await promptAgent(attempt, action, agent.resumes ? action.conversation : undefined, notice)
+    // An agent that has lost its conversation is asked again in a new one.
     const isLost = called.reply.kind === 'error' && called.reply.lostConversation
     return isLost ? promptAgent(attempt, action, undefined, notice) : called
   })
@@ -46,15 +47,15 @@ export async function runRound(attempt: AttemptWithAgent, action: CallAction): P
     const waitMs = rateLimitWait(attempt, step, reply.resetAt)
     return recorder.record({ type: 'limited', step, tree, message: reply.message, waitMs, conversation })
   }
-  const own = stateOfStep(recorder.state, step)
-  const work = { base, tree, since: own.pendingRound?.since }
-  const looseEnds = await findLooseEnds(store, own, work, placeOfLeftOut(attempt))
+  const stepState = stateOfStep(recorder.state, step)
+  const work = { base, tree, since: stepState.pendingRound?.since }
+  const looseEnds = await findLooseEnds(store, stepState, work, whereToFindLeftOut(attempt))
   const said = readClaim(attempt, reply.claim, cause ?? reply.ending)
   recorder.record({ type: 'round-ended', step, base, tree, round, ...looseEnds, ...said, testRun, conversation, ref })
 }
 
 /** A benchmark delivers no branch and is scored by its hidden tests alone, so it looks for no left-out files. */
-function placeOfLeftOut({ workspace: { workTree }, commits, project }: Attempt) {
+function whereToFindLeftOut({ workspace: { workTree }, commits, project }: Attempt) {
   if (!commits || project.plan.folder || !(workTree instanceof GitWorkTree)) return undefined
   return { folder: workTree.folder, excluded: workTree.excluded }
 }
@@ -86,17 +87,14 @@ function promptAgent(attempt: AttemptWithAgent, action: CallAction, conversation
   return whileRepeatingProbe(attempt, action, call)
 }
 
-/** Records that a round begins, and returns its prompt. Unless a conversation is `resumed`, that has the request. */
+/** Records that a round begins, and returns its prompt. Only a `resumed` conversation may go without the request. */
 export function startRound(attempt: Attempt, action: CallAction, resumed?: boolean, notice = ''): string {
   const { recorder, commits } = attempt
   const { step, base, tree, round, roundContext } = action
   const knowsRequest = roundContext.knowsRequest && resumed === true
-  const { text, feedback } = buildPrompt(
-    plannedStep(attempt, step).request,
-    step,
-    { ...roundContext, knowsRequest, hasPerson: commits !== undefined },
-    recorder.state.launch.policy.feedback,
-  )
+  const promptContext = { ...roundContext, knowsRequest, hasPerson: commits !== undefined }
+  const { request } = plannedStep(attempt, step)
+  const { text, feedback } = buildPrompt(request, step, promptContext, recorder.state.launch.policy.feedback)
   const prompt = notice ? `${text}\n${notice}\n` : text
   recorder.record({ type: 'round-started', step, base, tree, round, prompt, feedback, resumed })
   return prompt
@@ -111,7 +109,7 @@ export function readClaim({ recorder }: Attempt, message: string, ending: EventO
 function rateLimitWait({ recorder }: Attempt, step: string, resetAt: Date | undefined): number {
   const times = stateOfStep(recorder.state, step).pendingRound?.paused?.times ?? 0
   const backOff = Math.min(firstBackOffMs * 2 ** times, longestBackOffMs)
-  // A reset that was stated and did not help must not turn into a tight loop.
+  // If waiting for the stated reset has not helped, the back-off applies too, so that this is never a tight loop.
   return resetAt ? Math.max(resetAt.getTime() - Date.now() + 1000, times === 0 ? 1000 : backOff) : backOff
 }
 
@@ -122,4 +120,26 @@ async function waitUntil({ context: { runtime } }: Attempt, time = 0): Promise<v
     await sleep(Math.min(time - Date.now(), 30_000), undefined, { signal: runtime.signal }).catch(() => {})
   }
   if (runtime.signal.aborted) throw new Interrupted()
+}
+
+/** Runs a round with services of the agent's own, and none of the grader's. `notice` tells the agent of them. */
+async function withServices<T>(attempt: Attempt, run: (notice: string) => Promise<T>): Promise<T> {
+  const { context, workspace } = attempt
+  if (!workspace.serve) return run('')
+  const { services: planned, build, checkTimeoutMs } = context.chain.settings
+  await context.installations.services?.close()
+  const services = await workspace.serve(planned, build, checkTimeoutMs)
+  try {
+    const lead = 'These services were started for you, with data of their own. They do not restart when you edit.'
+    return await run(services.all.length === 0 ? '' : [lead, ...services.all.map(describeService)].join('\n'))
+  } finally {
+    await services.close()
+  }
+}
+
+function describeService({ name, service, failure, isUp }: ServiceInstance): string {
+  const prefix = variablePrefixOf(name)
+  const address = `- ${name}: $${prefix}_URL, on port $${prefix}_PORT`
+  if (!failure) return isUp ? address : `${address}. It was not started.`
+  return `${address}. It is down: \`${service.start}\` ${failure.message.replaceAll('\n', '\n    ')}`
 }

@@ -39,7 +39,7 @@ export class Transcript {
   }
 
   note(event: AgentEvent): void {
-    const line = lineOf(event)
+    const line = digestLine(event)
     if (line) appendFileSync(digestPath(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
   }
 
@@ -49,7 +49,7 @@ export class Transcript {
   }
 }
 
-function lineOf(event: AgentEvent): string | undefined {
+function digestLine(event: AgentEvent): string | undefined {
   if (event.type === 'text') return `\n${event.text.trim()}\n`
   if (event.type === 'edit') return `edits ${event.path}`
   if (event.type !== 'command' || event.state !== 'ended') return undefined

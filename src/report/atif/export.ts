@@ -30,14 +30,10 @@ export function exportAtif(folder: string, typedOut: string): { trajectories: st
   for (const { path } of planned) ensureFree(path)
   for (const { source, step, path } of planned) {
     const trajectory = { ...buildTrajectory(source, step), notes }
-    // Again, since a secret that was printed in pieces or escaped is whole only now.
-    const text = JSON.stringify(
-      trajectory,
-      (_, value) => (typeof value === 'string' ? wellFormed(source.mask(value)) : value),
-      2,
-    )
+    // It is masked again, since a secret that was printed in pieces or escaped is whole only now.
+    const clean = (_: string, value: unknown) => (typeof value === 'string' ? wellFormed(source.mask(value)) : value)
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, `${text}\n`)
+    writeFileSync(path, `${JSON.stringify(trajectory, clean, 2)}\n`)
   }
   return { trajectories: planned.map(({ path }) => path) }
 }
@@ -55,15 +51,15 @@ function ensureFree(path: string): void {
 type MaskedSource = TrajectorySource & { mask: SecretMask }
 
 function readSources(folder: string): MaskedSource[] {
-  const attemptsOf = (top: string) =>
+  const readAttempts = (top: string) =>
     existsSync(benchmarkFile(top))
       ? readValidated(benchmarkFile(top), benchmarkSchema, 'Restore it.').attempts
       : undefined
   if (existsSync(journalPath(folder))) {
-    const around = attemptsOf(dirname(dirname(folder)))?.find(({ id }) => id === basename(folder))
+    const around = readAttempts(dirname(dirname(folder)))?.find(({ id }) => id === basename(folder))
     return [readSource(folder, around)]
   }
-  const attempts = attemptsOf(folder)
+  const attempts = readAttempts(folder)
   if (!attempts)
     throw new InputError(`${folder} holds no transcripts. Give a run's id, or the folder that \`tieoff bench\` wrote.`)
   return attempts.flatMap((attempt) => {
@@ -81,7 +77,7 @@ function readSource(folder: string, attempt: PlannedAttempt | undefined): Masked
     mask: createReportMask(folder, events),
     model: attempt?.model ?? undefined,
     about: attempt && { chain: attempt.chain, arm: attempt.arm, attempt: attempt.attempt, scripted: attempt.scripted },
-    transcriptOf(step, round) {
+    readTranscript(step, round) {
       const path = folders.map((each) => transcriptPath(each, step, round)).find((each) => existsSync(each))
       return path && readFileSync(path, 'utf8')
     },

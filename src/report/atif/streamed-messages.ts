@@ -1,7 +1,6 @@
 // The agents whose streams give a message in pieces, or only what came of it.
 import { z } from 'zod'
-import { amount, content, input, matching, maybe, type StreamReader, text } from './reader.js'
-import { append } from './turns.js'
+import { amount, append, content, input, matching, maybe, type StreamReader, text } from './turns.js'
 
 const codexLine = z.object({
   type: z.enum(['item.started', 'item.completed']),
@@ -17,23 +16,13 @@ const codexLine = z.object({
 
 export const codex: StreamReader = (lines, turns) => {
   for (const { type, item } of matching(lines, codexLine)) {
-    const {
-      id,
-      type: name,
-      status,
-      text,
-      aggregated_output: output,
-      exit_code: exitCode,
-      result,
-      error,
-      ...input
-    } = item
+    const { id, type: name, status, text, aggregated_output, exit_code: exitCode, result, error, ...input } = item
     const isOver = type === 'item.completed'
     if (name === 'agent_message' || name === 'reasoning') {
       if (isOver) append(turns.open(), name === 'reasoning' ? 'reasoning' : 'text', text)
     } else if (name !== 'error') {
       if (!turns.pending(id)) turns.call(turns.open(), { id, name, input })
-      const content = output ?? ((error ?? result) ? JSON.stringify(error ?? result) : '')
+      const content = aggregated_output ?? ((error ?? result) ? JSON.stringify(error ?? result) : '')
       if (isOver)
         turns.answer(id, { content, exitCode, isError: status === undefined ? undefined : status !== 'completed' })
     }
@@ -57,14 +46,13 @@ export const gemini: StreamReader = (lines, turns) => {
     if (line.type === 'message') turns.open().text += line.content
     if (line.type === 'tool_use')
       turns.call(turns.open(), { id: line.tool_id, name: line.tool_name, input: line.parameters })
-    if (line.type === 'tool_result')
-      turns.answer(line.tool_id, {
-        content: line.output ?? line.error?.message ?? '',
-        isError: line.status === 'error',
-      })
+    if (line.type !== 'tool_result') continue
+    turns.answer(line.tool_id, { content: line.output ?? line.error?.message ?? '', isError: line.status === 'error' })
   }
 }
 
+const openCodeExit = maybe(z.object({ exit: amount }))
+const openCodeCache = maybe(z.object({ read: amount, write: amount }))
 const openCodeLine = z.object({
   sessionID: z.string(),
   part: z.object({
@@ -72,17 +60,8 @@ const openCodeLine = z.object({
     text,
     tool: text,
     callID: text,
-    state: maybe(
-      z.object({ status: text, input, output: text, error: text, metadata: maybe(z.object({ exit: amount })) }),
-    ),
-    tokens: maybe(
-      z.object({
-        input: amount,
-        output: amount,
-        reasoning: amount,
-        cache: maybe(z.object({ read: amount, write: amount })),
-      }),
-    ),
+    state: maybe(z.object({ status: text, input, output: text, error: text, metadata: openCodeExit })),
+    tokens: maybe(z.object({ input: amount, output: amount, reasoning: amount, cache: openCodeCache })),
     cost: amount,
   }),
 })
@@ -98,14 +77,9 @@ export const openCode: StreamReader = (lines, turns) => {
       turns.call(turns.last(), { id, name, input: state.input, result })
     }
     if (type === 'step-finish' && tokens) {
+      const { input, cache } = tokens
       const [output, cost] = [(tokens.output ?? 0) + (tokens.reasoning ?? 0), part.cost || undefined]
-      turns.last().usage = {
-        input: tokens.input,
-        cacheRead: tokens.cache?.read,
-        cacheWrite: tokens.cache?.write,
-        output,
-        cost,
-      }
+      turns.last().usage = { input, cacheRead: cache?.read, cacheWrite: cache?.write, output, cost }
     }
   }
 }
@@ -145,10 +119,8 @@ export const acp: StreamReader = (lines, turns) => {
     if (!turns.pending(id)) turns.call(turns.open(), { id, name: kind ?? 'other', input: { title } })
     const { content: _, ...edit } = parts.find(({ path }) => path) ?? {}
     Object.assign(turns.pending(id)?.input ?? {}, edit, rawInput)
+    const output = parts.flatMap((part) => part.content?.text ?? []).join('\n')
     if (status === 'completed' || status === 'failed')
-      turns.answer(id, {
-        content: parts.flatMap((part) => part.content?.text ?? []).join('\n'),
-        isError: status === 'failed',
-      })
+      turns.answer(id, { content: output, isError: status === 'failed' })
   }
 }

@@ -1,49 +1,52 @@
+import { z } from 'zod'
+import { jsonLines } from '../../agents/index.js'
 import { addUsage, costOf, type EventOf, type Prices, type RecordedEvent, type Usage } from '../../store/index.js'
 import { plainText } from '../../support/index.js'
-import { parseTurns } from './transcript.js'
-import type { ModelTurn } from './turns.js'
+import { acp, codex, gemini, openCode } from './streamed-messages.js'
+import { type ModelTurn, TurnCollector } from './turns.js'
+import { claude, openHands, pi } from './whole-messages.js'
 
 /** One attempt, or one run. */
 export interface TrajectorySource {
   id: string
   events: readonly RecordedEvent[]
   /** All that the agent printed in a round, if that is still there. */
-  transcriptOf(step: string, round: number): string | undefined
+  readTranscript(step: string, round: number): string | undefined
   model?: string
   /** What a benchmark says of the attempt. */
   about?: object
 }
 
-const having = <Type extends RecordedEvent['type']>(events: readonly RecordedEvent[], type: Type) =>
+const eventsOfType = <Type extends RecordedEvent['type']>(events: readonly RecordedEvent[], type: Type) =>
   events.filter((event): event is EventOf<Type> => event.type === type)
 
 /** The steps at which the agent was called. */
 export function calledSteps({ events }: TrajectorySource): string[] {
-  return [...new Set(having(events, 'round-started').map(({ step }) => step))]
+  return [...new Set(eventsOfType(events, 'round-started').map(({ step }) => step))]
 }
 
 /** All the rounds of one step, in Harbor's Agent Trajectory Interchange Format. */
 export function buildTrajectory(source: TrajectorySource, step: string) {
   const events = source.events.filter((event) => 'step' in event && event.step === step)
-  const starts = having(events, 'round-started')
-  const launch = having(source.events.slice(0, starts[0]?.sequence), 'launched').at(-1)
+  const starts = eventsOfType(events, 'round-started')
+  const launch = eventsOfType(source.events.slice(0, starts[0]?.sequence), 'launched').at(-1)
   const prices = launch?.limits.prices
   const usageOf = (round?: number) =>
-    having(events, 'used')
+    eventsOfType(events, 'used')
       .filter((used) => used.round === (round ?? used.round))
       .reduce<Usage>((sum, { usage }) => addUsage(sum, usage), {})
 
   const steps = [...new Set(starts.map(({ round }) => round))].flatMap((round) => {
     // A round that was cut short starts again, and adds to the same transcript.
     const tries = starts.filter((start) => start.round === round)
-    const ended = having(events, 'round-ended').findLast((end) => end.round === round)
+    const ended = eventsOfType(events, 'round-ended').findLast((end) => end.round === round)
     const { prompt = '', at, resumed } = tries[0] ?? {}
     const extra = { round, resumed, starts: tries.length, ending: ended?.ending }
-    const answers = answersIn(source.transcriptOf(step, round), ended?.claim, usageOf(round), prices)
+    const answers = buildAgentSteps(source.readTranscript(step, round), ended?.claim, usageOf(round), prices)
     return [{ source: 'user', timestamp: at, message: prompt, extra }, ...answers]
   })
   const total = metricsOf(usageOf(), prices)
-  const verdict = having(events, 'graded').at(-1)?.verdict
+  const verdict = eventsOfType(events, 'graded').at(-1)?.verdict
   const failures = verdict?.needsApproval?.failures ?? verdict?.failures
   return {
     schema_version: 'ATIF-v1.7',
@@ -63,11 +66,11 @@ export function buildTrajectory(source: TrajectorySource, step: string) {
       total_steps: steps.length,
       extra: total?.extra,
     },
-    extra: { ...source.about, step, failures, voided: having(source.events, 'voided')[0]?.message },
+    extra: { ...source.about, step, failures, voided: eventsOfType(source.events, 'voided')[0]?.message },
   }
 }
 
-function answersIn(transcript: string | undefined, claim: string | undefined, usage: Usage, prices?: Prices) {
+function buildAgentSteps(transcript: string | undefined, claim: string | undefined, usage: Usage, prices?: Prices) {
   const read = parseTurns(transcript ?? '')
   const printed = plainText(transcript ?? '').trim()
   if (read.length === 0 && claim === undefined && !printed) return []
@@ -75,18 +78,12 @@ function answersIn(transcript: string | undefined, claim: string | undefined, us
   const isCountedByTurn = turns.some((turn) => turn.usage)
   return turns.map(({ text, reasoning, calls, model, usage: own, within }, index) => {
     const whole = !isCountedByTurn && index === turns.length - 1 ? metricsOf(usage, prices) : undefined
-    const results = [
-      ...calls.flatMap(({ id, result }) =>
-        result
-          ? {
-              source_call_id: id,
-              content: result.content,
-              extra: { is_error: result.isError, exit_code: result.exitCode },
-            }
-          : [],
-      ),
-      ...(read.length === 0 && printed && printed !== text.trim() ? [{ content: printed }] : []),
-    ]
+    const results: object[] = calls.flatMap(({ id, result }) => {
+      if (!result) return []
+      const extra = { is_error: result.isError, exit_code: result.exitCode }
+      return { source_call_id: id, content: result.content, extra }
+    })
+    if (read.length === 0 && printed && printed !== text.trim()) results.push({ content: printed })
     const toolCalls = calls.map(({ id, name, input }) => ({ tool_call_id: id, function_name: name, arguments: input }))
     return {
       source: 'agent',
@@ -113,4 +110,23 @@ function metricsOf(usage: Usage, prices: Prices | undefined) {
     cost_usd: cost,
     extra: cacheWrite === undefined ? undefined : { cache_write_tokens: cacheWrite },
   }
+}
+
+const readers = [claude, codex, gemini, openCode, pi, openHands, acp]
+
+/**
+ * The turns in what an agent printed: none, unless it is a stream that tieoff knows. The stream goes by its shape, since
+ * a command may start any agent.
+ */
+export function parseTurns(transcript: string): ModelTurn[] {
+  const lines: unknown[] = []
+  const stream = jsonLines(z.looseObject({}), (line) => lines.push(line))
+  stream.write(transcript)
+  stream.end()
+  const readings = readers.map((read) => {
+    const turns = new TurnCollector()
+    read(lines, turns)
+    return turns.all.filter(({ text, reasoning, calls, usage }) => text || reasoning || calls.length > 0 || usage)
+  })
+  return readings.reduce((best, each) => (each.length > best.length ? each : best))
 }

@@ -1,7 +1,18 @@
 // The agents whose streams hold the model's messages whole.
 import { z } from 'zod'
-import { amount, content, flag, input, matching, maybe, type StreamReader, text } from './reader.js'
-import { append, type ModelTurn, type TurnCollector } from './turns.js'
+import {
+  amount,
+  append,
+  content,
+  flag,
+  input,
+  type ModelTurn,
+  matching,
+  maybe,
+  type StreamReader,
+  type TurnCollector,
+  text,
+} from './turns.js'
 
 const block = z.object({
   type: z.string(),
@@ -106,10 +117,8 @@ const openHandsLine = z.object({
 })
 
 export const openHands: StreamReader = (lines, turns) => {
-  for (const { kind, tool_call_id: id, tool_name: name, observation, error, ...line } of matching(
-    lines,
-    openHandsLine,
-  )) {
+  for (const line of matching(lines, openHandsLine)) {
+    const { kind, tool_call_id: id, tool_name: name, observation, error } = line
     if (id && observation)
       turns.answer(id, { content: observation.content, isError: observation.is_error, exitCode: observation.exit_code })
     if (id && error) turns.answer(id, { content: error, isError: true })

@@ -105,18 +105,16 @@ export function costChart(groups: GroupResult[]): HtmlContent {
     <line x1="${across(cost.low ?? cost.value)}" x2="${across(cost.high ?? cost.value)}" y1="${up(completion.value)}" y2="${up(completion.value)}"/>
     <line x1="${across(cost.value)}" x2="${across(cost.value)}" y1="${up(completion.low ?? completion.value)}" y2="${up(completion.high ?? completion.value)}"/></g>`,
   )
-  const told = ({ group, cost, completion }: (typeof points)[number]) =>
+  const describePoint = ({ group, cost, completion }: (typeof points)[number]) =>
     `${groupLabel(group)}: ${percent(completion.value)} for ${effort.format(cost.value)}`
-  const dots = points
-    .toReversed()
-    .map(
-      (point) =>
-        html`<svg class="${classOf(point.group)} point" x="${across(point.cost.value)}" y="${up(point.completion.value)}"><title>${told(point)}</title><circle r="10"/><text dy="4" text-anchor="middle">${point.rank}</text></svg>`,
-    )
+  const dots = points.toReversed().map((point) => {
+    const [x, y] = [across(point.cost.value), up(point.completion.value)]
+    return html`<svg class="${classOf(point.group)} point" x="${x}" y="${y}"><title>${describePoint(point)}</title><circle r="10"/><text dy="4" text-anchor="middle">${point.rank}</text></svg>`
+  })
   const key = points.map(
     ({ group, rank }) => html`<span class="${classOf(group)}"><b>${rank}</b>${groupLabel(group)}</span>`,
   )
   const x = { ...effort, domain, ticks: ticks(...domain, 4) }
-  const chart = frame(x, { ...shares, title: 'Completion' }, points.map(told).join('; '), [whiskers, dots])
+  const chart = frame(x, { ...shares, title: 'Completion' }, points.map(describePoint).join('; '), [whiskers, dots])
   return html`<div class="card"><div class="panels tall"><figure>${chart}</figure></div><p class="legend key">${key}</p></div>`
 }

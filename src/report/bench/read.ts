@@ -37,11 +37,8 @@ export function readBench(folder: string): BenchReport {
   const notes: BenchReport['notes'] = new Map()
   const mask = createReportMask(folder, [])
   const study = readStudy(folder, ([first], { steps, halted, voided }) => {
-    if (first)
-      notes.set(first.attemptId, {
-        steps: steps.map((step) => toStepNote(step, mask)),
-        error: (voided ?? halted)?.message,
-      })
+    const error = (voided ?? halted)?.message
+    if (first) notes.set(first.attemptId, { steps: steps.map((step) => toStepNote(step, mask)), error })
   })
   for (const { id, error } of study.benchmark.attempts) if (error && !notes.has(id)) notes.set(id, { steps: [], error })
   return { folder, results: analyse(study), attempts: summariseAttempts(study.rows), notes }

@@ -31,7 +31,7 @@ export function chain(model: ReportModel, evidence: TurnEvidence[]): Html {
   const width = stepGraphWidth(graph)
   const rows = groups.map((steps, row) => {
     const [first, lines] = [steps[0], graph[row]]
-    if (!first || !lines) return false
+    if (!lines) return false
     const each = steps.map((step) => stepFold(step, model, evidence))
     const drawing = stepGraph(lines, width, marks[first.status], steps.length === 1 && first.foundation)
     return html`<li class="${first.status}">${drawing}${steps.length === 1 ? each : groupFold(steps, each)}</li>`
@@ -43,7 +43,7 @@ export function chain(model: ReportModel, evidence: TurnEvidence[]): Html {
 }
 
 /** In a long run, neighbours to which nothing happened share a row. */
-function foldSteps(steps: StepReport[]): StepReport[][] {
+function foldSteps(steps: StepReport[]): [StepReport, ...StepReport[]][] {
   const isPlain = ({ status, turns, findings }: StepReport) =>
     ['verified', 'no-regressions', 'blocked', 'pending'].includes(status) &&
     turns.length <= (status === 'pending' ? 0 : 1) &&

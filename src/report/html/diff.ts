@@ -11,12 +11,12 @@ const kinds: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk
 
 /** A git diff in about `room` characters. Small files are served first, so a lock file cannot crowd the work out. */
 export function diffView(diff: string, room: number): { size: Html; body: Html } {
-  const files = diff.split(/^(?=diff --git )/m).map(fileOf)
+  const files = diff.split(/^(?=diff --git )/m).map(parseFileDiff)
   const sizeOf = ({ lines }: FileDiff) => lines.reduce((sum, line) => sum + line.length + 1, 0)
   const shown = new Map<FileDiff, string[]>()
   let left = room
   for (const [served, file] of files.toSorted((a, b) => sizeOf(a) - sizeOf(b)).entries()) {
-    const lines = startOf(file.lines, left / (files.length - served))
+    const lines = linesThatFit(file.lines, left / (files.length - served))
     left -= sizeOf({ ...file, lines })
     shown.set(file, lines)
   }
@@ -29,7 +29,7 @@ export function diffView(diff: string, room: number): { size: Html; body: Html }
   }
 }
 
-function fileOf(text: string): FileDiff {
+function parseFileDiff(text: string): FileDiff {
   const [first = '', ...rest] = text.replace(/\n$/, '').split('\n')
   const start = rest.findIndex((line) => line.startsWith('@@'))
   const header = start === -1 ? rest : rest.slice(0, start)
@@ -42,7 +42,7 @@ function fileOf(text: string): FileDiff {
   }
 }
 
-function startOf(lines: string[], room: number): string[] {
+function linesThatFit(lines: string[], room: number): string[] {
   let used = 0
   const end = lines.findIndex((line) => {
     used += line.length + 1

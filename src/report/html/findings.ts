@@ -3,8 +3,7 @@ import { resolve } from 'node:path'
 import type { Finding, Findings } from '../../store/index.js'
 import { isWithin, realPath } from '../../support/index.js'
 import { findingsHeadline, sortByWeight, weightStatuses } from '../model/findings.js'
-import { block, facts, type Html, html } from './markup.js'
-import { page } from './page.js'
+import { block, facts, type Html, html, page } from './markup.js'
 
 const largestPicture = 3_000_000
 const signatures = { png: '89504e47', jpeg: 'ffd8ff' }

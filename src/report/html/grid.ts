@@ -1,6 +1,5 @@
 import { clip } from '../../support/index.js'
-import type { CheckMark } from '../model/check-history.js'
-import { buildGrid, type GridRow } from '../model/grid.js'
+import { buildGrid, type CheckMark, type GridRow } from '../model/grid.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import type { ReportModel } from '../model/report-model.js'
 import type { StepTurn } from '../model/turns.js'
@@ -44,10 +43,8 @@ export function gridSection(model: ReportModel): HtmlContent {
 
 function roundLabel([turn, ...more]: StepTurn[]): HtmlContent {
   if (more.length > 0) return `×${more.length + 1}`
-  return (
-    turn?.round?.number ??
-    html`<abbr title="${turn?.by === 'person' ? 'A person’s edits' : 'Graded again'}">${turn?.by === 'person' ? '✎' : '↻'}</abbr>`
-  )
+  const [title, sign] = turn?.by === 'person' ? ['A person’s edits', '✎'] : ['Graded again', '↻']
+  return turn?.round?.number ?? html`<abbr title="${title}">${sign}</abbr>`
 }
 
 function rowView({ name, others, owner, marks }: GridRow, columns: StepTurn[][]): Html {

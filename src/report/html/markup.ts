@@ -1,4 +1,6 @@
-import { plainText } from '../../support/index.js'
+import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { assetPath, plainText } from '../../support/index.js'
 
 /** HTML that is ready to be written. Only `html` makes it from text, so no string reaches a page unescaped. */
 export class Html {
@@ -28,7 +30,7 @@ export function dataBlock(id: string, data: unknown): Html {
 }
 
 /** Not made by `html`: the bundler rewrites a tagged template that closes a script, with a helper that is not shipped. */
-export function script(attributes: Html, trusted: string): Html {
+function script(attributes: Html, trusted: string): Html {
   return new Html(`<script ${attributes.source}>${trusted}</script>`)
 }
 
@@ -63,4 +65,40 @@ export function facts(entries: [string, HtmlContent][]): Html {
 
 export function tile(name: string, figure: HtmlContent, note: HtmlContent, status: string | false = false): Html {
   return html`<div class="card ${status}"><dt>${name}</dt><dd class="figure">${figure}</dd><dd>${note}</dd></div>`
+}
+
+export interface HtmlPage {
+  title: string
+  /** Names of style sheets and scripts in assets/report. */
+  assets: string[]
+  body: HtmlContent
+}
+
+/** One file that needs nothing else. Its policy lets it load nothing, and run no script but its own. */
+export function page({ title, assets, body }: HtmlPage): string {
+  const joined = (ending: string) =>
+    ['page.css', 'page.js', ...assets]
+      .filter((name) => name.endsWith(ending))
+      .map((name) => readFileSync(assetPath(`report/${name}`), 'utf8').replaceAll('\r\n', '\n'))
+      .join('\n')
+  const code = joined('.js')
+  const hash = createHash('sha256').update(code).digest('base64')
+  const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`
+  return html`<!doctype html>
+    <html lang="en">
+    <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <meta name="generator" content="tieoff">
+    <title>${title}</title>
+    <link rel="icon" href="data:,">
+    <style>${new Html(joined('.css'))}</style>
+    </head>
+    <body>
+    <main>${body}</main>
+    ${script(html`type="module"`, code)}
+    </body>
+    </html>
+  `.source
 }

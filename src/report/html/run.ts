@@ -1,8 +1,12 @@
 import { basename } from 'node:path'
-import { count, formatDuration, oneLine } from '../../support/index.js'
+import { quote } from 'shell-quote'
+import { listGroups } from '../../measures/index.js'
+import { describeApproval } from '../../store/index.js'
+import { count, formatDuration, oneLine, someOf } from '../../support/index.js'
+import { cautions, suspectCheckText } from '../model/cautions.js'
 import type { TurnEvidence } from '../model/evidence.js'
 import { weightTally } from '../model/findings.js'
-import { allFindings, type ReportModel } from '../model/report-model.js'
+import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
 import {
   agentLabel,
   costText,
@@ -11,16 +15,16 @@ import {
   runHeadline,
   sealMeanings,
   sourceNames,
+  statusNames,
+  statusWithReason,
 } from '../model/wording.js'
 import { plainStyle } from '../text/style.js'
 import { nextCommands } from '../text/summary.js'
 import { chain } from './chain.js'
 import { findingList } from './findings.js'
 import { gridSection } from './grid.js'
-import { block, type Html, type HtmlContent, html, prose, section, tile } from './markup.js'
-import { needsSection } from './needs-attention.js'
-import { page } from './page.js'
-import { statusSquares } from './status-squares.js'
+import { block, type Html, type HtmlContent, html, page, prose, section, tile } from './markup.js'
+import { failureList } from './step.js'
 
 export function runHtml(model: ReportModel, evidence: TurnEvidence[]): string {
   const { summary } = model
@@ -30,14 +34,11 @@ export function runHtml(model: ReportModel, evidence: TurnEvidence[]): string {
     ${!model.within && needsSection(model)}
     ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(model, evidence))}
     ${gridSection(model)}
-    ${findings(model)}
+    ${findingsSection(model)}
     ${!model.within && nextSection(model)}
-    ${sources(model)}`
-  return page({
-    title: `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`,
-    assets: ['run.css'],
-    body,
-  })
+    ${sourcesSection(model)}`
+  const title = `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`
+  return page({ title, assets: ['run.css'], body })
 }
 
 function heading(model: ReportModel): Html {
@@ -68,15 +69,13 @@ function tiles({ summary, figures, turns }: ReportModel): Html {
   </dl>`
 }
 
-function findings(model: ReportModel): HtmlContent {
+function findingsSection(model: ReportModel): HtmlContent {
   const all = allFindings(model)
-  return (
-    all.length > 0 &&
-    section('findings', 'Browser QA and the test audit', `${weightTally(all)}.`, findingList(all, model.folder))
-  )
+  if (all.length === 0) return false
+  return section('findings', 'Browser QA and the test audit', `${weightTally(all)}.`, findingList(all, model.folder))
 }
 
-function sources({ figures }: ReportModel): HtmlContent {
+function sourcesSection({ figures }: ReportModel): HtmlContent {
   const rows = figures.sources.map(
     ({ source, checks, defects }) =>
       html`<tr><th scope="row">${sourceNames[source]}</th><td>${source === 'unknown' ? '' : checks}</td><td>${defects}</td></tr>`,
@@ -90,8 +89,57 @@ function sources({ figures }: ReportModel): HtmlContent {
 
 function nextSection({ summary }: ReportModel): HtmlContent {
   const lines = nextCommands(summary, plainStyle)
-  return (
-    lines.length > 0 &&
-    section('next', 'What to do next', false, html`<div class="card next">${block(lines.join('\n'))}</div>`)
+  if (lines.length === 0) return false
+  return section('next', 'What to do next', false, html`<div class="card next">${block(lines.join('\n'))}</div>`)
+}
+
+const isRepaired = ({ status, rounds }: StepReport) => status === 'verified' && rounds > 1
+const squareClass = (step: StepReport) => `square ${step.status}${isRepaired(step) ? ' repaired' : ''}`
+
+/** One square a step, for a run that is too long to take in row by row. The rows themselves serve the keyboard. */
+function statusSquares({ steps }: ReportModel): HtmlContent {
+  if (steps.length <= 8) return false
+  const squares = steps.map(
+    (step) =>
+      html`<a class="${squareClass(step)}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusWithReason(step)}"></a>`,
   )
+  const legend = listGroups(steps, squareClass).map(({ 0: step, length }) => {
+    const name = isRepaired(step) ? 'verified after repair' : statusNames[step.status].toLowerCase()
+    return html`<span><i class="${squareClass(step)}"></i>${length} ${name}</span>`
+  })
+  return html`<div class="strip" aria-hidden="true">${squares}</div><p class="legend bare">${legend}</p>`
+}
+
+const mostCards = 5
+
+/** What stands in the way, before anything that went well. */
+function needsSection(model: ReportModel): HtmlContent {
+  const { steps } = model
+  const stopped = steps.filter(({ status }) => status === 'failed' || status === 'waiting')
+  const cards = stopped.slice(0, mostCards).map((step) => stoppedStepCard(step, model))
+  const more =
+    stopped.length > mostCards && html`<p class="quiet">and ${stopped.length - mostCards} more, in the chain below</p>`
+  const onCards = steps.map(suspectCheckText)
+  const notes = cautions(steps).flatMap((line) => (onCards.includes(line) ? [] : html`<li>${prose(line)}</li>`))
+  if (cards.length + notes.length === 0) return false
+  const body = html`<div class="needs">${cards}${more}${notes.length > 0 && html`<ul class="cautions">${notes}</ul>`}</div>`
+  return section('needs', cards.length > 0 ? 'What needs you' : 'Worth knowing', false, body)
+}
+
+function stoppedStepCard(step: StepReport, { steps, summary }: ReportModel): Html {
+  const { id, index, status, failures, needsApproval, tasks } = step
+  const blocked = steps.flatMap((other) => (other.blockedBy === id ? other.id : []))
+  const blocks = blocked.length > 0 && `, and blocks ${blocked.length === 1 ? 'step' : 'steps'} ${someOf(blocked, 4)}`
+  const isFailed = status === 'failed'
+  const edits = needsApproval && describeApproval({ ...needsApproval, failures })
+  const lines = isFailed ? [suspectCheckText(step)?.replace(`Step ${id}: `, '')] : [edits, ...tasks]
+  const verbs = [!summary.attended && 'open', !isFailed && 'approve'].filter(
+    (verb) => verb && !summary.running && !summary.voided,
+  )
+  return html`<div class="need ${status}">
+    <div><p><a href="#step-${index}">Step ${id} ${isFailed ? 'failed' : 'waits for you'}</a>${blocks}</p>
+    <p>${verbs.map((verb) => html`<code>tieoff ${verb} ${quote([id])}</code> `)}</p></div>
+    ${isFailed && failureList(failures, 1)}
+    ${lines.map((line) => line && html`<p>${prose(line)}</p>`)}
+  </div>`
 }

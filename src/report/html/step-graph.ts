@@ -53,12 +53,8 @@ export function stepGraphWidth(graph: GraphRowLines[]): number {
 }
 
 /** It stretches with its row, so the lines stay joined when a step is unfolded. */
-export function stepGraph(
-  { lane, arriving, passing, leaves }: GraphRowLines,
-  width: number,
-  mark: string,
-  isSquare: boolean,
-): Html {
+export function stepGraph(lines: GraphRowLines, width: number, mark: string, isSquare: boolean): Html {
+  const { lane, arriving, passing, leaves } = lines
   const x = xOf(lane)
   const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
   const bend = (from: number) =>

@@ -53,7 +53,7 @@ function turnView(turn: StepTurn, { diff, transcript }: TurnEvidence, room: numb
   const isOver = turn.change && (!round || round.ended)
   return html`<div class="turn ${tone}" id="turn-${turn.index}">
     <h3>${title}: <span class="outcome">${turnResultText(turn)}</span></h3>
-    <p class="quiet">${spent(turn).join(' · ')}</p>
+    <p class="quiet">${turnFacts(turn).join(' · ')}</p>
     ${failureList(failures)}
     ${inherited.length > 0 && disclosure(`${count(inherited.length, 'failure')} from earlier steps`, failureList(inherited))}
     ${round && disclosure(promptLabel(round), block(clip(round.prompt, room)))}
@@ -69,18 +69,18 @@ function promptLabel({ number, feedback, rejection }: RoundReport): string {
   return feedback === 'named' ? 'Feedback: the failures, by name' : 'Feedback: only that it failed'
 }
 
-function spent({ round, graded }: StepTurn): string[] {
+function turnFacts({ round, graded }: StepTurn): string[] {
   const { ending = '', testRun = 'unknown' } = round?.ended ?? {}
   return [
     round?.ended && `Agent ${formatDuration(round.workedMs)}`,
     graded && `${round ? 'checks' : 'Checks'} ${formatDuration(graded.tookMs)}`,
-    ...(round ? used(round.usage) : []),
+    ...(round ? usageFacts(round.usage) : []),
     endingNames[ending],
     testRuns[testRun],
   ].flatMap((part) => part || [])
 }
 
-function used({ input, cacheRead, cacheWrite, output, cost }: Usage): string[] {
+function usageFacts({ input, cacheRead, cacheWrite, output, cost }: Usage): string[] {
   const tokens = [input, cacheRead, cacheWrite, output].reduce((sum: number, amount) => sum + (amount ?? 0), 0)
   return [
     tokens > 0 ? `${tokens.toLocaleString('en-US')} tokens` : '',
@@ -89,12 +89,10 @@ function used({ input, cacheRead, cacheWrite, output, cost }: Usage): string[] {
 }
 
 export function failureList(failures: Failure[], most = mostFailures): HtmlContent {
-  const items = failures
-    .slice(0, most)
-    .map(
-      ({ test, step, message }) =>
-        html`<li><b>${test || 'The checks'}</b> <span class="quiet">(${ownerName(step)})</span>${message.trim() && block(clip(message, 2000))}</li>`,
-    )
+  const items = failures.slice(0, most).map(({ test, step, message }) => {
+    const details = message.trim() && block(clip(message, 2000))
+    return html`<li><b>${test || 'The checks'}</b> <span class="quiet">(${ownerName(step)})</span>${details}</li>`
+  })
   const more = failures.length > most && html`<li class="quiet">and ${failures.length - most} more</li>`
   return items.length > 0 && html`<ul class="failures">${items}${more}</ul>`
 }

@@ -53,7 +53,7 @@ export function runMarkdown(model: ReportModel): string {
     const whole = tableOf(model.steps, room)
     if (hasRoom(whole)) return within([...lead, whole], findings, 'finding')
   }
-  const some = mostTelling(model.steps, (steps) => hasRoom(tableOf(steps, tight)))
+  const some = mostImportantSteps(model.steps, (steps) => hasRoom(tableOf(steps, tight)))
   const note = `Left out for size: ${count(model.steps.length - some.length, 'step')}. The HTML report has them.`
   return within([...lead, tableOf(some, tight), note], findings, 'finding')
 }
@@ -108,7 +108,7 @@ function checksOf({ checks, tasks, proof }: StepReport, { cell }: Room): string 
 }
 
 /** As many steps as fit, in the plan's order: first those that stopped, then those that were repaired. */
-function mostTelling(steps: StepReport[], hasRoom: (steps: StepReport[]) => boolean): StepReport[] {
+function mostImportantSteps(steps: StepReport[], hasRoom: (steps: StepReport[]) => boolean): StepReport[] {
   const rank = ({ status, rounds }: StepReport) =>
     ['failed', 'waiting', 'error'].includes(status) ? 0 : rounds > 1 ? 1 : 2
   let some = steps.toSorted((a, b) => rank(a) - rank(b))

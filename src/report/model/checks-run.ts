@@ -20,16 +20,14 @@ export function deferChecksRun(state: AttemptState, { step: id, verdict }: Event
     if (!startResults || verdict.failures.some(stopsEverything)) return []
     const ids = new Set([id, ...kept.map(({ step }) => step)])
     const inForce = outline.steps.filter((step) => ids.has(step.id))
-    const required = collectRequiredTests(
-      startResults,
-      kept,
-      inForce.map((step) => ({
-        ...step,
-        checks: [],
-        files: [],
-        replaces: step.replaces ?? { steps: [], patterns: [] },
-      })),
-    )
+    const replacesNothing = { steps: [], patterns: [] }
+    const steps = inForce.map((step) => ({
+      ...step,
+      checks: [],
+      files: [],
+      replaces: step.replaces ?? replacesNothing,
+    }))
+    const required = collectRequiredTests(startResults, kept, steps)
     const owners = new Map([...required.tests].map(([test, { owner }]) => [test, owner]))
     for (const test of verdict.retired) owners.delete(test)
     for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)

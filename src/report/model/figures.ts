@@ -24,7 +24,7 @@ export interface RunFigures {
 
 export function computeFigures(events: readonly RecordedEvent[], turns: StepTurn[], summary: Summary): RunFigures {
   const activeMs = events.reduce((sum, _, position) => sum + elapsedBefore(events, position), 0)
-  const defects = defectsIn(turns)
+  const defects = findDefects(turns)
   const cost = summary.costIsPartial ? null : summary.usage.cost
   const caught = defects.map((failures) => new Set(failures.map((failure) => sourceOf(failure, summary))))
   const startResults = events.findLast((event) => event.type === 'surveyed')?.survey
@@ -48,7 +48,7 @@ export function computeFigures(events: readonly RecordedEvent[], turns: StepTurn
 }
 
 /** Each defect, as the failures that showed it. */
-function defectsIn(turns: StepTurn[]): Failure[][] {
+function findDefects(turns: StepTurn[]): Failure[][] {
   const seen = new Set<string>()
   return turns.flatMap((turn) => {
     const keyOf = ({ step, test }: Failure) => JSON.stringify([turn.step, step, test])

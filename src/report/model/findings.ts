@@ -24,8 +24,8 @@ export function weightTally(findings: Finding[]): string {
 }
 
 export function findingsHeadline({ outcome, findings }: Findings): string {
-  const isUntold = outcome === 'failed' && findings.every(({ weight }) => weight !== 'defect')
-  const lead = outcome === 'blocked' ? 'Not everything could be judged. ' : isUntold ? 'Failed. ' : ''
+  const failedWithoutDefect = outcome === 'failed' && findings.every(({ weight }) => weight !== 'defect')
+  const lead = outcome === 'blocked' ? 'Not everything could be judged. ' : failedWithoutDefect ? 'Failed. ' : ''
   return `${lead}${weightTally(findings)}.`
 }
 

@@ -1,7 +1,7 @@
 import { listGroups } from '../../measures/index.js'
-import { suiteOwner } from '../../store/index.js'
+import { type Failure, type Policy, suiteOwner } from '../../store/index.js'
 import { count } from '../../support/index.js'
-import { type CheckHistory, type CheckMark, checkHistories, worstOf } from './check-history.js'
+import { isNameOf, type NamedCheck } from './checks-run.js'
 import { groupAdjacent } from './group-adjacent.js'
 import type { ReportModel } from './report-model.js'
 import type { StepTurn } from './turns.js'
@@ -30,11 +30,11 @@ export function buildGrid(model: ReportModel): Grid {
   const position = new Map(model.steps.map(({ id, index }) => [id, index]))
   const placeOf = ({ step }: CheckHistory) => position.get(step) ?? position.size
   const histories = checkHistories(graded, model.state.launch.policy).sort((a, b) => placeOf(a) - placeOf(b))
-  return foldColumns(graded, rowsOf(histories))
+  return foldColumns(graded, buildRows(histories))
 }
 
 /** A check that ever had trouble gets a row. The rest do while there are few, and share one otherwise. */
-function rowsOf(histories: CheckHistory[]): GridRow[] {
+function buildRows(histories: CheckHistory[]): GridRow[] {
   const isTroubled = (history: CheckHistory) => !history.marks.every(isQuiet)
   const suite = histories.filter((history) => history.step === suiteOwner && !isTroubled(history))
   const own = histories.filter((history) => history.step !== suiteOwner || isTroubled(history))
@@ -76,4 +76,66 @@ function foldColumns(turns: StepTurn[], rows: GridRow[]): Grid {
 
 function isQuiet(mark: CheckMark | undefined): boolean {
   return mark === 'passed' || mark === 'unrun'
+}
+
+/** Best first. `edited` passes only with the agent's own version of the test. */
+const marksByRank = ['unrun', 'passed', 'mended', 'flaky', 'edited', 'failed'] as const
+export type CheckMark = (typeof marksByRank)[number]
+
+/** How one check fared in each grading. */
+interface CheckHistory extends NamedCheck {
+  marks: CheckMark[]
+}
+
+const keyOf = ({ step, test }: NamedCheck) => `${step}\n${test}`
+
+function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: Policy): CheckHistory[] {
+  // Otherwise failed work is set aside, and a check that passes in the next step was never mended.
+  const carriesOn = afterFailure === 'carry-on' && startFrom === 'own'
+  const histories = new Map<string, CheckHistory>()
+  const failing = new Map<string, NamedCheck[]>()
+  const everListed = new Set<string>()
+  let carried: NamedCheck[] = []
+  for (const [column, turn] of graded.entries()) {
+    const mark = (checks: NamedCheck[], as: CheckMark) => {
+      for (const { step, test } of checks) {
+        const history = histories.get(keyOf({ step, test })) ?? { step, test, marks: graded.map(() => 'unrun') }
+        history.marks[column] = as
+        histories.set(keyOf(history), history)
+      }
+    }
+    const { failures = [], flaky = [], needsApproval } = turn.graded?.verdict ?? {}
+    const scope = turn.graded?.scope() ?? []
+    const listed = new Set(scope.map(keyOf))
+    for (const key of listed) everListed.add(key)
+    const hasRun = scope.length > 0 || failures.length === 0
+    // What only failures name, such as a file that did not load, is mended by new work. A retired test is not.
+    const isMended = (key: string) => listed.has(key) || (hasRun && turn.by !== 'regrading' && !everListed.has(key))
+    const before = failing.get(turn.step) ?? carried
+    const failed = [...scope.filter((check) => hasFailedCase(check, failures)), ...failures]
+    const mended = before.filter((check) => isMended(keyOf(check)))
+    const excused = scope.filter(({ test }) => flaky.some((name) => name === test || isCaseOf(name, test)))
+
+    mark(scope, 'passed')
+    mark(mended, 'mended')
+    mark(excused, 'flaky')
+    mark(needsApproval?.failures ?? [], 'edited')
+    mark(failed, 'failed')
+    failing.set(turn.step, hasRun ? failed : [...before, ...failed])
+    carried = carriesOn ? (failing.get(turn.step) ?? []) : []
+  }
+  return [...histories.values()]
+}
+
+function hasFailedCase({ step, test }: NamedCheck, failures: Failure[]): boolean {
+  return failures.some((each) => each.step === step && isCaseOf(each.test, test))
+}
+
+/** A baseline or browser QA names its cases, not itself, when they fail. */
+function isCaseOf(name: string, check: string): boolean {
+  return /^(baseline|qa): /.test(check) && isNameOf(name, check)
+}
+
+function worstOf(some: CheckMark[]): CheckMark {
+  return some.reduce((a, b) => (marksByRank.indexOf(a) > marksByRank.indexOf(b) ? a : b), 'unrun')
 }

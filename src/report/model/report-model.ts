@@ -44,14 +44,12 @@ export function readReportModel(folder: string): ReportModel {
   // In this order, a run that ends meanwhile is not taken for a killed one.
   const isLive = isLocked(folder)
   const { events, parent } = openJournal(folder)
-  const within = benchmarkAround(folder)
-  return {
-    ...buildReportModel(folder, events, isLive),
-    within: within && { ...within, parent: parent && dirname(parent.path) },
-  }
+  const within = findEnclosingBenchmark(folder)
+  const model = buildReportModel(folder, events, isLive)
+  return { ...model, within: within && { ...within, parent: parent && dirname(parent.path) } }
 }
 
-function benchmarkAround(folder: string): ReportModel['within'] {
+function findEnclosingBenchmark(folder: string): ReportModel['within'] {
   const around = dirname(dirname(folder))
   const planned = readJson(benchmarkFile(around), benchmarkSchema)?.attempts.find(
     ({ id }) => attemptFolder(around, id) === folder,

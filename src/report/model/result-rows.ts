@@ -7,7 +7,7 @@ import { failureName, statusWithReason, turnResultText } from './wording.js'
 
 export const resultHeaders = { earlier: 'Earlier checks re-run', result: 'Result fed back' }
 
-/** What one row of the chain plan says of the past, as plain text. A step's first row is its own; the rest are repairs. */
+/** The two result cells of a row of the plan, as plain text. A step's first row is its own; the rest are its repairs. */
 export interface ResultRow {
   earlier: string
   result: string[]
@@ -26,15 +26,13 @@ export function resultRows(step: StepReport, model: ReportModel, detail: ResultR
   if (groups.length === 0) return [{ earlier: '', result: [status] }]
   return groups.map((turns, index) => {
     const next = groups[index + 1]?.[0]?.round
-    const lines = turns.flatMap((turn) => resultOf(turn, detail, turn === turns.at(-1) && next?.feedback))
+    const lines = turns.flatMap((turn) => turnResultLines(turn, detail, turn === turns.at(-1) && next?.feedback))
     const rejection =
       next?.rejection === undefined ? [] : [`Rejected by a person: ${clip(oneLine(next.rejection), 200)}`]
     const isLast = index === groups.length - 1
+    const lastGraded = turns.findLast(({ graded }) => graded)
     return {
-      earlier: earlierOf(
-        turns.findLast(({ graded }) => graded),
-        model,
-      ),
+      earlier: earlierChecksText(lastGraded, model),
       result: isLast ? [status, ...lines] : [...lines, ...rejection],
     }
   })
@@ -47,7 +45,7 @@ export function repairId(id: string, repair: number): string {
 
 export const repairRequest = (id: string) => `Repair step ${id}`
 
-function resultOf(turn: StepTurn, detail: ResultRowDetail, feedback: string | false | undefined): string[] {
+function turnResultLines(turn: StepTurn, detail: ResultRowDetail, feedback: string | false | undefined): string[] {
   const failures = failuresOf(turn)
   if (failures.length === 0) return []
   const who = {
@@ -64,7 +62,7 @@ function resultOf(turn: StepTurn, detail: ResultRowDetail, feedback: string | fa
   return [`${who[turn.by]}${turnResultText(turn)}${told}`, ...named, ...more]
 }
 
-function earlierOf(turn: StepTurn | undefined, { steps, summary }: ReportModel): string {
+function earlierChecksText(turn: StepTurn | undefined, { steps, summary }: ReportModel): string {
   if (!turn?.graded || summary.voided) return ''
   const { verdict, scope } = turn.graded
   const earlier = scope().filter(({ step }) => step !== turn.step)

@@ -2,6 +2,7 @@ import { quote } from 'shell-quote'
 import {
   type AttemptState,
   type Outcome,
+  roundUsage,
   runOutcome,
   type Status,
   type StepState,
@@ -16,7 +17,6 @@ import type { Run } from '../../run/index.js'
 import type { Isolation } from '../../sandbox/index.js'
 import {
   type CheckSource,
-  costOf,
   type EventOf,
   type Failure,
   type Finding,
@@ -121,29 +121,28 @@ export function summarize({ folder, state, isLive }: Run): Summary {
 }
 
 function summarizeStep(folder: string, state: AttemptState, { step, status, blockedBy }: StepStatus): StepSummary {
-  const own = stateOfStep(state, step.id)
-  const verdict = own.gradings.at(-1)?.verdict
+  const stepState = stateOfStep(state, step.id)
+  const verdict = stepState.gradings.at(-1)?.verdict
+  const { work, audit } = stepState
+  const leftOut = work?.leftOut ?? []
   const isOfCheck = ({ test }: Failure) =>
-    !own.everInConflict.includes(test) && !own.work?.leftOut?.some(({ path }) => path === test)
-  const displaced = own.rounds.findLast(({ ref }) => ref)?.ref
+    !stepState.everInConflict.includes(test) && !leftOut.some(({ path }) => path === test)
+  const displaced = stepState.rounds.findLast(({ ref }) => ref)?.ref
   const review = status === 'waiting' ? verdict?.needsApproval : undefined
   return {
     id: step.id,
     request: step.request,
     // No verdict of a void run can be trusted.
     status: state.voided && status !== 'blocked' ? 'error' : status,
-    awaitsRegrading: own.work?.awaitsRegrading === true,
-    rounds: own.rounds.length,
-    claim: own.rounds.at(-1)?.claim ?? null,
+    awaitsRegrading: work?.awaitsRegrading === true,
+    rounds: stepState.rounds.length,
+    claim: stepState.rounds.at(-1)?.claim ?? null,
     failures: review?.failures ?? verdict?.failures ?? [],
     doubted: status === 'failed' ? unchangedFailures(state, step.id).filter(isOfCheck) : [],
     checks: step.checks ?? [],
-    findings: [
-      ...(verdict?.findings ?? []),
-      ...(own.audit && own.audit.tree === own.work?.tree ? own.audit.findings : []),
-    ],
+    findings: [...(verdict?.findings ?? []), ...(audit && audit.tree === work?.tree ? audit.findings : [])],
     blockedBy: blockedBy ?? null,
-    tasks: [...(status === 'waiting' ? reasonsToWait(own) : []), ...step.tasks],
+    tasks: [...(status === 'waiting' ? reasonsToWait(stepState) : []), ...step.tasks],
     needsApproval: review ? { paths: review.paths, diff: review.diff } : null,
     proof: verdict?.proof ?? [],
     editedTests: verdict?.editedTests ?? [],
@@ -155,13 +154,9 @@ function summarizeStep(folder: string, state: AttemptState, { step, status, bloc
         : []),
     ],
     commit: state.kept.find((kept) => kept.step === step.id)?.commit ?? null,
-    refs: [...new Set(own.refs.toReversed())].reverse(),
-    leftOut: (own.work?.leftOut ?? []).map(({ path, reason, entry }) => ({
-      path,
-      reason,
-      isStored: entry !== undefined,
-    })),
-    history: own.rounds.map((ended) => summarizeRound(folder, state, own, ended)),
+    refs: [...new Set(stepState.refs.toReversed())].reverse(),
+    leftOut: leftOut.map(({ path, reason, entry }) => ({ path, reason, isStored: entry !== undefined })),
+    history: stepState.rounds.map((ended) => summarizeRound(folder, state, ended)),
   }
 }
 
@@ -174,22 +169,16 @@ function reasonsToWait({ work, clashes, gradings }: StepState): string[] {
   return [rejection, ...conflicts, gradings.at(-1)?.verdict.needsPerson].flatMap((reason) => reason || [])
 }
 
-function summarizeRound(
-  folder: string,
-  state: AttemptState,
-  own: StepState,
-  ended: EventOf<'round-ended'>,
-): RoundSummary {
+function summarizeRound(folder: string, state: AttemptState, ended: EventOf<'round-ended'>): RoundSummary {
   const { step, round, claim, claimedDone, ending, testRun = null } = ended
-  const used = own.usage.get(round) ?? {}
-  const graded = own.gradings.find(({ sequence }) => sequence > ended.sequence)
+  const graded = stateOfStep(state, step).gradings.find(({ sequence }) => sequence > ended.sequence)
   return {
     round,
     claim,
     claimedDone,
     ending,
     testRun,
-    usage: withNulls({ ...used, cost: costOf(used, state.launch.limits.prices) }),
+    usage: withNulls(roundUsage(state, step, round)),
     failures: graded?.verdict.failures ?? [],
     transcript: transcriptPath(folder, step, round),
   }

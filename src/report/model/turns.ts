@@ -1,13 +1,5 @@
-import { type AttemptState, applyEvent, fold, newFailures, stateOfStep } from '../../engine/index.js'
-import {
-  costOf,
-  type EventOf,
-  type Failure,
-  type RecordedEvent,
-  type TreeId,
-  type Usage,
-  type Verdict,
-} from '../../store/index.js'
+import { type AttemptState, applyEvent, fold, newFailures, roundUsage, stateOfStep } from '../../engine/index.js'
+import type { EventOf, Failure, RecordedEvent, TreeId, Usage, Verdict } from '../../store/index.js'
 import { type ChecksRun, deferChecksRun } from './checks-run.js'
 
 export interface RoundReport {
@@ -48,14 +40,10 @@ export function replayTurns(events: readonly RecordedEvent[]): StepTurn[] {
     if (position < 2) continue
     const last = 'step' in event && event.step !== undefined ? latest.get(event.step) : undefined
     const sinceMs = elapsedBefore(events, position)
-    if (event.type === 'round-started' && !(last?.round && !last.round.ended))
-      begin({
-        step: event.step,
-        by: 'agent',
-        round: roundOf(event, state),
-        change: { from: event.tree, to: event.tree },
-      })
-    else if (event.type === 'mended')
+    if (event.type === 'round-started' && !(last?.round && !last.round.ended)) {
+      const change = { from: event.tree, to: event.tree }
+      begin({ step: event.step, by: 'agent', round: beginRound(event, state), change })
+    } else if (event.type === 'mended')
       begin({ step: event.step, by: 'person', change: { from: workBefore(event, state), to: event.tree } })
     else if (event.type === 'graded') {
       const turn = last && !last.graded ? last : begin({ step: event.step, by: 'regrading' })
@@ -66,7 +54,7 @@ export function replayTurns(events: readonly RecordedEvent[]): StepTurn[] {
     }
     applyEvent(state, event)
   }
-  for (const { step, round } of turns) if (round) round.usage = usageOf(state, step, round.number)
+  for (const { step, round } of turns) if (round) round.usage = roundUsage(state, step, round.number)
   return turns
 }
 
@@ -88,23 +76,12 @@ export function isFalseDone(turn: StepTurn): boolean {
   return turn.round?.ended?.claimedDone === true && failuresOf(turn).length > 0
 }
 
-function roundOf({ step, round, prompt, feedback }: EventOf<'round-started'>, state: AttemptState): RoundReport {
-  return {
-    number: round,
-    prompt,
-    feedback,
-    rejection: stateOfStep(state, step).work?.rejectionReason,
-    usage: {},
-    workedMs: 0,
-  }
+function beginRound({ step, round, prompt, feedback }: EventOf<'round-started'>, state: AttemptState): RoundReport {
+  const rejection = stateOfStep(state, step).work?.rejectionReason
+  return { number: round, prompt, feedback, rejection, usage: {}, workedMs: 0 }
 }
 
 function workBefore({ step, base }: EventOf<'mended'>, state: AttemptState): TreeId {
   const { work } = stateOfStep(state, step)
   return work?.base === base ? work.tree : base
-}
-
-function usageOf(state: AttemptState, step: string, round: number): Usage {
-  const used = stateOfStep(state, step).usage.get(round) ?? {}
-  return { ...used, cost: costOf(used, state.launch.limits.prices) }
 }

@@ -1,10 +1,10 @@
 import { formatCost, type Status } from '../../engine/index.js'
-import { type Failure, suiteOwner } from '../../store/index.js'
+import { type EventOf, type Failure, suiteOwner } from '../../store/index.js'
 import { clip, count, oneLine, someOf } from '../../support/index.js'
 import type { CheckOrigin, RunFigures } from './figures.js'
 import type { ReportModel, StepReport } from './report-model.js'
 import type { Summary } from './summary.js'
-import { failuresOf, type RoundReport, type StepTurn } from './turns.js'
+import { failuresOf, type StepTurn } from './turns.js'
 
 export const statusNames: Record<Status, string> = {
   verified: 'Verified',
@@ -117,8 +117,8 @@ export function failureName({ test, step }: Failure): string {
   return `${oneLine(test) || 'The checks'} (${ownerName(step)})`
 }
 
-/** A command's claim is all that it printed, and its conclusion comes last. */
-export function claimGist(ended: RoundReport['ended']): string {
+/** An `--agent-cmd`, which has no `testRun`, claims all that it printed, so only its last line is taken. */
+export function claimGist(ended: Pick<EventOf<'round-ended'>, 'claim' | 'testRun'> | undefined): string {
   const { claim = '', testRun } = ended ?? {}
   return oneLine(testRun === undefined ? (claim.trimEnd().split('\n').at(-1) ?? '') : claim)
 }

@@ -3,8 +3,7 @@ import { askGit, git, resolveCommit } from '../../store/index.js'
 import { CannotRunError, clip, count, InputError, oneLine } from '../../support/index.js'
 import { runMarkdown } from '../markdown/run.js'
 import type { ReportModel } from '../model/report-model.js'
-import { GitHub } from './github.js'
-import { listRemoteBranches, push } from './push.js'
+import { GitHub, listRemoteBranches, push } from './remote.js'
 import { commitTests } from './sealed-tests.js'
 
 export interface PullOptions {
@@ -31,7 +30,7 @@ export interface Published {
 /** Pushes a run's accepted work, and makes its report the body of a pull request. Nothing is pushed until gh has answered. */
 export async function publishPullRequest(model: ReportModel, options: PullOptions): Promise<Published> {
   const { root, run } = model.state.started
-  const { local, tip, ungraded } = await acceptedWork(model)
+  const { local, tip, ungraded } = await findAcceptedWork(model)
   const { remote, branch = local, repo } = options
   const ask = (...args: string[]) => askGit(args, { cwd: root })
   const address = await ask('remote', 'get-url', '--push', '--', remote)
@@ -50,7 +49,7 @@ export async function publishPullRequest(model: ReportModel, options: PullOption
   const existing = github.find()
   const target = { root, run, remote, branch }
   const { tips, main } = listRemoteBranches(target)
-  const started = await startingBranch(model, local)
+  const started = await findStartingBranch(model, local)
   const base = options.base ?? (started && tips.has(started) && !repo ? started : undefined)
   // Pushing there would merge the work with no review.
   if (branch === base || (branch === main && !repo))
@@ -71,7 +70,10 @@ export function ungradedNote(commits: number): string {
   return `The branch has ${count(commits, 'later commit')} that no check has seen. The report covers only the run's work.`
 }
 
-async function acceptedWork({ state, isLive }: ReportModel): Promise<{ local: string; tip: string; ungraded: number }> {
+async function findAcceptedWork({
+  state,
+  isLive,
+}: ReportModel): Promise<{ local: string; tip: string; ungraded: number }> {
   const { started, branch, kept, voided } = state
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
@@ -82,12 +84,10 @@ async function acceptedWork({ state, isLive }: ReportModel): Promise<{ local: st
   const tip = await resolveCommit(started.root, `refs/heads/${branch}`)
   const last = kept.at(-1)?.commit ?? ''
   // The report must not vouch for a branch that lacks the work, or that still holds work which was since rejected.
-  const [holdsLast, ...reopened] = await Promise.all(
-    [last, ...[...state.commits.values()].filter((commit) => !kept.some((each) => each.commit === commit))].map(
-      (commit) => isAncestor(started.root, commit, tip ?? ''),
-    ),
-  )
-  if (!tip || !holdsLast || reopened.includes(true))
+  const takenBack = [...state.commits.values()].filter((commit) => !kept.some((each) => each.commit === commit))
+  const isOnBranch = (commit: string) => isAncestor(started.root, commit, tip ?? '')
+  const [holdsLast, ...holdsTakenBack] = await Promise.all([last, ...takenBack].map(isOnBranch))
+  if (!tip || !holdsLast || holdsTakenBack.includes(true))
     throw new InputError(
       `The branch ${branch} no longer holds just the accepted work. Run \`tieoff resume\` to bring it up to date.`,
     )
@@ -96,10 +96,11 @@ async function acceptedWork({ state, isLive }: ReportModel): Promise<{ local: st
 }
 
 /** The branch that is checked out, if the run began on it. */
-async function startingBranch({ state: { started } }: ReportModel, own: string): Promise<string | undefined> {
+async function findStartingBranch({ state: { started } }: ReportModel, own: string): Promise<string | undefined> {
   const current = await askGit(['symbolic-ref', '--quiet', '--short', 'HEAD'], { cwd: started.root })
-  const isIt = current !== own && started.start.head && (await isAncestor(started.root, started.start.head, 'HEAD'))
-  return isIt ? current : undefined
+  const beganOnIt =
+    current !== own && started.start.head && (await isAncestor(started.root, started.start.head, 'HEAD'))
+  return beganOnIt ? current : undefined
 }
 
 async function isAncestor(root: string, commit: string, of: string): Promise<boolean> {

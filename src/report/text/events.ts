@@ -17,11 +17,8 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
   const line = (text: string) => clip(oneLine(text), width - 2)
   switch (event.type) {
     case 'round-started': {
-      const what =
-        event.round === 1
-          ? step?.title
-          : `round ${event.round}${event.feedback === 'named' ? ', with the failures named' : ''}`
-      return [colors.bold(line(`Step ${event.step}: ${what}`))]
+      const laterRound = `round ${event.round}${event.feedback === 'named' ? ', with the failures named' : ''}`
+      return [colors.bold(line(`Step ${event.step}: ${event.round === 1 ? step?.title : laterRound}`))]
     }
     case 'round-ended':
       return [endings[event.ending], event.claim && `The agent says: ${event.claim}`].flatMap((text) =>
@@ -33,12 +30,10 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
       return [`Step ${event.step}: the round was cut short${event.ref ? `; its work is saved as ${event.ref}` : ''}`]
     case 'mended':
       return [`Step ${event.step}: taking your edits from its opened checkout`]
-    case 'reapplied':
-      return [
-        line(
-          `Step ${event.step}: reapplied to the latest accepted work${event.conflicts.length > 0 ? `, with conflicts in ${event.conflicts.join(', ')}` : ''}`,
-        ),
-      ]
+    case 'reapplied': {
+      const conflicts = event.conflicts.length > 0 ? `, with conflicts in ${event.conflicts.join(', ')}` : ''
+      return [line(`Step ${event.step}: reapplied to the latest accepted work${conflicts}`)]
+    }
     case 'graded': {
       const { failures } = event.verdict
       const status = step?.status

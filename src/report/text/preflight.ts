@@ -11,14 +11,13 @@ export function sealText({ isolation, sandbox, reason }: SealReport): string {
 
 /** What the start tree shows, before any agent is called. */
 export function preflightLines({ startResults, previews, sealed, copies }: PreflightReport): string[] {
-  const [passed, red, skipped] = [startResults.passed, startResults.failed, startResults.skipped].map((tests) =>
-    listIds(tests).map(({ id }) => id),
-  )
+  const [passed, skipped] = [listIds(startResults.passed), listIds(startResults.skipped)]
+  const red = listIds(startResults.failed).map(({ id }) => id)
   const broken = startResults.problems.map(
     ({ file, message }) => `${file ?? 'the run'} (${clip(oneLine(message), 120)})`,
   )
-  const notRequired = [...(red ?? []), ...broken]
-  const suite = `${startResults.suites.join(', ')}: ${passed?.length} passing, ${red?.length} failing, ${skipped?.length} skipped`
+  const notRequired = [...red, ...broken]
+  const suite = `${startResults.suites.join(', ')}: ${passed.length} passing, ${red.length} failing, ${skipped.length} skipped`
   return [
     `Sealed: ${someOf(sealed, 6)}`,
     ...(copies.length > 0 ? [`Copied in, and never committed: ${someOf(copies, 6)}`] : []),

@@ -2,9 +2,8 @@ import { count, formatDuration } from '../../support/index.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
 import { agentLabel, ratesText, runHeadline, sourceNames } from '../model/wording.js'
 import { findingLines } from './findings.js'
-import { stepTable } from './step-table.js'
 import type { TextStyle } from './style.js'
-import { summaryText } from './summary.js'
+import { stepTable, summaryText } from './summary.js'
 
 /** The closing summary, and after it what would not fit that one screen. */
 export function runText(model: ReportModel, style: TextStyle): string {

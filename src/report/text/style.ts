@@ -4,11 +4,9 @@ import type { Failure } from '../../store/index.js'
 import { clip, oneLine, plainText } from '../../support/index.js'
 import { ownerName } from '../model/wording.js'
 
-export type Colors = ReturnType<typeof picocolors.createColors>
-
 /** How text for one stream is laid out. */
 export interface TextStyle {
-  colors: Colors
+  colors: ReturnType<typeof picocolors.createColors>
   width: number
 }
 
@@ -31,21 +29,17 @@ const marks: Record<Status, [string, 'green' | 'cyan' | 'red' | 'yellow' | 'dim'
   pending: ['·', 'dim'],
 }
 
-export function statusMark(status: Status, { colors }: TextStyle): string {
-  return paint(status, marks[status][0], { colors })
+export function statusMark(status: Status, style: TextStyle): string {
+  return paint(status, marks[status][0], style)
 }
 
-export function paint(status: Status, text: string, { colors }: Pick<TextStyle, 'colors'>): string {
+export function paint(status: Status, text: string, { colors }: TextStyle): string {
   return colors[marks[status][1]](text)
 }
 
 /** The first few failures, each with the start of its message. */
-export function failureLines(
-  failures: Failure[],
-  { colors, width }: TextStyle,
-  most: number,
-  messageLines: number,
-): string[] {
+export function failureLines(failures: Failure[], style: TextStyle, most: number, messageLines: number): string[] {
+  const { colors, width } = style
   const lines = failures.slice(0, most).flatMap((failure) => {
     const message = plainText(failure.message)
       .split('\n')

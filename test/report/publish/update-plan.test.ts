@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { withRecord } from '../../../src/report/publish/update-plan.js'
+import { withResults } from '../../../src/report/publish/update-plan.js'
 import { makeFolder } from '../../support/files.js'
 import { script } from '../journals.js'
 import { hostile } from '../shop.js'
@@ -12,7 +12,7 @@ const repaired = (message = 'got 3', steps = [{}, {}]) =>
     .pass('2')
     .finish()
 const update = (bytes, reportModel = repaired(), changed = []) =>
-  withRecord(Buffer.from(bytes), reportModel, `${root}/CHAIN.md`, changed)
+  withResults(Buffer.from(bytes), reportModel, `${root}/CHAIN.md`, changed)
 const fedBack = 'False "done". 1 check failed; fed back:<br>t1 (step 1): got 3'
 
 const before = `---

@@ -18,7 +18,7 @@ function ratio(typed: string): number {
   return times
 }
 
-function declareRecord({ command, exit, rest }: Declaring): void {
+function declareRecord({ command, rest }: Declaring): void {
   command('record <name>', 'record how a command or an app behaves, for the check "baseline: NAME"')
     .usage('<name> [options] -- <command…>')
     .option('--file <path>', 'also compare a file that the command writes; a folder or glob too (repeatable)', each)
@@ -34,7 +34,7 @@ function declareRecord({ command, exit, rest }: Declaring): void {
     .option('--allow-errors', 'record even what looks like a crash or an outage')
     .option('--force', 'replace a baseline of this name')
     .option('--plan <file>', 'the plan whose setup, build and services apply (default: CHAIN.md, if there is one)')
-    .action(async (name, options) => exit((await import('./record.js')).recordBaseline(name, rest, options)))
+    .action(async (name, options) => (await import('./record.js')).recordBaseline(name, rest, options))
 }
 
 function declareDraft({ command, exit, rest }: Declaring): void {

@@ -15,7 +15,7 @@ import { findPlan } from '../../../project/index.js'
 import { clip, count, InputError, oneLine, plainText } from '../../../support/index.js'
 import { flagsOf, type RunOptions } from '../../flags/run-options.js'
 import { exitCodes, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withQuietProgress } from '../../terminal/progress.js'
 
 interface Options extends RunOptions {
   plan?: string
@@ -33,9 +33,7 @@ export async function draft(step: string | undefined, options: Options, agentArg
   const { discarded = [], usage = {} } =
     isDeciding || options.list
       ? {}
-      : await withProgress((progress) => draftChecks(root, plan, step, flagsOf(options, agentArgs), progress), {
-          quiet: true,
-        })
+      : await withQuietProgress((progress) => draftChecks(root, plan, step, flagsOf(options, agentArgs), progress))
   for (const proposal of taken ?? []) await acceptProposal(root, plan.path, proposal)
   for (const proposal of dropped ?? []) dropProposal(root, plan, proposal)
   for (const { step, check, reason } of options.json ? [] : discarded)

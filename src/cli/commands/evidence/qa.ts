@@ -13,7 +13,7 @@ import {
 import { findingsText, styleFor } from '../../../report/index.js'
 import { codeOf, InputError, messageOf, oneLine } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withQuietProgress } from '../../terminal/progress.js'
 
 interface AppFlags extends OutputOptions, Pick<QaOptions, 'user' | 'login' | 'reset'> {
   origin?: string[]
@@ -36,14 +36,11 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
     flags.requirements === undefined ? undefined : readQaInput(flags.requirements, 'a text file of requirements')
   if (requirements?.includes('\0'))
     throw new InputError(`${flags.requirements} is not text. Save the requirements as text or Markdown.`)
-  const { result, document } = await withProgress(
-    ({ signal, onProgress }) => {
-      const doing = (activity: string) => onProgress?.({ type: 'doing', activity })
-      doing('opening the app')
-      return qa(url, { ...flags, ...renamed, requirements, signal, onProgress: doing })
-    },
-    { quiet: true },
-  )
+  const { result, document } = await withQuietProgress(({ signal, onProgress }) => {
+    const doing = (activity: string) => onProgress({ type: 'doing', activity })
+    doing('opening the app')
+    return qa(url, { ...flags, ...renamed, requirements, signal, onProgress: doing })
+  })
   const closing = `QA ${result.outcome === 'blocked' ? 'was blocked' : result.outcome}.`
   printResult(flags, result, () => `${findingsText(document, styleFor(process.stdout))}\n\n${closing}`)
   return result.outcome === 'blocked' ? exitCodes.error : exitCodes[result.outcome]
@@ -51,13 +48,10 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
 
 export async function replayCommand(file: string, flags: AppFlags & { url: string; export?: string }): Promise<number> {
   if (flags.export !== undefined) return exportReplay(file, flags.export, flags)
-  const played = await withProgress(
-    ({ signal, onProgress }) => {
-      onProgress?.({ type: 'doing', activity: 'replaying' })
-      return replay(file, flags.url, { ...flags, origins: flags.origin, browsers: flags.browser, signal })
-    },
-    { quiet: true },
-  )
+  const played = await withQuietProgress(({ signal, onProgress }) => {
+    onProgress({ type: 'doing', activity: 'replaying' })
+    return replay(file, flags.url, { ...flags, origins: flags.origin, browsers: flags.browser, signal })
+  })
   const divergence = played.outcome === 'diverged' ? `At step ${played.step}: ${played.reason}` : ''
   const detail = played.outcome === 'reproduced' ? played.actual : divergence
   printResult(flags, played, () => `${played.outcome}: ${oneLine(played.title)}\n${oneLine(detail)}`.trim())

@@ -1,7 +1,7 @@
 import { type RecordedBaseline, type RecordOptions, record } from '../../../baseline/index.js'
 import { count, oneLine } from '../../../support/index.js'
-import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { type OutputOptions, printResult } from '../../terminal/output.js'
+import { withQuietProgress } from '../../terminal/progress.js'
 
 const mostMasks = 30
 
@@ -9,13 +9,12 @@ export async function recordBaseline(
   name: string,
   command: string[],
   options: RecordOptions & OutputOptions,
-): Promise<number> {
-  const recorded = await withProgress((progress) => record(name, command, { ...options, ...progress }), { quiet: true })
-  printResult(options, recorded, () => linesOf(recorded).join('\n'))
-  return exitCodes.passed
+): Promise<void> {
+  const recorded = await withQuietProgress((progress) => record(name, command, { ...options, ...progress }))
+  printResult(options, recorded, () => describeBaseline(recorded).join('\n'))
 }
 
-function linesOf({ name, path, cases, recordings, masks, sealed, warnings }: RecordedBaseline): string[] {
+function describeBaseline({ name, path, cases, recordings, masks, sealed, warnings }: RecordedBaseline): string[] {
   const places = [...new Map(masks.map((mask) => [mask.where, mask])).values()]
   const shown = places.slice(0, mostMasks)
   return [

@@ -47,7 +47,6 @@ function asText(report: Report): string {
 }
 
 function entry(label: string, text: string): string {
-  return `${label}: ${plainText(text)
-    .trim()
-    .replace(/\n(?=.)/g, '\n    ')}`
+  const trimmed = plainText(text).trim()
+  return `${label}: ${trimmed.replace(/\n(?=.)/g, '\n    ')}`
 }

@@ -36,24 +36,11 @@ export interface BenchOptions
 }
 
 export async function bench(paths: string[], options: BenchOptions, args: string[]): Promise<number> {
-  const {
-    agent: agents = [],
-    agentCmd: commands = [],
-    arm: arms = [],
-    model: models,
-    allowHost: hosts,
-    roundCost,
-  } = options
+  const { agent: agents = [], agentCmd: commands = [], arm: arms = [] } = options
   const limits = { timeoutMs: options.timeout, silenceMs: options.silence, maxWaitMs: options.maxWait }
-  const design = resolveDesign({
-    ...options,
-    paths,
-    agents,
-    commands,
-    arms,
-    each: { models, args, hosts, roundCost, ...limits },
-  })
-  Object.assign(design, { temporal: temporalIn(options) }, sandboxChoiceOf(options))
+  const each = { models: options.model, args, hosts: options.allowHost, roundCost: options.roundCost, ...limits }
+  const design = resolveDesign({ ...options, paths, agents, commands, arms, each })
+  Object.assign(design, { temporal: chooseTemporal(options) }, sandboxChoiceOf(options))
   if (options.dryRun) {
     const estimate = await withBenchProgress((progress) => estimateBenchmark(design, progress))
     printResult(options, { groups: [], comparisons: [], estimate }, () =>
@@ -73,16 +60,13 @@ export async function bench(paths: string[], options: BenchOptions, args: string
     : (stopped ?? 'Some attempts are unfinished. Repeat the command to go on.')
   const [rows] = exportRows(out, study.rows)
   const more = `One row a step: ${rows}\nCharts, and every attempt: tieoff report ${quote([design.out])} --open`
-  printResult(
-    options,
-    { ...results, stopped: trouble || null },
-    () => `\n${benchText(results, styleFor(process.stdout))}\n\n${more}`,
-  )
+  const text = () => `\n${benchText(results, styleFor(process.stdout))}\n\n${more}`
+  printResult(options, { ...results, stopped: trouble || null }, text)
   if (trouble) process.stderr.write(`${trouble}\n`)
   return trouble ? exitCodes.error : exitCodes.passed
 }
 
-function temporalIn(options: BenchOptions): TemporalDesign | undefined {
+function chooseTemporal(options: BenchOptions): TemporalDesign | undefined {
   const { temporal, remote, workerTimeout: workerTimeoutMs } = options
   const design = { ...temporalServerOf(temporal ?? '', options), remote, workerTimeoutMs }
   if (temporal !== undefined) return design

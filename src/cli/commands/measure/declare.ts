@@ -73,13 +73,11 @@ function declareBench({ command, exit, rest }: Declaring): void {
   )
 }
 
-function declareWorker({ command, exit }: Declaring): void {
+function declareWorker({ command }: Declaring): void {
   const worker = command('worker', 'perform the steps of benchmarks that are run with --temporal')
     .requiredOption('--temporal <address>', 'the Temporal server, as HOST:PORT')
     .option('--jobs <n>', 'steps at a time (default: the cores, up to 4)', positive)
-  withServerFlags(withSandboxFlag(worker)).action(async (options) =>
-    exit((await import('./worker.js')).worker(options)),
-  )
+  withServerFlags(withSandboxFlag(worker)).action(async (options) => (await import('./worker.js')).worker(options))
 }
 
 function withQuestionFlags(command: Command): Command {
@@ -105,19 +103,19 @@ function declareExperiments({ program, command, exit, rest }: Declaring): void {
     'recall <dir>',
     "find the developers' changes that were reproduced nearly verbatim; calls no agent",
     parent,
-  ).action(async (dir, options) => exit((await load()).recall(dir, options)))
+  ).action(async (dir, options) => (await load()).recall(dir, options))
   withQuestionFlags(
     command('claims <dir>', 'have an agent label whether each failed step was claimed as done', parent),
   ).action(async (dir, options) => exit((await load()).claims(dir, options, rest)))
 }
 
-function declareExport({ program, command, exit }: Declaring): void {
+function declareExport({ program, command }: Declaring): void {
   const parent = program.command('export').description("write chains and transcripts in Harbor's formats")
   command('harbor <path...>', 'write mined chains or plans as multi-step Harbor tasks', parent)
     .requiredOption('--out <dir>', 'gets a folder for each task')
     .option('--image <name>', "the base image, of Debian's family (default: the official one for the language)")
-    .action(async (paths, options) => exit((await import('./export.js')).harbor(paths, options)))
+    .action(async (paths, options) => (await import('./export.js')).harbor(paths, options))
   command('atif [run-or-folder]', "write a run's or a benchmark's transcripts as ATIF trajectories", parent)
     .requiredOption('--out <dir>', 'gets a folder for each run or attempt, with a file for each step')
-    .action(async (target, options) => exit((await import('./export.js')).atif(target, options)))
+    .action(async (target, options) => (await import('./export.js')).atif(target, options))
 }

@@ -18,7 +18,7 @@ import { plainText } from '../../../support/index.js'
 import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { askedText, claimsText, recallText, reviewText } from '../../terminal/experiment-text.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withQuietProgress } from '../../terminal/progress.js'
 
 interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign, 'agent'> {
   agent?: string
@@ -30,26 +30,23 @@ interface AskingOptions extends OutputOptions, SandboxOption, Omit<ReviewDesign,
 }
 
 export async function review(folder: string, options: AskingOptions, args: string[]): Promise<number> {
-  const run = await withProgress((progress) => runReview(folder, designOf(options, args), progress), { quiet: true })
+  const run = await withQuietProgress((progress) => runReview(folder, designOf(options, args), progress))
   const { review: stored, ...asked } = run
   const [items, reviewers] = [stored.items.length, measureReviewers(stored)]
-  return finish(options, asked, { items, reviewers }, () => reviewText(items, reviewers))
+  return printAnswers(options, asked, { items, reviewers }, () => reviewText(items, reviewers))
 }
 
-export async function recall(folder: string, options: OutputOptions): Promise<number> {
-  await withProgress((progress) => probeRecall(folder, progress), { quiet: true })
-  const results = refresh(folder)
+export async function recall(folder: string, options: OutputOptions): Promise<void> {
+  await withQuietProgress((progress) => probeRecall(folder, progress))
+  const results = exportAndAnalyse(folder)
   printResult(options, results, () => recallText(results))
-  return exitCodes.passed
 }
 
 export async function claims(folder: string, options: AskingOptions, args: string[]): Promise<number> {
-  const asked = await withProgress((progress) => labelClaims(folder, designOf(options, args), progress), {
-    quiet: true,
-  })
-  const results = options.dryRun ? analyse(readStudy(folder)) : refresh(folder)
+  const asked = await withQuietProgress((progress) => labelClaims(folder, designOf(options, args), progress))
+  const results = options.dryRun ? analyse(readStudy(folder)) : exportAndAnalyse(folder)
   const labeller = readClaimLabels(folder)?.labeller ?? null
-  return finish(options, asked, { ...results, labeller }, () => claimsText(results, labeller))
+  return printAnswers(options, asked, { ...results, labeller }, () => claimsText(results, labeller))
 }
 
 function designOf(options: AskingOptions, args: string[]): ExperimentDesign {
@@ -61,18 +58,18 @@ function designOf(options: AskingOptions, args: string[]): ExperimentDesign {
   }
 }
 
-/** The exports gain the experiment's columns. */
-function refresh(folder: string): BenchResults {
+/** The rows are exported again, so that they gain the experiment's columns. */
+function exportAndAnalyse(folder: string): BenchResults {
   const study = readStudy(folder)
   exportRows(folder, study.rows)
   return analyse(study)
 }
 
-function finish(options: AskingOptions, asked: AskSummary, data: object, text: () => string): number {
-  const isMute = asked.asked > 0 && asked.unanswered === asked.asked
+function printAnswers(options: AskingOptions, asked: AskSummary, data: object, text: () => string): number {
+  const isAllUnanswered = asked.asked > 0 && asked.unanswered === asked.asked
   const stopped =
     asked.stopped ??
-    (isMute ? 'No answer ended as the prompt asked. Check the agent, then repeat the command.' : undefined)
+    (isAllUnanswered ? 'No answer ended as the prompt asked. Check the agent, then repeat the command.' : undefined)
   const lead = askedText(asked, options.dryRun)
   printResult(options, { ...data, ...asked, stopped }, () => (options.dryRun ? lead : `${text()}\n\n${lead}`))
   if (stopped) process.stderr.write(`${plainText(stopped)}\n`)

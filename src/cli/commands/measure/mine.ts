@@ -3,7 +3,7 @@ import { type Mined, type MineOptions, mine, type RepositorySummary } from '../.
 import { count, formatDuration, InputError, plainText } from '../../../support/index.js'
 import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withProgress } from '../../terminal/progress.js'
 
 interface Flags
   extends OutputOptions,
@@ -24,7 +24,7 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
     if (flags[name]?.trim() === '') throw new InputError(`--${name} is empty. Give it a value.`)
   const options = {
     ...flags,
-    writer: writerFor(flags),
+    writer: chooseWriter(flags),
     surface: flags.surface ?? [],
     checkTimeoutMs: flags.checkTimeout,
     testTimeoutMs: flags.testTimeout,
@@ -37,7 +37,7 @@ export async function mineCommand(repositories: string[], flags: Flags): Promise
   return unmined.length === 0 ? exitCodes.passed : exitCodes.failed
 }
 
-function writerFor(flags: Flags): MineOptions['writer'] {
+function chooseWriter(flags: Flags): MineOptions['writer'] {
   const { writer, writerCmd, model } = flags
   if (writer !== undefined && writerCmd !== undefined) throw new InputError('Give --writer or --writer-cmd, not both.')
   if (writerCmd?.trim() === '') throw new InputError('--writer-cmd is empty. Give the command that writes a request.')

@@ -21,14 +21,14 @@ export function declareRunCommands(declaring: Declaring): void {
   )
   command('open <step>', "make a checkout of a step's work, to try or mend")
     .option(...inRun)
-    .action(async (step, options) => exit((await import('./open.js')).open(step, options)))
+    .action(async (step, options) => (await import('./decide.js')).open(step, options))
   command('approve <step>', 'approve a step that waits for a person')
     .option(...inRun)
-    .action(async (step, options) => exit((await import('./decide.js')).approve(step, options)))
+    .action(async (step, options) => (await import('./decide.js')).approve(step, options))
   command('reject <step>', 'send a step back to the agent, even an accepted one')
     .requiredOption('--reason <text>', 'what is wrong; the agent is told this')
     .option(...inRun)
-    .action(async (step, options) => exit((await import('./decide.js')).reject(step, options)))
+    .action(async (step, options) => (await import('./decide.js')).reject(step, options))
   command('verify <step>', 'grade the working tree as that step, with no agent')
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')
@@ -39,7 +39,7 @@ export function declareRunCommands(declaring: Declaring): void {
   declareHooks(declaring)
   command('gc', 'free old workspaces and installed dependencies; no work is dropped')
     .option('--all', "also the workspace of each project's latest unfinished run")
-    .action(async (options) => exit((await import('./gc.js')).gc(options)))
+    .action(async (options) => (await import('./gc.js')).gc(options))
 }
 
 function withRunFlags(command: Command): Command {
@@ -53,13 +53,13 @@ function withRunFlags(command: Command): Command {
 
 const formats = ['text', 'md', 'html', 'junit'] as const
 
-function declareReport({ command, exit }: Declaring): void {
+function declareReport({ command }: Declaring): void {
   command('report [run-or-folder]', 'report on a run, or on the folder of a benchmark, browser QA or an audit')
     .addOption(new Option('--format <format>', "default: by --out's ending, else text").choices(formats))
     .option('--out <file>', 'write the report to this file')
     .option('--open', 'open the HTML report in your browser')
     .option('--update-plan', "write the run's results and repair rows into its plan")
-    .action(async (target, options) => exit((await import('./report.js')).report(target, options)))
+    .action(async (target, options) => (await import('./report.js')).report(target, options))
   command('pr [run]', "push a run's branch, and open or update its pull request through gh")
     .option('--with-tests', "add the accepted steps' sealed tests as a last commit")
     .option('--remote <name>', 'where to push', 'origin')
@@ -68,7 +68,7 @@ function declareReport({ command, exit }: Declaring): void {
     .option('--repo <owner/name>', 'the repository of the pull request, when the remote is your fork')
     .option('--title <text>', "default: the plan's")
     .option('--draft', 'open it as a draft')
-    .action(async (run, options) => exit((await import('./pr.js')).pr(run, options)))
+    .action(async (run, options) => (await import('./pr.js')).pr(run, options))
 }
 
 function declareHooks({ program, command, exit }: Declaring): void {
@@ -81,13 +81,13 @@ function declareHooks({ program, command, exit }: Declaring): void {
   command('remove', 'take the stop hooks out again', hook)
     .alias('uninstall')
     .option(...forAgents)
-    .action(async (options) => exit((await import('./hook.js')).remove(options)))
+    .action(async (options) => (await import('./hook.js')).remove(options))
   command('start [plan]', 'begin a new run for the hooks or MCP, from the checkout as it stands', hook)
     .option(...repairs)
     .action(async (plan, options) => exit((await import('./hook.js')).start(plan, options)))
-  hook.command('stop', { hidden: true }).action(async () => exit((await import('./hook-stop.js')).hookStop()))
+  hook.command('stop', { hidden: true }).action(async () => (await import('./hook-stop.js')).hookStop())
   program
     .command('mcp [plan]')
     .description('serve the gate over MCP: get the next request, submit it, read the status')
-    .action(async (plan) => exit((await import('./mcp.js')).mcp(plan, program.version() ?? '')))
+    .action(async (plan) => (await import('./mcp.js')).mcp(plan, program.version() ?? ''))
 }

@@ -1,10 +1,9 @@
 import { text } from 'node:stream/consumers'
 import { onStop, stopInput } from '../../../hooks/index.js'
 import { messageOf } from '../../../support/index.js'
-import { exitCodes } from '../../terminal/output.js'
 
 /** What an agent's stop hook runs. It always exits 0, because agents take exit 2 as an order to go on, without end. */
-export async function hookStop(): Promise<number> {
+export async function hookStop(): Promise<void> {
   const answer = async () => {
     const input = stopInput.parse(JSON.parse(await text(process.stdin)))
     // Inside `tieoff run` the gate is already there.
@@ -14,5 +13,4 @@ export async function hookStop(): Promise<number> {
     systemMessage: `tieoff could not grade this, so the step is unverified: ${messageOf(error)}`,
   }))
   process.stdout.write(`${JSON.stringify(output)}\n`)
-  return exitCodes.passed
 }

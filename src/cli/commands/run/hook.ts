@@ -10,7 +10,7 @@ import { findProgram } from '../../../sandbox/index.js'
 import { findRoot, stateFolder } from '../../../store/index.js'
 import { InputError } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withProgress } from '../../terminal/progress.js'
 
 type Options = OutputOptions & { agent?: string[]; repairs?: number }
 
@@ -45,7 +45,7 @@ export async function start(path: string | undefined, options: Options): Promise
   return printRun(await startAttendedRun(path, options), options, [], [])
 }
 
-export async function remove(options: Options): Promise<number> {
+export async function remove(options: Options): Promise<void> {
   const root = await findRoot(process.cwd())
   const changes = (namedAgents(options) ?? hookAgents).flatMap((agent) => changeHooks(root, agent, undefined) ?? [])
   changes.forEach(applySettingsChange)
@@ -53,20 +53,16 @@ export async function remove(options: Options): Promise<number> {
   printResult(options, { files }, () =>
     files.length > 0 ? `Removed the hooks from ${files.join(', ')}.` : 'No hook of tieoff is installed here.',
   )
-  return exitCodes.passed
 }
 
 function namedAgents({ agent }: Options): HookAgent[] | undefined {
-  return agent
-    ?.flatMap((names) => names.split(','))
-    .map((name) => {
-      const known = hookAgents.find((other) => other === name)
-      if (!known)
-        throw new InputError(
-          `tieoff has no hook for "${name}". Choose from ${hookAgents.join(', ')}, or use \`tieoff mcp\`.`,
-        )
-      return known
-    })
+  return agent?.flatMap((names) => names.split(',')).map(parseHookAgent)
+}
+
+function parseHookAgent(name: string): HookAgent {
+  const known = hookAgents.find((other) => other === name)
+  if (known) return known
+  throw new InputError(`tieoff has no hook for "${name}". Choose from ${hookAgents.join(', ')}, or use \`tieoff mcp\`.`)
 }
 
 async function startAttendedRun(path: string | undefined, { repairs }: Options): Promise<Run> {

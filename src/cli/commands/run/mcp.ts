@@ -2,16 +2,13 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { createMcpServer } from '../../../hooks/index.js'
 import { summarizeMasked } from '../../../report/index.js'
 import type { Run } from '../../../run/index.js'
-import { exitCodes } from '../../terminal/output.js'
 
-export async function mcp(plan: string | undefined, version: string): Promise<number> {
+export async function mcp(plan: string | undefined, version: string): Promise<void> {
   process.stderr.write(
     'tieoff: the seal is only tamper-evident here, since the agent works beside the plan and the checks.\n',
   )
-  await createMcpServer({ cwd: process.cwd(), plan, version, summarize: summarizeForAgent }).connect(
-    new StdioServerTransport(),
-  )
-  return exitCodes.passed
+  const server = createMcpServer({ cwd: process.cwd(), plan, version, summarize: summarizeForAgent })
+  await server.connect(new StdioServerTransport())
 }
 
 /** The agent reads this, so it leaves out later requests and what a person is asked to check. */

@@ -1,9 +1,9 @@
 import { type PullOptions, publishPullRequest, readReportModel, ungradedNote } from '../../../report/index.js'
 import { findRun } from '../../../run/index.js'
 import { oneLine, someOf } from '../../../support/index.js'
-import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { type OutputOptions, printResult } from '../../terminal/output.js'
 
-export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<number> {
+export async function pr(id: string | undefined, options: OutputOptions & PullOptions): Promise<void> {
   const model = readReportModel(await findRun(process.cwd(), id))
   const published = await publishPullRequest(model, options)
   const { url, action, remote, branch, tests, ungraded } = published
@@ -19,5 +19,4 @@ export async function pr(id: string | undefined, options: OutputOptions & PullOp
     `${action === 'created' ? 'Opened' : 'Updated'} ${oneLine(url)}`,
   ]
   printResult(options, published, () => lines.filter(Boolean).join('\n'))
-  return exitCodes.passed
 }

@@ -4,9 +4,8 @@ import { plainStyle, type ReportFormat, type ReportSubject, readSubject, styleFo
 import { findRun } from '../../../run/index.js'
 import { stateFolder } from '../../../store/index.js'
 import { hashOf, InputError, realPath } from '../../../support/index.js'
-import { openInBrowser } from '../../terminal/open-in-browser.js'
-import { exitCodes, type OutputOptions } from '../../terminal/output.js'
-import { saveReport } from '../../terminal/save-report.js'
+import type { OutputOptions } from '../../terminal/output.js'
+import { openInBrowser, saveReport } from '../../terminal/report-file.js'
 
 interface ReportOptions extends OutputOptions {
   format?: ReportFormat
@@ -17,7 +16,7 @@ interface ReportOptions extends OutputOptions {
 
 const endings: Record<string, ReportFormat> = { '.md': 'md', '.html': 'html', '.htm': 'html', '.xml': 'junit' }
 
-export async function report(target: string | undefined, options: ReportOptions): Promise<number> {
+export async function report(target: string | undefined, options: ReportOptions): Promise<void> {
   const format = options.format ?? (options.open ? 'html' : endings[extname(options.out ?? '').toLowerCase()]) ?? 'text'
   if (options.open && format !== 'html')
     throw new InputError(`--open shows the HTML report. Leave out --format ${format}.`)
@@ -25,17 +24,13 @@ export async function report(target: string | undefined, options: ReportOptions)
   const subject = await readSubject(folder)
   // A page is of no use in a terminal.
   const needsFile = options.open || (format === 'html' && process.stdout.isTTY && !options.json)
-  const spare = needsFile ? join(stateFolder(), 'reports', `${hashOf(folder).slice(0, 12)}.html`) : undefined
-  const path = options.out === undefined ? spare : outPath(options.out, subject)
+  const defaultPath = needsFile ? join(stateFolder(), 'reports', `${hashOf(folder).slice(0, 12)}.html`) : undefined
+  const path = options.out === undefined ? defaultPath : resolveOutPath(options.out, subject)
   if (options.updatePlan) await writeIntoPlan(folder, subject)
-  if (path) {
-    saveReport(path, await subject.render(format, plainStyle))
-    process.stderr.write(`Wrote ${path}\n`)
-  }
+  if (path) saveReport(path, await subject.render(format, plainStyle))
   if (options.json) process.stdout.write(`${JSON.stringify({ ...subject.data, path }, null, 2)}\n`)
   else if (!path) process.stdout.write(await subject.render(format, styleFor(process.stdout)))
   if (path && options.open) await openInBrowser(path)
-  return exitCodes.passed
 }
 
 export async function findReportFolder(target: string | undefined): Promise<string> {
@@ -46,7 +41,7 @@ export async function findReportFolder(target: string | undefined): Promise<stri
   throw new InputError(`There is no run or folder ${target}. Leave it out for the latest run of this repository.`)
 }
 
-function outPath(typed: string, { sources }: ReportSubject): string {
+function resolveOutPath(typed: string, { sources }: ReportSubject): string {
   const path = resolve(typed)
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new InputError(`${path} is a folder. Give --out a file's name.`)

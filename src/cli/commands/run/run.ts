@@ -7,17 +7,12 @@ import { findProgram, outputOf, runProcess } from '../../../sandbox/index.js'
 import { clipStart, plainText } from '../../../support/index.js'
 import { flagsOf, type RunOptions } from '../../flags/run-options.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withProgress } from '../../terminal/progress.js'
 
-export async function run(
-  path: string | undefined,
-  options: RunOptions & { from?: string },
-  agentArgs: string[],
-): Promise<number> {
+export async function run(path: string | undefined, options: RunOptions, agentArgs: string[]): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), path)
-  return runUnattended(options, (progress) =>
-    startRun(root, plan, { ...flagsOf(options, agentArgs), from: options.from }, progress),
-  )
+  const flags = { ...flagsOf(options, agentArgs), from: options.from }
+  return runUnattended(options, (progress) => startRun(root, plan, flags, progress))
 }
 
 export async function resume(id: string | undefined, options: RunOptions, agentArgs: string[]): Promise<number> {
@@ -25,7 +20,7 @@ export async function resume(id: string | undefined, options: RunOptions, agentA
   return runUnattended(options, (progress) => resumeRun(folder, flagsOf(options, agentArgs), progress))
 }
 
-/** Runs with nobody there: keeps the machine awake, prints the summary, and tells whoever asked. */
+/** Keeps the machine awake and shows progress during a run, then prints its summary and runs the `on-finish` command. */
 export async function runUnattended(
   options: OutputOptions,
   run: (progress: ProgressOptions) => Promise<EndedRun>,
@@ -64,13 +59,8 @@ async function notify(command: string, cwd: string, summary: Summary): Promise<v
     TIEOFF_BRANCH: summary.branch ?? '',
     TIEOFF_SUMMARY: `${summary.title}: ${summary.outcome}, ${accepted} of ${summary.steps.length} steps accepted`,
   }
-  const exit = await runProcess({
-    argv: ['/bin/sh', '-c', command],
-    cwd,
-    env,
-    input: JSON.stringify(summary),
-    timeoutMs: 60_000,
-  })
+  const input = JSON.stringify(summary)
+  const exit = await runProcess({ argv: ['/bin/sh', '-c', command], cwd, env, input, timeoutMs: 60_000 })
   if (exit.code !== 0)
     process.stderr.write(`warning: on-finish exited with ${exit.code}. ${clipStart(plainText(outputOf(exit)), 500)}\n`)
 }

@@ -5,7 +5,7 @@ import { summarizeVerification, verifyStep } from '../../../run/index.js'
 import { findingsFile } from '../../../store/index.js'
 import { oneLine, writeJson } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withQuietProgress } from '../../terminal/progress.js'
 
 export async function verify(
   typed: string,
@@ -13,7 +13,7 @@ export async function verify(
 ): Promise<number> {
   const { root, plan } = await findPlan(process.cwd(), options.plan)
   const asked = { from: options.from, isUnapproved: options.unapproved }
-  const verification = await withProgress((progress) => verifyStep(root, plan, typed, asked, progress), { quiet: true })
+  const verification = await withQuietProgress((progress) => verifyStep(root, plan, typed, asked, progress))
   const { step, status, verdict, tasks } = verification
   if (options.out !== undefined) writeJson(resolve(options.out, findingsFile), verificationFindings(verification))
   const { failures, notes } = verdict

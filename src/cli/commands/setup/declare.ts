@@ -6,7 +6,7 @@ export function declareSetupCommands({ command, exit }: Declaring): void {
     exit((await import('./demo.js')).demo(options)),
   )
   command('doctor', 'show the seal, the agents and the test runners on this machine').action(async (options) =>
-    exit((await import('./doctor.js')).doctor(options)),
+    (await import('./doctor.js')).doctor(options),
   )
   command('init [file]', 'write CHAIN.md with detected settings, from a backlog if given').action(
     async (file, options) => exit((await import('./init.js')).init(file, options)),

@@ -18,13 +18,10 @@ export async function demo(options: OutputOptions): Promise<number> {
   const folder = realPath(mkdtempSync(join(tmpdir(), 'tieoff-demo-')))
   cpSync(assetPath('demo'), folder, { recursive: true })
   const cwd = join(folder, 'shop')
-  for (const args of [
-    ['init', '--quiet', '--template='],
-    ['add', '--all'],
-    ['commit', '--quiet', '--message=Start the shop'],
-  ]) {
-    await git(args, { cwd, env: plainGitEnv })
-  }
+  const inShop = { cwd, env: plainGitEnv }
+  await git(['init', '--quiet', '--template='], inShop)
+  await git(['add', '--all'], inShop)
+  await git(['commit', '--quiet', '--message=Start the shop'], inShop)
   process.stderr.write(introduction)
   const { root, plan } = await findPlan(cwd)
   const agentCmd = quote([process.execPath, join(folder, 'scripted-agent.mjs')])

@@ -4,9 +4,9 @@ import { type Runner, runners } from '../../../runners/index.js'
 import { inheritedEnvironment, measureMachine, outputOf, runProcess, sandboxFix } from '../../../sandbox/index.js'
 import { stateFolder } from '../../../store/index.js'
 import { oneLine } from '../../../support/index.js'
-import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
+import { type OutputOptions, printResult } from '../../terminal/output.js'
 
-export async function doctor(options: OutputOptions): Promise<number> {
+export async function doctor(options: OutputOptions): Promise<void> {
   const state = stateFolder()
   const seal = await measureMachine(state)
   const agents = findAgents().map(({ adapter: { name, install }, program }) => ({
@@ -32,7 +32,6 @@ export async function doctor(options: OutputOptions): Promise<number> {
       ...found.map(({ name, installed, version }) => row(name, installed, version ?? style.colors.dim('not found'))),
     ].join('\n'),
   )
-  return exitCodes.passed
 }
 
 async function findRunner({ name, versionCommand }: Runner) {

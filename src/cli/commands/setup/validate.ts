@@ -6,7 +6,7 @@ import { validatePlan } from '../../../run/index.js'
 import { CannotRunError, count, plainText } from '../../../support/index.js'
 import { listIds } from '../../../test-environment/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
-import { withProgress } from '../../terminal/with-progress.js'
+import { withQuietProgress } from '../../terminal/progress.js'
 
 export async function validate(
   path: string | undefined,
@@ -18,19 +18,13 @@ export async function validate(
   const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
   if (options.static) return printPlan(plan, options)
   try {
-    const { seal, report } = await withProgress((progress) => validatePlan(root, plan, options.from, progress), {
-      quiet: true,
-    })
-    const { passed, failed, problems } = report.startResults
+    const { seal, report } = await withQuietProgress((progress) => validatePlan(root, plan, options.from, progress))
+    const { suites, passed, failed, problems } = report.startResults
+    const red = listIds(failed).map(({ id }) => id)
     const found = {
       isolation: seal.isolation,
       sealed: report.sealed,
-      suite: {
-        runners: report.startResults.suites,
-        passing: listIds(passed).length,
-        red: listIds(failed).map(({ id }) => id),
-        problems,
-      },
+      suite: { runners: suites, passing: listIds(passed).length, red, problems },
       before: report.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
     }
     const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(report)] }

@@ -1,5 +1,18 @@
 import { spawn } from 'node:child_process'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { InputError, messageOf } from '../../support/index.js'
+
+export function saveReport(path: string, content: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, content)
+  } catch (error) {
+    throw new InputError(`Cannot write the report to ${path}: ${messageOf(error)}`)
+  }
+  process.stderr.write(`Wrote ${path}\n`)
+}
 
 /** Opens a file with `$BROWSER`, or the desktop's choice. Where there is none, it says so and nothing fails. */
 export async function openInBrowser(path: string): Promise<void> {

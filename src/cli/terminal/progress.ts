@@ -1,7 +1,36 @@
-import type { Progress } from '../../engine/index.js'
+import type { Progress, ProgressOptions } from '../../engine/index.js'
 import { describeProblem } from '../../project/index.js'
 import { eventLines, preflightLines, preflightWarnings, sealText, styleFor } from '../../report/index.js'
 import { clip, formatDuration, oneLine, plainText } from '../../support/index.js'
+
+const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+
+type Work<T> = (progress: Required<ProgressOptions>, view: ProgressView) => Promise<T>
+
+/** Shows progress while `work` runs. The first Ctrl-C asks it to stop, and the second ends tieoff at once. */
+export async function withProgress<T>(work: Work<T>, view = new ProgressView()): Promise<T> {
+  const controller = new AbortController()
+  const onSignal = (signal: NodeJS.Signals) => {
+    if (controller.signal.aborted && signal === 'SIGINT') {
+      view.stop()
+      process.exit(130)
+    }
+    view.print(['Stopping, and saving the work. Press Ctrl-C again to stop at once.'])
+    controller.abort()
+  }
+  for (const signal of signals) process.on(signal, onSignal)
+  try {
+    return await work({ onProgress: view.onProgress, signal: controller.signal }, view)
+  } finally {
+    view.stop()
+    for (const signal of signals) process.off(signal, onSignal)
+  }
+}
+
+/** As `withProgress`, but shows only the live line, notes and warnings. */
+export function withQuietProgress<T>(work: Work<T>): Promise<T> {
+  return withProgress(work, new ProgressView(true))
+}
 
 const frames = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
 const clearLine = '\r\u001b[2K'
@@ -17,7 +46,6 @@ export class ProgressView {
   #activity = 'reading the checkout'
   #lastLine = Date.now()
 
-  /** With `quiet`, only the live line and warnings are shown. */
   constructor(private readonly quiet = false) {
     this.#place = quiet ? 'Working' : 'Before the first step'
   }

@@ -1,0 +1,109 @@
+// What `tieoff pr` does on the remote, through the user's own git and gh.
+
+import { spawnSync } from 'node:child_process'
+import { z } from 'zod'
+import { git, resolveCommit } from '../../store/index.js'
+import { CannotRunError, codeOf, jsonAs, safeName } from '../../support/index.js'
+
+export interface PushTarget {
+  root: string
+  run: string
+  remote: string
+  branch: string
+}
+
+/** The commit at the tip of each branch of a remote, and which of them is its default. */
+export function listRemoteBranches({ root, remote }: PushTarget): { tips: Map<string, string>; main?: string } {
+  const args = ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*']
+  const { isOk, stdout, stderr } = runAsUser('git', args, root)
+  if (!isOk) throw new CannotRunError(`git cannot reach the remote ${remote}:\n${stderr}`)
+  const listed = [...stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)]
+  return {
+    tips: new Map(listed.map(([, commit = '', name = '']) => [name, commit])),
+    main: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(stdout)?.[1],
+  }
+}
+
+/** Pushes a commit. It replaces what this run last pushed there, and never anything that someone has added since. */
+export async function push(target: PushTarget, commit: string, tip: string | undefined): Promise<void> {
+  const { root, run, remote, branch } = target
+  const record = `refs/tieoff/${run}/pushed-${safeName(`${remote}/${branch}`)}`
+  const isOurs = tip !== undefined && tip === (await resolveCommit(root, record))
+  const lease = isOurs ? [`--force-with-lease=refs/heads/${branch}:${tip}`] : []
+  const args = ['push', '--porcelain', '--no-follow-tags', ...lease, '--', remote, `${commit}:refs/heads/${branch}`]
+  const { isOk, stdout, stderr } = runAsUser('git', args, root)
+  if (!isOk && /\[rejected\]/.test(stdout))
+    throw new CannotRunError(
+      `${branch} on ${remote} has commits that this run did not push, so it was left alone. Merge them into the run's branch, or give another name with --branch.`,
+    )
+  if (!isOk)
+    throw new CannotRunError(`git could not push ${branch} to ${remote}:\n${[stderr, stdout].join('\n').trim()}`)
+  await git(['update-ref', record, commit], { cwd: root })
+}
+
+const pullRequestList = z.array(
+  z.object({
+    url: z.string(),
+    body: z.string().default(''),
+    headRepositoryOwner: z.object({ login: z.string() }).nullish(),
+  }),
+)
+
+type PullRequest = z.infer<typeof pullRequestList>[number]
+
+const [opening, closing] = ['<!-- tieoff -->', '<!-- /tieoff -->']
+
+/** Pull requests, through the user's `gh`. `owner` is whose repository holds the branch, where that is known. */
+export class GitHub {
+  constructor(private readonly place: { root: string; branch: string; owner?: string; repo?: string }) {}
+
+  /** The open pull request of the branch. Someone else's fork may have a branch of the same name. */
+  find(): PullRequest | undefined {
+    const { branch, owner } = this.place
+    const printed = this.#gh(['list', '--head', branch, '--state', 'open', '--json', 'url,body,headRepositoryOwner'])
+    const found = jsonAs(printed, pullRequestList) ?? []
+    const isOurs = (login = owner) => !owner || login?.toLowerCase() === owner.toLowerCase()
+    return found.find(({ headRepositoryOwner }) => isOurs(headRepositoryOwner?.login))
+  }
+
+  create(report: string, { title, base, draft }: { title: string; base?: string; draft?: boolean }): string {
+    const { branch, owner, repo } = this.place
+    const head = repo && owner ? `${owner}:${branch}` : branch
+    const more = [...(base ? ['--base', base] : []), ...(draft ? ['--draft'] : [])]
+    const args = ['create', '--head', head, '--title', title, '--body-file', '-', ...more]
+    const printed = this.#gh(args, withReport('', report))
+    return printed.split('\n').at(-1) ?? ''
+  }
+
+  update({ url, body }: PullRequest, report: string, { title, base }: { title?: string; base?: string }): void {
+    const more = [...(title ? ['--title', title] : []), ...(base ? ['--base', base] : [])]
+    this.#gh(['edit', url, '--body-file', '-', ...more], withReport(body, report))
+  }
+
+  #gh(args: string[], input?: string): string {
+    const { root, repo } = this.place
+    const { isOk, stdout, stderr } = runAsUser('gh', ['pr', ...args, ...(repo ? ['--repo', repo] : [])], root, input)
+    if (!isOk)
+      throw new CannotRunError(`\`gh pr ${args[0]}\` failed. Mend that, and run \`tieoff pr\` again.\n${stderr}`)
+    return stdout
+  }
+}
+
+/** What people wrote around the report stays. */
+function withReport(body: string, report: string): string {
+  const block = `${opening}\n${report}\n${closing}`
+  const [start, end] = [body.indexOf(opening), body.lastIndexOf(closing)]
+  if (start === -1 || end < start) return [body.trimEnd(), block].filter(Boolean).join('\n\n')
+  return body.slice(0, start) + block + body.slice(end + closing.length)
+}
+
+/** Runs git or gh as the user would: with their hooks, their login, and their terminal for a passphrase. */
+function runAsUser(program: 'git' | 'gh', args: string[], cwd: string, input = '') {
+  const quiet = process.stdin.isTTY ? {} : { GIT_TERMINAL_PROMPT: '0' }
+  const env = { ...process.env, ...quiet, GH_PROMPT_DISABLED: '1', NO_COLOR: '1', CLICOLOR_FORCE: '0' }
+  const options = { cwd, env, input, encoding: 'utf8', maxBuffer: 2 ** 28 } as const
+  const { status, stdout, stderr, error } = spawnSync(program, args, options)
+  const advice = program === 'gh' ? ' (https://cli.github.com), and run `gh auth login`' : ''
+  if (codeOf(error) === 'ENOENT') throw new CannotRunError(`${program} is not on PATH. Install it${advice}.`)
+  return { isOk: status === 0, stdout: stdout?.trim() ?? '', stderr: stderr?.trim() || (error?.message ?? '') }
+}
