@@ -1,7 +1,7 @@
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, decodeText, InputError, inputLimits, messageOf, plainText, readOrRefuse } from '../support/index.js'
 import type { Chain } from './chain.js'
-import { warnOfSharedFiles, warnOfUnusedFiles } from './checks/file-warnings.js'
+import { warnOfSharedFiles, warnOfStrayFiles, warnOfUnrunTests } from './checks/file-warnings.js'
 import { readSealedFolder } from './checks/sealed-folder.js'
 import { resolveLinks } from './files.js'
 import type { ChainFolder } from './folder/manifest.js'
@@ -37,30 +37,28 @@ export async function readPlan(path: string, root: string): Promise<Plan> {
 /** `checks` fixes the sealed folder, whatever the plan says. */
 export function parsePlan(text: string, path: string, root: string, checks?: string): Plan {
   const problems = new PlanProblems()
-  return buildPlan(readDocument(text, problems), problems, { absolute: resolve(path), root, checks })
+  return buildPlan(readDocument(text, problems), problems, resolve(path), root, checks)
 }
 
 /** A plan with no steps, for a repository that has none. `settings` are spelt as in the front matter. */
 export function createEmptyPlan(root: string, settings: object): Plan {
   const document = { frontMatter: { line: 1, lastLine: 1, yaml: writeSettings(settings) }, rows: [], sections: [] }
-  return buildPlan(document, new PlanProblems(), { absolute: resolve(root, 'CHAIN.md'), root })
+  return buildPlan(document, new PlanProblems(), resolve(root, 'CHAIN.md'), root)
 }
 
-function buildPlan(
-  document: PlanDocument,
-  problems: PlanProblems,
-  { absolute, root, checks }: { absolute: string; root: string; checks?: string },
-): Plan {
+/** `path` is absolute. */
+function buildPlan(document: PlanDocument, problems: PlanProblems, path: string, root: string, checks?: string): Plan {
   const source = readSettingSource(document.frontMatter, problems)
   const settings = { ...readSettings(source, root), ...(checks && { checks }) }
 
   const rows = identifyRows(document.rows, problems)
   const ids = new StepIds(rows.map(({ id }) => id))
-  const plan = posix.join(resolveLinks(root, dirname(absolute)) ?? '', basename(absolute))
+  const plan = posix.join(resolveLinks(root, dirname(path)) ?? '', basename(path))
   const folder = readSealedFolder(root, settings.checks, plan, ids, source.at('checks'))
   const sections = textsByStep(document.sections, ids, problems)
   const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
-  if (steps.length > 0) warnOfUnusedFiles(steps, folder, root, problems, source.at('checks'))
+  if (steps.length > 0) warnOfStrayFiles(steps, folder, source.at('checks'))
+  warnOfUnrunTests(steps, folder, root, problems)
   warnOfSharedFiles(steps, problems)
   for (const { request, line = 1 } of steps)
     if (request.startsWith(placeholderRequest))
@@ -68,8 +66,8 @@ function buildPlan(
 
   const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
   return {
-    path: absolute,
-    chain: { title: withoutEmphasis(document.title ?? '') || basename(absolute), settings, steps },
+    path,
+    chain: { title: withoutEmphasis(document.title ?? '') || basename(path), settings, steps },
     sealed: [...sealed].sort(),
     problems: problems.inLineOrder(),
   }

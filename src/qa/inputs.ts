@@ -52,15 +52,10 @@ function readData<T>(path: string, schema: z.ZodType<T>, what: string): T {
 
 export const readReplay = (path: string): QaReplay => readData(path, replay, 'a replay.json that `tieoff qa` wrote')
 
+const pair = z.object({ name: z.string(), value: z.string() })
 const savedLogin = z.object({
-  cookies: z.array(
-    z.looseObject({ name: z.string(), value: z.string(), domain: z.string(), path: z.string().default('/') }),
-  ),
-  origins: z
-    .array(
-      z.looseObject({ origin: z.string(), localStorage: z.array(z.object({ name: z.string(), value: z.string() })) }),
-    )
-    .default([]),
+  cookies: z.array(z.looseObject({ ...pair.shape, domain: z.string(), path: z.string().default('/') })),
+  origins: z.array(z.looseObject({ origin: z.string(), localStorage: z.array(pair) })).default([]),
 })
 
 const readLogin = (path: string) => readData(path, savedLogin, 'a storage state that Playwright saved') as SavedLogin
@@ -94,13 +89,8 @@ export function createApp(typed: string, options: AppOptions): QaApp {
 
 async function runReset(command: string, signal: AbortSignal | undefined): Promise<void> {
   const env = process.env as Record<string, string>
-  const exit = await runProcess({
-    argv: ['/bin/sh', '-c', command],
-    cwd: process.cwd(),
-    env,
-    signal,
-    timeoutMs: 300_000,
-  })
+  const argv = ['/bin/sh', '-c', command]
+  const exit = await runProcess({ argv, cwd: process.cwd(), env, signal, timeoutMs: 300_000 })
   if (exit.code !== 0)
     throw new CannotRunError(
       `The reset command ${exit.ended ?? `exited with ${exit.code}`}. ${clipStart(outputOf(exit), 500)}`.trim(),

@@ -4,7 +4,7 @@ import { type QaApp, resetIfUsed } from './app.js'
 import { tryFirstPage } from './browser/first-page.js'
 import { type QaSession, withQaSession } from './browser/session.js'
 import { confirm, isConfirmed, type QaFinding } from './confirm.js'
-import { createExplorationLog } from './explorer/exploration-log.js'
+import { ExplorationLog } from './explorer/exploration-log.js'
 import { explore } from './explorer/explore.js'
 import type { Criterion } from './models/criteria.js'
 import type { ModelPool } from './models/model-pool.js'
@@ -72,7 +72,7 @@ async function inspectInSession(
   after: (share: number) => number,
 ): Promise<Inspection> {
   const { devices = ['desktop', 'phone'], jobs = 3, seed = 1, modelTesting, scratch, onProgress } = options
-  const log = createExplorationLog()
+  const log = new ExplorationLog()
   const obstacles: Inspection['obstacles'] = []
   const end = (findings: QaFinding[], criteria: CriterionResult[], untried: number): Inspection => ({
     outcome: findings.some(isConfirmed) ? 'failed' : obstacles.length > 0 ? 'blocked' : 'passed',
@@ -85,7 +85,7 @@ async function inspectInSession(
       untried,
       devices,
       refusedOrigins: [...log.refused].sort(),
-      metLogin: log.hasMetLogin ?? false,
+      metLogin: log.hasMetLogin,
     },
     usage: modelTesting?.modelPool.usage,
   })
@@ -105,15 +105,9 @@ async function inspectInSession(
   if (modelTesting && !obstacle) {
     onProgress?.('testing the criteria')
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(Math.max(1, Math.round(after(0.6) - Date.now())))])
-    const testing = {
-      session,
-      log,
-      device: devices[0] as Device,
-      ...modelTesting,
-      maxSteps: modelTesting.maxSteps ?? 30,
-      signal: inTime,
-    }
-    criteria = await testCriteria(testing, modelTesting.criteria, confirmOptions)
+    const { maxSteps = 30 } = modelTesting
+    const context = { ...modelTesting, session, log, device: devices[0] as Device, maxSteps, signal: inTime }
+    criteria = await testCriteria(context, confirmOptions)
     for (const reason of new Set(criteria.flatMap((one) => (one.status === 'untested' && one.reason) || [])))
       limit(`Not every criterion was tested. ${reason}`)
     await resetIfUsed(session.app)

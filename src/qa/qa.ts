@@ -53,21 +53,15 @@ export async function qa(url: string, options: QaOptions) {
   try {
     const basis = modelPool && !requirements.trim() ? await describeFirstPage(app, options) : requirements
     const { criteria, outage } =
-      modelPool && basis ? await fixCriteria(modelPool, out, { ...options, requirements: basis, timeoutMs }) : {}
+      modelPool && basis ? await saveCriteria(modelPool, out, { ...options, requirements: basis, timeoutMs }) : {}
     const modelTesting = modelPool &&
       criteria && { modelPool, requirements: basis, criteria, maxSteps: options.maxSteps }
-    const inspection = await inspect(app, {
-      ...options,
-      modelTesting,
-      scratch,
-      timeoutMs: Math.max(1, end - Date.now()),
-    })
+    const leftMs = Math.max(1, end - Date.now())
+    const inspection = await inspect(app, { ...options, modelTesting, scratch, timeoutMs: leftMs })
     const isUnjudged = modelPool && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
     if (isUnjudged && (outage || inspection.obstacles.length === 0)) {
-      inspection.obstacles.push({
-        reason: `The requirements were not judged. ${outage ?? 'No criterion could be decided by a replay.'}`,
-        by: 'limit',
-      })
+      const reason = `The requirements were not judged. ${outage ?? 'No criterion could be decided by a replay.'}`
+      inspection.obstacles.push({ reason, by: 'limit' })
       if (inspection.outcome === 'passed') inspection.outcome = 'blocked'
     }
     return writeFindings({ ...inspection, usage: modelPool?.usage }, { app, out, modelPool, mask })
@@ -88,7 +82,7 @@ function describeFirstPage(app: QaApp, { browsers = [], signal }: QaOptions): Pr
 }
 
 /** The criteria are on disk before any page is opened, and nothing changes them afterwards. */
-async function fixCriteria(
+async function saveCriteria(
   modelPool: ModelPool,
   out: OutFolder,
   { requirements, timeoutMs, signal, onProgress }: QaOptions & { requirements: string; timeoutMs: number },

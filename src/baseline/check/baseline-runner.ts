@@ -62,32 +62,26 @@ async function compareWithReference(name: string, baseline: Baseline, context: C
     const cases = await runCases(baseline, expected, context)
     if (!baseline.faster || cases.some(hasFailed))
       return { cases: [...cases, ...untimed('is timed only once the output is right')] }
-    const { failure, note } = await checkSpeed(reference, expected, baseline.faster, () =>
-      observe(baseline, context.tree),
-    )
+    const runWork = () => observe(baseline, context.tree)
+    const { failure, note } = await checkSpeed(reference, expected, baseline.faster, runWork)
     return { cases: [...cases, { name: speedCase, failure }], notes: note && context.phase === 'own' ? [note] : [] }
   })
 }
 
-async function checkSpeed(
-  reference: Reference,
-  expected: Expectation[],
-  leastRatio: number,
-  runCandidate: Reference['run'],
-) {
+async function checkSpeed(reference: Reference, expected: Expectation[], least: number, runWork: Reference['run']) {
   let wrong: CaseOutcome | undefined
   const timeReference = async () => timeOf(await reference.run())
   const timeCandidate = async () => {
-    const observed = await runCandidate()
+    const observed = await runWork()
     wrong ??= compare(expected, observed).find(hasFailed)
     return timeOf(observed)
   }
-  const { ratio, referenceMs, candidateMs } = await compareSpeed(timeReference, timeCandidate, leastRatio)
+  const { ratio, referenceMs, candidateMs } = await compareSpeed(timeReference, timeCandidate, least)
   if (wrong) return { failure: `gave another answer while it was timed: ${wrong.name}\n${wrong.failure}` }
   const show = (ms: number) => (ms < 1000 ? `${ms}ms` : formatDuration(ms))
   const roundedDown = (Math.floor(ratio * 100) / 100).toFixed(2)
   const measured = `${roundedDown} times as fast as the reference (${show(candidateMs)} against ${show(referenceMs)})`
-  return ratio >= leastRatio
+  return ratio >= least
     ? { note: `ran ${measured}.` }
-    : { failure: `expected: at least ${leastRatio} times as fast\nactual:   ${measured}` }
+    : { failure: `expected: at least ${least} times as fast\nactual:   ${measured}` }
 }

@@ -18,10 +18,8 @@ export function referenceSpec(spec: BaselineSpec): BaselineSpec {
 }
 
 /** The tree that the reference runs on. It is never one that the agent has worked on. */
-export async function captureReferenceTree(
-  { against }: BaselineSpec,
-  { runtime, chain, start }: CheckContext,
-): Promise<TreeId> {
+export async function captureReferenceTree({ against }: BaselineSpec, context: CheckContext): Promise<TreeId> {
+  const { runtime, chain, start } = context
   if (!against?.commit) return start.tree
   const { root, sealed, copies } = runtime.setupConfig
   if (!(await resolveCommit(root, against.commit)))

@@ -3,7 +3,8 @@ import type { CaseOutcome } from '../../grading/index.js'
 import { clip, count, formatDuration } from '../../support/index.js'
 import { type Expectation, type ExpectedLine, type Slot, showLine } from '../format.js'
 import type { Observation, TimeSpan } from '../observe/output.js'
-import { follow, IdRelations, matchLine } from './match.js'
+import { accepts } from './slots.js'
+import { reachOf } from './tokens.js'
 
 const mostLines = 6
 const widest = 160
@@ -64,11 +65,8 @@ function showPair([line, actual]: Pair, span: TimeSpan): string[] {
       ? '(no such line)'
       : visible(clip(same > widest / 2 ? `…${text.slice(same - 40)}` : text, widest))
   const next = actual === undefined ? undefined : pieces[followed]
-  return [
-    `expected: ${show(expected)}`,
-    `actual:   ${show(actual)}`,
-    ...(typeof next === 'object' ? [hintFor(next)] : []),
-  ]
+  const hint = typeof next === 'object' ? [hintFor(next)] : []
+  return [`expected: ${show(expected)}`, `actual:   ${show(actual)}`, ...hint]
 }
 
 function hintFor({ mask, was, offsetMs: [least, most] = [0, 0] }: Slot): string {
@@ -82,4 +80,65 @@ function hintFor({ mask, was, offsetMs: [least, most] = [0, 0] }: Slot): string 
 function visible(text: string): string {
   const escaped = text.replace(/[^\P{Cc}\t]/gu, (mark) => JSON.stringify(mark).slice(1, -1))
   return escaped === '' ? '(an empty line)' : escaped.replace(/[ \t]$/, '$&(end of line)')
+}
+
+/** How far a text follows a line: how many of its pieces, up to which character, and with which values. */
+function follow(pieces: (string | Slot)[], text: string, span: TimeSpan) {
+  const values: [Slot, string][] = []
+  let [count, at] = [0, 0]
+  for (const piece of pieces) {
+    const next = pieces[count + 1]
+    const value = typeof piece === 'string' ? padded(piece, text, at, next) : valueAt(piece, text, at, next, span)
+    if (value === undefined || !text.startsWith(value, at)) break
+    if (typeof piece !== 'string') values.push([piece, value])
+    at += value.length
+    count++
+  }
+  return { count, at, values }
+}
+
+/** Before a number that is aligned to the right, there are as many spaces as keep its end where it was. */
+function padded(piece: string, text: string, start: number, next: string | Slot | undefined): string {
+  if (typeof next !== 'object' || !['number', 'duration'].includes(next.mask) || !piece.endsWith(' ')) return piece
+  const stem = piece.trimEnd()
+  const found = stem + (/^ +/.exec(text.slice(start + stem.length))?.[0] ?? ' ')
+  const width = found.length + reachOf(next.mask, text, start + found.length)
+  return width === piece.length + next.was.length ? found : piece
+}
+
+/** The value of each slot, if the text is that line. */
+function matchLine(line: ExpectedLine, text: string, span: TimeSpan): [Slot, string][] | undefined {
+  if (typeof line === 'string') return line === text ? [] : undefined
+  const { count, at, values } = follow(line, text, span)
+  return count === line.length && at === text.length ? values : undefined
+}
+
+/** Of the values that fit, one after which the line goes on, and then the nearest in length to the recorded one. */
+function valueAt(slot: Slot, text: string, start: number, next: string | Slot | undefined, span: TimeSpan) {
+  const reach = reachOf(slot.mask, text, start)
+  const goesOn = (end: number) =>
+    next === undefined ? end === text.length : typeof next !== 'string' || text.startsWith(next, end)
+  const distance = (length: number) => Math.abs(length - slot.was.length)
+  const lengths = Array.from({ length: reach }, (_, index) => index + 1).filter((length) => goesOn(start + length))
+  return [...lengths.sort((a, b) => distance(a) - distance(b)), reach]
+    .map((length) => text.slice(start, start + length))
+    .find((value) => accepts(slot, value, span))
+}
+
+/** Holds ids to the relations that they had: equal ones stay equal, and different ones different. */
+class IdRelations {
+  readonly #values = new Map<number, string>()
+  readonly #owners = new Map<string, number>()
+
+  /** What is wrong with this value here, given those before it. */
+  findConflict({ id, mask }: Slot, value: string): string | undefined {
+    if (id === undefined) return undefined
+    const [known = value, owner = id] = [this.#values.get(id), this.#owners.get(value)]
+    if (known !== value) return `<${mask} ${id}> must be the same everywhere, but is ${known} and then ${value}`
+    if (owner !== id) return `<${mask} ${id}> must differ from <${mask} ${owner}>, but both are ${value}`
+    this.#values.set(id, value)
+    // Short values can be equal by chance.
+    if (mask !== 'number' && value.length >= 12) this.#owners.set(value, id)
+    return undefined
+  }
 }

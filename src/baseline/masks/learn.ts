@@ -23,9 +23,8 @@ export function learnExpectations(recordings: Observation[][], since: number): E
         const outputs = runs.map((run) => run.parts[part])
         return [part, learnPart(outputs, { spans: runs, since }, masked)] as const
       } catch (error) {
-        throw error instanceof UnsteadyOutput
-          ? new UnsteadyOutput(`${name && `${name}: `}${part} ${error.message}`)
-          : error
+        if (error instanceof UnsteadyOutput) error.message = `${name && `${name}: `}${part} ${error.message}`
+        throw error
       }
     })
     return { name, parts: Object.fromEntries(parts) }

@@ -46,19 +46,15 @@ export async function observeCommands(spec: BaselineSpec, context: CommandContex
     const stamps = spec.sealed.map(({ path }) => [path, readStamp(join(root, path))] as const)
     const seen = await observeCommand(spec, name, context)
     const rewritten = stamps.filter(([path, stamp]) => readStamp(join(root, path)) !== stamp).map(([path]) => path)
-    observed.push(withFiles(seen, named(), rewritten, context))
+    observed.push(addFiles(seen, named(), rewritten, context))
     if (seen.trouble?.startsWith('did not finish')) break
   }
   return observed
 }
 
 /** Adds the files that the command wrote. Of a sealed binary file, such as a database, only the fact of the write counts. */
-function withFiles(
-  seen: Observation,
-  named: string[],
-  rewritten: string[],
-  { execContext, read }: CommandContext,
-): Observation {
+function addFiles(seen: Observation, named: string[], rewritten: string[], context: CommandContext): Observation {
+  const { execContext, read } = context
   for (const path of [...named, ...rewritten]) {
     const bytes = readRegularFile(execContext.root, path)
     if (!bytes && named.includes(path)) return { ...seen, trouble: `wrote over 100 MB to ${path}` }
@@ -82,14 +78,9 @@ async function observeCommand(spec: BaselineSpec, name: string, context: Command
   removePath(out)
   if (exit.ended || !code || !stdout || !stderr) return { ...span, parts: {}, trouble: tree.describeExit(exit) }
   if (Math.max(stdout.length, stderr.length) >= maxBytes) return { ...span, parts: {}, trouble: 'printed over 100 MB' }
-  return {
-    ...span,
-    parts: {
-      'exit code': exactly(code.toString().trim()),
-      stdout: read(stdout),
-      stderr: read(spec.allowsErrors ? withoutFrames(stderr) : stderr),
-    },
-  }
+  const errors = spec.allowsErrors ? withoutFrames(stderr) : stderr
+  const parts = { 'exit code': exactly(code.toString().trim()), stdout: read(stdout), stderr: read(errors) }
+  return { ...span, parts }
 }
 
 /** A stack trace tells how the code is laid out, which is what a refactor changes. */

@@ -26,19 +26,16 @@ const unsent = /^(host|content-length|connection|accept-encoding)$/i
 const reference = /\{\{ *([\w-]+)\.response\.(body|headers)\.([^{}]*?) *\}\}/g
 
 /** Sends the requests in order, as one visitor who keeps cookies and follows no redirect. */
-export async function observeRequests(
-  { requests = [], skippedHeaders = [] }: BaselineSpec,
-  app: HttpTarget,
-): Promise<Observation[]> {
+export async function observeRequests(spec: BaselineSpec, app: HttpTarget): Promise<Observation[]> {
+  const { requests = [], skippedHeaders = [] } = spec
   const responses = new Map<string, Response>()
   const cookies = new Map<string, string>()
   const observed: Observation[] = []
   const first = Date.now()
   for (const request of requests) {
     const timeout = AbortSignal.timeout(app.limitMs)
-    const outcome = await exchange(request, responses, cookies, app.url, AbortSignal.any([timeout, app.signal])).catch(
-      messageOf,
-    )
+    const signal = AbortSignal.any([timeout, app.signal])
+    const outcome = await exchange(request, responses, cookies, app.url, signal).catch(messageOf)
     if (app.signal.aborted) throw new Interrupted()
     // A response may show a time that an earlier request set.
     const span = { name: request.name, began: first, ended: Date.now() }

@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { escapeRegExp, InputError } from '../../support/index.js'
+import { escapeRegExp, groupBy, InputError, jsonAs } from '../../support/index.js'
 import type { RecordedRequest } from '../format.js'
 import { jsonLines, splitJsonLine } from '../observe/json-lines.js'
 
 const pairs = z.array(z.object({ name: z.string(), value: z.string().default('') })).default([])
-const entry = z.object({
+const harEntry = z.object({
   request: z.object({
     method: z.string(),
     url: z.string(),
@@ -19,8 +19,8 @@ const entry = z.object({
     })
     .optional(),
 })
-type Entry = z.infer<typeof entry>
-const har = z.object({ log: z.object({ entries: z.array(entry) }) })
+type Entry = z.infer<typeof harEntry>
+const har = z.object({ log: z.object({ entries: z.array(harEntry) }) })
 
 const asset = /^(image|font|audio|video)\/|css|javascript|wasm/
 // The rest are the browser's own, or belong to the session that was captured.
@@ -28,13 +28,14 @@ const keptHeader = /^(accept|accept-language|content-type|authorization|x-.*)$/i
 
 /** The requests that a HAR file holds for its main origin, less images, fonts, styles and scripts. */
 export function readHar(text: string, file: string): RecordedRequest[] {
-  const entries = parse(text, file).filter(
+  const entries = jsonAs(text, har)?.log.entries
+  if (!entries) throw new InputError(`${file} is not a whole HAR file. Save it again from the browser's network panel.`)
+  const wanted = entries.filter(
     ({ request, response }) =>
       /^https?:/.test(request.url) && URL.canParse(request.url) && !asset.test(response?.content?.mimeType ?? ''),
   )
-  const origins = entries.map(({ request }) => new URL(request.url).origin)
-  const uses = (origin: string) => origins.filter((other) => other === origin).length
-  const [main] = [...new Set(origins)].sort((a, b) => uses(b) - uses(a))
+  const byOrigin = groupBy(wanted, ({ request }) => new URL(request.url).origin)
+  const [main = []] = [...byOrigin.values()].sort((a, b) => b.length - a.length)
   const references = new Map<string, string>()
   const withReferences = (written: string) =>
     [...references].reduce(
@@ -42,28 +43,25 @@ export function readHar(text: string, file: string): RecordedRequest[] {
         result.replace(new RegExp(`(?<![\\w-])${escapeRegExp(value)}(?![\\w-])`, 'g'), () => reference),
       written,
     )
-  return entries
-    .filter((_, index) => origins[index] === main)
-    .map((each, index) => {
-      const { method, url, headers, postData } = each.request
-      const { pathname, search } = new URL(url)
-      const form = new URLSearchParams(postData?.params.map(({ name, value }): [string, string] => [name, value]))
-      const label = `request${index + 1}`
-      const path = withReferences(pathname + search)
-      const request = {
-        name: `${method} ${path}`,
-        label,
-        method,
-        path,
-        headers: headers
-          .filter(({ name }) => keptHeader.test(name))
-          .map(({ name, value }): [string, string] => [name, withReferences(value)]),
-        body: withReferences(postData?.text ?? form.toString()) || undefined,
-      }
-      for (const [at, id] of idsIn(each))
-        if (!references.has(id)) references.set(id, `{{${label}.response.body.${at}}}`)
-      return request
-    })
+  return main.map((entry, index) => {
+    const { method, url, headers, postData } = entry.request
+    const { pathname, search } = new URL(url)
+    const form = new URLSearchParams(postData?.params.map(({ name, value }): [string, string] => [name, value]))
+    const label = `request${index + 1}`
+    const path = withReferences(pathname + search)
+    const request = {
+      name: `${method} ${path}`,
+      label,
+      method,
+      path,
+      headers: headers
+        .filter(({ name }) => keptHeader.test(name))
+        .map(({ name, value }): [string, string] => [name, withReferences(value)]),
+      body: withReferences(postData?.text ?? form.toString()) || undefined,
+    }
+    for (const [at, id] of idsIn(entry)) if (!references.has(id)) references.set(id, `{{${label}.response.body.${at}}}`)
+    return request
+  })
 }
 
 /** What a response made up, and later requests may repeat. The app will make up others when it is replayed. */
@@ -76,12 +74,4 @@ function idsIn({ request, response }: Entry): [path: string, id: string][] {
     const id = /^"((?=.*\d)[\w.+/=-]{8,})"$/.exec(value)?.[1]
     return id && /(id|token|key|cursor|code)$/i.test(path) && !sent.includes(id) ? [[path, id]] : []
   })
-}
-
-function parse(text: string, file: string): Entry[] {
-  try {
-    return har.parse(JSON.parse(text)).log.entries
-  } catch {
-    throw new InputError(`${file} is not a whole HAR file. Save it again from the browser's network panel.`)
-  }
 }

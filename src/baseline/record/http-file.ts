@@ -9,6 +9,10 @@ const requestLine =
   /^(?:(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|QUERY) +)?((?:https?:\/\/|\/|\{\{|localhost\b).*?)(?: +HTTP\/[\d.]+)?$/i
 const origin = /^(https?:\/\/[^/?]*|localhost[^/?]*|\{\{[^}]*\}\}[^/?]*)/i
 
+type Variables = Map<string, string>
+/** Makes the error for a line, which is counted from the start of its block. */
+type Refuse = (offset: number, message: string) => Error
+
 /** The requests of a `.http` file, as editors' REST clients write them. Each goes to the app, whatever host it names. */
 export function readHttpFile(text: string, file: string): RecordedRequest[] {
   const variables = new Map<string, string>()
@@ -17,7 +21,7 @@ export function readHttpFile(text: string, file: string): RecordedRequest[] {
   let line = 1
   for (const block of text.split(/^(?=###)/m)) {
     const refuse = (offset: number, message: string) => new InputError(`${file}:${line + offset}: ${message}`)
-    const request = readBlock(block, file, (written) => fill(written, variables, [], refuse), refuse)
+    const request = readBlock(block, file, variables, refuse)
     const labels = requests.map(({ label }) => label)
     const unknown = [...JSON.stringify(request ?? '').matchAll(/\{\{ *([\w$.-]+)[^{}"]*\}\}/g)].find(
       ([, name = '']) => !labels.includes(/^(.+)\.response\.(body|headers)\./.exec(name)?.[1] ?? ''),
@@ -33,7 +37,7 @@ export function readHttpFile(text: string, file: string): RecordedRequest[] {
   return requests
 }
 
-function fill(text: string, variables: Map<string, string>, within: string[], refuse: Refuse): string {
+function fill(text: string, variables: Variables, within: string[], refuse: Refuse): string {
   let added = 0
   return text.replace(/\{\{ *([\w$.-]+) *\}\}/g, (found, name: string) => {
     // Fixed now, so that every run sends the same.
@@ -50,14 +54,8 @@ function fill(text: string, variables: Map<string, string>, within: string[], re
   })
 }
 
-type Refuse = (offset: number, message: string) => Error
-
-function readBlock(
-  block: string,
-  file: string,
-  filled: (text: string) => string,
-  refuse: Refuse,
-): RecordedRequest | undefined {
+function readBlock(block: string, file: string, variables: Variables, refuse: Refuse): RecordedRequest | undefined {
+  const filled = (text: string) => fill(text, variables, [], refuse)
   const lines = block.replace(/^[<>] \{%[\s\S]*?%\}/gm, (script) => script.replace(/.+/g, '')).split('\n')
   const isComment = (line: string) => /^\s*(#|\/\/)/.test(line)
   const first = lines.findIndex((line) => line.trim() && !isComment(line) && !line.startsWith('@'))

@@ -22,8 +22,8 @@ import {
   realPath,
 } from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest, StoredFile } from '../format.js'
+import { compileUserMask } from '../observe/output.js'
 import { readStoredFile } from '../observe/tree-files.js'
-import { compileUserMask } from '../observe/user-masks.js'
 import { readHar } from './har.js'
 import { readHttpFile } from './http-file.js'
 
@@ -42,7 +42,7 @@ export interface BaselineFlags {
   allowErrors?: boolean
 }
 
-interface RecordLocation {
+interface RecordContext {
   project: Project
   cwd: string
 }
@@ -52,24 +52,20 @@ const settingsFile = /(^|\/)(package|composer|deno|[jt]sconfig[\w.]*|pom|require
 
 const textTool = /^(cat|head|tail|sort|uniq|wc|cut|tr|grep|sed|awk|jq|diff|\w+sum|echo|printf|date|uuidgen|mktemp)( |$)/
 
-export async function buildSpec(
-  words: string[],
-  flags: BaselineFlags,
-  location: RecordLocation,
-): Promise<BaselineSpec> {
+export async function buildSpec(words: string[], flags: BaselineFlags, context: RecordContext): Promise<BaselineSpec> {
   refuseConflictingFlags(words, flags)
-  const { root } = location.project
-  const services = location.project.plan.chain.settings.services
+  const { root } = context.project
+  const services = context.project.plan.chain.settings.services
   if (flags.http && words.length === 0 && !Object.hasOwn(services, flags.service ?? findAppService(services) ?? ''))
     throw new InputError(
       `The plan has no such service as ${flags.service ?? 'an app'}. Add one, or give the command that starts the app on $PORT after --.`,
     )
   const { mask: masks = [], against, againstCmd, faster } = flags
   for (const mask of masks) compileUserMask(mask)
-  const files = (flags.file ?? []).map((path) => resolveInRepository(`--file ${path}`, path, location))
+  const files = (flags.file ?? []).map((path) => resolveInRepository(`--file ${path}`, path, context))
   const readProgram = (typed: string[]) => {
-    const command = toArgv(typed, location)
-    return { command, sealed: readSealedFiles(command, files, flags.seal ?? [], location) }
+    const command = toArgv(typed, context)
+    return { command, sealed: readSealedFiles(command, files, flags.seal ?? [], context) }
   }
   const commit = against === undefined ? undefined : await resolveCommit(root, against)
   if (against !== undefined && !commit)
@@ -79,10 +75,10 @@ export async function buildSpec(
   const isDifferential = commit || againstCmd || faster
   return {
     ...readProgram(words),
-    dir: relativeTo(root, location.cwd),
+    dir: relativeTo(root, context.cwd),
     files,
-    inputs: flags.inputs === undefined ? undefined : readInputs(resolve(location.cwd, flags.inputs)),
-    requests: flags.http === undefined ? undefined : readRequests(resolve(location.cwd, flags.http)),
+    inputs: flags.inputs === undefined ? undefined : readInputs(resolve(context.cwd, flags.inputs)),
+    requests: flags.http === undefined ? undefined : readRequests(resolve(context.cwd, flags.http)),
     service: flags.service,
     skippedHeaders: flags.skipHeader?.map((name) => name.toLowerCase()),
     allowsErrors: flags.allowErrors,
@@ -102,7 +98,7 @@ function refuseConflictingFlags(words: string[], { http, inputs, file, service, 
     throw new InputError('Give either --service or a command that starts the app, not both.')
 }
 
-function resolveInRepository(what: string, path: string, { project: { root }, cwd }: RecordLocation): string {
+function resolveInRepository(what: string, path: string, { project: { root }, cwd }: RecordContext): string {
   const found = relativeTo(root, realPath(resolve(cwd, path)))
   if (found === '' || isOutside(found))
     throw new InputError(`${what} is not inside the repository. Give a path below ${root}.`)
@@ -110,7 +106,7 @@ function resolveInRepository(what: string, path: string, { project: { root }, cw
 }
 
 /** One word is a line for the shell. The checkout is hidden from commands, so paths into it are made relative. */
-function toArgv(words: string[], { project: { root }, cwd }: RecordLocation): string[] {
+function toArgv(words: string[], { project: { root }, cwd }: RecordContext): string[] {
   const moved = words.map((word) =>
     isAbsolute(word) && isWithin(word, root)
       ? `./${relative(cwd, word)}`
@@ -127,22 +123,16 @@ function onlyShowsFiles(command: string[]): boolean {
 }
 
 /** The data files and sealed files that a command names, and those of --seal. An edit to one could hide a bug. */
-function readSealedFiles(
-  command: string[],
-  written: string[],
-  given: string[],
-  location: RecordLocation,
-): StoredFile[] {
-  const { root, isSealed } = location.project
+function readSealedFiles(command: string[], written: string[], given: string[], context: RecordContext): StoredFile[] {
+  const { root, isSealed } = context.project
   const words = command.flatMap((word) => [word, ...word.replace(/>+\s*\S+/g, '').split(/[\s"'=<;|&()`]+/)])
   const named = words
-    .map((word) => relativeTo(root, resolve(location.cwd, word)))
+    .map((word) => relativeTo(root, resolve(context.cwd, word)))
     .filter((path) => !isOutside(path) && readPathKind(root, path) === 'file')
     .filter((path) => isSealed(path) || (dataFile.test(path) && !settingsFile.test(path) && !onlyShowsFiles(command)))
   const chosen = given.flatMap((typed) => {
-    const found = [...expandPattern(root, resolveInRepository(`--seal ${typed}`, typed, location))].filter(
-      ({ isFolder }) => !isFolder,
-    )
+    const pattern = resolveInRepository(`--seal ${typed}`, typed, context)
+    const found = [...expandPattern(root, pattern)].filter(({ isFolder }) => !isFolder)
     if (found.length === 0) throw new InputError(`--seal ${typed} names no file.`)
     return found.map(({ path }) => path)
   })

@@ -3,8 +3,7 @@ import { clipStart, count, InputError, plainText } from '../../support/index.js'
 import { type BaselineSpec, type Expectation, type ExpectedLine, showLine, slotsOf } from '../format.js'
 import { isWord, tokensOf } from '../masks/tokens.js'
 import { splitJsonLine } from '../observe/json-lines.js'
-import type { Observation } from '../observe/output.js'
-import { maskPlaceholder } from '../observe/user-masks.js'
+import { maskPlaceholder, type Observation } from '../observe/output.js'
 
 const crash =
   /^Traceback \(most recent|^Node\.js v\d|^ {4}at .*\bnode:|^(\w*(Type|Reference|Syntax)Error: |Error: Cannot find module)|^(panic|fatal error): |panicked at |^Exception in thread|Segmentation fault|No module named|can't open file|npm (ERR!|error)|(command )?not found$/m

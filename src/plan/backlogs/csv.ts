@@ -36,7 +36,7 @@ const headers = {
   done: ['done', 'completed', 'completedat', 'complete', 'finished', 'archived', 'canceled'],
 }
 type Column = keyof typeof headers
-const names = Object.values(headers).flat()
+const knownHeaders = Object.values(headers).flat()
 
 interface CsvRow {
   cells: string[]
@@ -50,21 +50,23 @@ const keyOf = (cell: string) =>
     .toLowerCase()
     .replace(/[^\p{L}\d#]/gu, '')
 /** A spreadsheet may save the id 2 as 2.0. */
-const whole = (cell: string) => cell.replace(/^(\d+)[.,]0+$/, '$1')
+const cleanId = (cell: string) => cell.replace(/^(\d+)[.,]0+$/, '$1')
 const positionsOf = ({ cells }: CsvRow, column: Column) =>
   headers[column].flatMap((name) => cells.flatMap((cell, index) => (keyOf(cell) === name ? index : [])))
-const knownIn = (row: CsvRow) =>
-  positionsOf(row, 'title').length + positionsOf(row, 'body').length === 0
-    ? 0
-    : (Object.keys(headers) as Column[]).filter((column) => positionsOf(row, column).length > 0).length
 
-const filledIn = ({ cells }: CsvRow) => cells.filter((cell) => cell.trim())
+/** A row that has neither a title nor a description is no header, whatever else it has. */
+function countKnownColumns(row: CsvRow): number {
+  const known = (Object.keys(headers) as Column[]).filter((column) => positionsOf(row, column).length > 0)
+  return known.includes('title') || known.includes('body') ? known.length : 0
+}
+
+const filledCells = ({ cells }: CsvRow) => cells.filter((cell) => cell.trim())
 
 /** A ticket may hold a header's words, such as "Task" and "Done". Unlike a header, it has a row as wide as itself above it. */
 function mayBeHeader(row: CsvRow, at: number, rows: CsvRow[]): boolean {
-  const cells = filledIn(row)
-  const isWidest = rows.slice(0, at).every((above) => filledIn(above).length < cells.length)
-  return isWidest || cells.every((cell) => names.includes(keyOf(cell)))
+  const cells = filledCells(row)
+  const isWidest = rows.slice(0, at).every((above) => filledCells(above).length < cells.length)
+  return isWidest || cells.every((cell) => knownHeaders.includes(keyOf(cell)))
 }
 
 /** Reads a sheet with commas, semicolons, tabs or pipes, whose header may stand under a title. */
@@ -73,7 +75,7 @@ export function readCsv(text: string): Backlog {
     parseRows(text, delimiter, true)
       .slice(0, 20)
       .filter(mayBeHeader)
-      .map((header) => ({ delimiter, header, known: knownIn(header) })),
+      .map((header) => ({ delimiter, header, known: countKnownColumns(header) })),
   )
   const [best] = headerCandidates.filter(({ known }) => known > 0).sort((a, b) => b.known - a.known)
   if (!best)
@@ -87,7 +89,7 @@ export function readCsv(text: string): Backlog {
   )
   const warnings = new Set<string>()
   const tasks = rows.flatMap((row) => readRow(row, header, warnings))
-  const unread = new Set(header.cells.filter((cell) => cell.trim() && !names.includes(keyOf(cell))))
+  const unread = new Set(header.cells.filter((cell) => cell.trim() && !knownHeaders.includes(keyOf(cell))))
   if (unread.size > 0) warnings.add(`These columns are not read: ${[...unread].join(', ')}.`)
   return { format: 'a sheet of tickets', isOrdered: false, tasks, warnings: [...warnings] }
 }
@@ -123,11 +125,8 @@ function readRow({ cells, line }: CsvRow, header: CsvRow, warnings: Set<string>)
     )
   const all = (column: Column) => positionsOf(header, column).map((index) => cells[index]?.trim() ?? '')
   const [[id], [status = '']] = [all('id'), all('status')]
-  const request = joinParts(
-    ...all('title'),
-    ...all('body'),
-    labelled('Acceptance criteria', joinParts(...all('criteria'))),
-  )
+  const criteria = labelled('Acceptance criteria', joinParts(...all('criteria')))
+  const request = joinParts(...all('title'), ...all('body'), criteria)
   if (!request) {
     warnings.add(`The row on line ${line} has no title or description, and is left out.`)
     return []
@@ -136,14 +135,13 @@ function readRow({ cells, line }: CsvRow, header: CsvRow, warnings: Set<string>)
   if (!saysFinished(status) && !openStatus.test(bareWords(status)))
     warnings.add(`The status "${status}" is read as open. Write "Done" for a task that is finished.`)
   const needs = all('needs').filter((cell) => cell && !saysNone(cell))
-  return [{ id: id && whole(id), request, isFinished: isDone || saysFinished(status), needs: needs.map(whole), line }]
+  const isFinished = isDone || saysFinished(status)
+  return [{ id: id && cleanId(id), request, isFinished, needs: needs.map(cleanId), line }]
 }
 
 function saysDone(cell: string, line: number): boolean {
-  const isDone =
-    saysFinished(cell) ||
-    /^\d+[-/.]\d+[-/.]\d+|^100 ?%$|^\w{3} \w{3} \d\d \d{4} /.test(cell) ||
-    (cell ? readYesNo(cell) : false)
+  const isDateOr100Percent = /^\d+[-/.]\d+[-/.]\d+|^100 ?%$|^\w{3} \w{3} \d\d \d{4} /.test(cell)
+  const isDone = saysFinished(cell) || isDateOr100Percent || (cell ? readYesNo(cell) : false)
   if (isDone === undefined)
     throw new BacklogError(`"${cell}" does not say whether the task is done. Write Yes or No.`, line)
   return isDone

@@ -2,19 +2,15 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, extname, join, relative } from 'node:path'
 import { InputError, inputLimits } from '../../support/index.js'
 import { findFrontMatter } from '../markdown/front-matter.js'
-import { nestingAdvice, tooDeepLine } from '../markdown/nesting.js'
-import { readOutline } from '../markdown/outline.js'
+import { nestingAdvice, readOutline, tooDeepLine } from '../markdown/outline.js'
 import { findTables } from '../markdown/table.js'
 import type { PlanProblem } from '../problems.js'
 import { settingNames } from '../settings/schemas.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, BacklogError } from './backlog.js'
 import { readCsv } from './csv.js'
-import { readIssues } from './github.js'
-import { parseJson } from './json.js'
+import { readJsonBacklog } from './json.js'
 import { readMarkdown } from './markdown/read-markdown.js'
-import { readRalph } from './ralph.js'
-import { readTaskmaster } from './taskmaster.js'
 import { convertToSteps } from './to-steps.js'
 
 export interface OpenBacklog {
@@ -41,10 +37,8 @@ export function readBacklog(text: string, path: string, root: string): OpenBackl
     const warnings: PlanProblem[] = []
     const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
     for (const message of backlog.warnings ?? []) warn(message)
-    const steps = convertToSteps(backlog, warn).map((step) => ({
-      ...step,
-      request: step.request + describeSpecification(path, root),
-    }))
+    const background = describeSpecification(path, root)
+    const steps = convertToSteps(backlog, warn).map((step) => ({ ...step, request: step.request + background }))
     if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
     const title = backlog.title || basename(path, extname(path))
     return { format: backlog.format, title, steps, finished: backlog.tasks.length - steps.length, warnings }
@@ -67,15 +61,11 @@ function fileTypeOf(text: string, path: string): 'json' | 'csv' | 'office' | 'ma
 function readTasks(text: string, path: string): Backlog {
   const kind = fileTypeOf(text, path)
   if (kind === 'office') throw new BacklogError('tieoff reads only text files. Save this one as CSV or Markdown.')
-  const tooDeep = kind === 'markdown' && tooDeepLine(text)
+  if (kind === 'csv') return readCsv(text)
+  if (kind === 'json') return readJsonBacklog(text)
+  const tooDeep = tooDeepLine(text)
   if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
-  if (kind !== 'json') return kind === 'csv' ? readCsv(text) : readMarkdown(text)
-  const json = parseJson(text)
-  const backlog = readRalph(json) ?? readTaskmaster(json) ?? readIssues(json)
-  if (backlog) return backlog
-  throw new BacklogError(
-    'This JSON is no backlog that tieoff knows. Give Taskmaster\'s "tasks", Ralph\'s "userStories", or the output of `gh issue list --json number,title,body,state`.',
-  )
+  return readMarkdown(text)
 }
 
 /** spec-kit's and OpenSpec's tasks are terse, and rely on the documents beside them. */

@@ -1,7 +1,9 @@
-import { plainText } from '../../support/index.js'
+import { groupBy, plainText } from '../../support/index.js'
 import { bareWords } from '../markdown/typed-text.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, type BacklogTask, splitIds } from './backlog.js'
+
+type Warn = (message: string, line?: number) => void
 
 const keyOf = (typed: string) =>
   bareWords(typed)
@@ -11,10 +13,7 @@ const keyOf = (typed: string) =>
 const isUsable = (id: string) => /^(?!step)([a-z]+[-_]?)?\d+(\.\d+)*[a-q]?$/i.test(id)
 
 /** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
-export function convertToSteps(
-  { tasks, isOrdered }: Backlog,
-  warn: (message: string, line?: number) => void,
-): StepDraft[] {
+export function convertToSteps({ tasks, isOrdered }: Backlog, warn: Warn): StepDraft[] {
   const own = tasks.map(({ id }) => keyOf(id ?? ''))
   const keepsIds = own.every(isUsable) && new Set(own.map((id) => id.toLowerCase())).size === own.length
   const steps = new Map<BacklogTask, StepDraft>()
@@ -24,18 +23,13 @@ export function convertToSteps(
     if (!task.isFinished) steps.set(task, { id, request, buildsOn: [], line: task.line })
   }
   const names = own.some(Boolean) ? own : tasks.map((_, index) => String(index + 1))
-  const index = {
-    tasks,
-    ids: positionsOf(names),
-    titles: positionsOf(tasks.map(({ request }) => request.split('\n')[0] ?? '')),
-  }
+  const titles = tasks.map(({ request }) => request.split('\n')[0] ?? '')
+  const index = { tasks, ids: positionsOf(names), titles: positionsOf(titles) }
   const placed = new Set<BacklogTask>()
   for (const [task, step] of steps) {
-    const needed = (task.needs ?? []).flatMap((typed) =>
-      resolve(typed, index, (name, fault) =>
-        warn(`Step ${step.id} depends on ${name}, which ${fault}. That link is left out.`, task.line),
-      ),
-    )
+    const miss = (name: string, fault: string) =>
+      warn(`Step ${step.id} depends on ${name}, which ${fault}. That link is left out.`, task.line)
+    const needed = (task.needs ?? []).flatMap((typed) => findNeeded(typed, index, miss))
     step.buildsOn = [...new Set(needed.flatMap((other) => steps.get(other)?.id ?? []))]
     // Words that name no task, as in "depends on sha256", do not make it independent.
     if (task.needs?.length === 0 || needed.length > 0) placed.add(task)
@@ -47,19 +41,15 @@ export function convertToSteps(
 /** Finds the positions at which a name stands, however it is spelled. */
 function positionsOf(names: string[]): (name: string) => number[] {
   const fold = (name: string) => keyOf(name).toLowerCase()
-  const positions = new Map<string, number[]>()
-  for (const [at, key] of names.map(fold).entries()) (positions.get(key) ?? positions.set(key, []).get(key))?.push(at)
+  const positions = groupBy(names.keys(), (at) => fold(names[at] ?? ''))
   return (name) => positions.get(fold(name)) ?? []
 }
 
-type Index = { tasks: BacklogTask[] } & Record<'ids' | 'titles', (name: string) => number[]>
+type TaskIndex = { tasks: BacklogTask[] } & Record<'ids' | 'titles', (name: string) => number[]>
 
 /** The tasks that a list of ids, ranges or titles names. */
-function resolve(
-  typed: string,
-  { tasks, ids, titles }: Index,
-  miss: (name: string, fault: string) => void,
-): BacklogTask[] {
+function findNeeded(typed: string, index: TaskIndex, miss: (name: string, fault: string) => void): BacklogTask[] {
+  const { tasks, ids, titles } = index
   const named = (name: string) => ids(name).flatMap((at) => tasks[at] ?? [])
   const titled = (name: string) => titles(name).flatMap((at) => tasks[at] ?? [])
   const range = (name: string) => {

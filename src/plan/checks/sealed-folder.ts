@@ -52,10 +52,8 @@ export function readSealedFolder(
     const labelled = ids.find(/^((?:step.?)?\d+)[-_. ]\D/i.exec(name)?.[1] ?? '')
     if (files.length === 0) continue
     if (id !== undefined && !folder.byStep.has(id)) {
-      folder.byStep.set(
-        id,
-        files.map((from) => ({ from, to: from.slice(subfolder.length + 1) })),
-      )
+      const placed = files.map((from) => ({ from, to: from.slice(subfolder.length + 1) }))
+      folder.byStep.set(id, placed)
     } else if (id !== undefined) report.error(`Step ${id} has two folders in ${path}. Merge ${name} into the other.`)
     else if (labelled !== undefined) {
       report.error(`${subfolder} looks like the folder of step ${labelled}. Name it ${path}/${labelled}.`)

@@ -40,11 +40,11 @@ function withSelector(text: string): WrittenPath {
   return { path: path.trim(), only: selector.length > 0 ? selector.join('::').trim() : undefined, linked: false }
 }
 
+const wholeLink = /^\[((?:(?!\]\().)*)\]\(\s*(?:<([^>]*)>|((?:[^()]|\([^()]*\))*?))(?:\s+["“].*["”])?\s*\)(::.+)?$/
+
 /** A whole Markdown link. Its target loses any title and `#fragment`. */
 export function readLink(text: string): { label: string; target: string; rest: string } | undefined {
-  const match = /^\[((?:(?!\]\().)*)\]\(\s*(?:<([^>]*)>|((?:[^()]|\([^()]*\))*?))(?:\s+["“].*["”])?\s*\)(::.+)?$/.exec(
-    text,
-  )
+  const match = wholeLink.exec(text)
   if (!match) return undefined
   return { label: match[1] ?? '', target: (match[2] ?? match[3] ?? '').replace(/#.*$/, ''), rest: match[4] ?? '' }
 }

@@ -21,13 +21,9 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
   }
   const manifest = readChainManifest(root)
   const planPath = join(root, chainFolderParts.plan)
+  const text = await readPlanText(planPath)
   // The plan's paths start at the top of the start tree, as any plan's start at the top of its repository.
-  const plan = parsePlan(
-    await readPlanText(planPath),
-    planPath,
-    join(root, chainFolderParts.start),
-    `../${chainFolderParts.checks}`,
-  )
+  const plan = parsePlan(text, planPath, join(root, chainFolderParts.start), `../${chainFolderParts.checks}`)
   const inStartFolder = (file: string) => posix.join(chainFolderParts.start, file)
   const problems = plan.problems.filter(({ severity }) => severity === 'error' || !manifest)
   const steps = plan.chain.steps.map((typed, index): Step => {
@@ -105,7 +101,7 @@ function findMismatches(steps: Step[], root: string, manifest: ChainManifest): P
   const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
   const recorded = Object.keys(manifest.steps)
   const manifestName = chainFolderParts.manifest
-  const misplaced = steps.filter(({ id }, index) => recorded.length > 0 && id !== recorded[index])
+  const misplaced = steps.find(({ id }, index) => recorded.length > 0 && id !== recorded[index])
   const lost = (manifest.files ?? [])
     .map(({ path, storedAs = path }) => storedAs)
     .filter((path) => !lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile())
@@ -114,12 +110,9 @@ function findMismatches(steps: Step[], root: string, manifest: ChainManifest): P
     Object.keys(keeps).filter((id) => !owners.has(id)),
   )
   const untested = steps.filter(({ required }) => required?.length === 0)
-  return [
-    ...misplaced
-      .slice(0, 1)
-      .map(({ id, line }) =>
-        error(`Step ${id} is not where ${manifestName} has it. Steps can only be cut from the end.`, line),
-      ),
+  const advice = 'Steps can only be cut from the end.'
+ return [
+...(misplaced ? [error(`Step ${misplaced.id} is not where ${manifestName} has it. ${advice}`, misplaced.line)] : []),
     ...lost.map((path) => error(`${path} is missing from the chain's folder. Copy the folder again, whole.`)),
     ...unknown.map((id) => error(`${manifestName} gives tests to step ${id}, which it does not list. Correct it.`)),
     ...untested.map(({ id, line }) => error(`${manifestName} gives step ${id} no test. Name at least one.`, line)),

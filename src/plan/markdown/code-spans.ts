@@ -20,11 +20,8 @@ export interface MaskedText {
 /** With `tight`, a backtick before a space opens nothing. */
 export function maskCode(source: string, tight = false): MaskedText {
   const spans: { typed: string; code: string }[] = []
-  const text = source
-    .replace(/[\ufdd0\ufdd1]/g, '')
-    .replace(tight ? tightSpan : codeSpan, (typed, _ticks, code: string) => {
-      return `\ufdd0${spans.push({ typed, code }) - 1}\ufdd1`
-    })
+  const hide = (typed: string, _ticks: string, code: string) => `\ufdd0${spans.push({ typed, code }) - 1}\ufdd1`
+  const text = source.replace(/[\ufdd0\ufdd1]/g, '').replace(tight ? tightSpan : codeSpan, hide)
   return {
     text,
     source: (part) => part.replace(placeholder, (_, index) => spans[Number(index)]?.typed ?? ''),

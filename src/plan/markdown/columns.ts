@@ -48,6 +48,8 @@ interface ColumnMatch {
   meant?: string
 }
 
+type ChosenColumns = Map<PlanColumn, ColumnMatch>
+
 const keyOf = (header: string) => header.toLowerCase().replace(/[^\p{L}\d#]/gu, '')
 const known = (Object.keys(names) as PlanColumn[]).flatMap((column) =>
   names[column].map((name, rank) => ({ column, name, rank, key: keyOf(name) })),
@@ -66,14 +68,12 @@ export function readHeader(cells: string[]): TableHeader {
     const column = matches.some((match) => match.column === 'request') ? 'id' : 'request'
     matches.push({ position: step, typed: typed[step] ?? '', column, rank: vagueRank })
   }
-  const chosen = new Map<PlanColumn, ColumnMatch>()
+  const chosen: ChosenColumns = new Map()
   for (const match of matches.toSorted((a, b) => a.rank - b.rank)) {
     if (!chosen.has(match.column)) chosen.set(match.column, match)
   }
-  const unknown = typed.filter(
-    (text, position) =>
-      text && !resultHeaders.test(keyOf(text)) && !matches.some((match) => match.position === position),
-  )
+  const matched = matches.map(({ position }) => position)
+  const unknown = typed.filter((text, at) => text && !resultHeaders.test(keyOf(text)) && !matched.includes(at))
   return {
     positions: Object.fromEntries([...chosen].map(([column, { position }]) => [column, position])),
     likeness: likenessOf(chosen, unknown.length === 0),
@@ -99,7 +99,7 @@ function matchColumn(text: string): Pick<ColumnMatch, 'column' | 'rank' | 'meant
   return meant && { column: meant.column, rank: vagueRank - 1, meant: meant.name }
 }
 
-function likenessOf(chosen: Map<PlanColumn, ColumnMatch>, allKnown: boolean): number {
+function likenessOf(chosen: ChosenColumns, allKnown: boolean): number {
   const request = chosen.get('request')
   const plain = request !== undefined && request.rank < vagueRank
   const numbered = chosen.has('id')
@@ -109,12 +109,7 @@ function likenessOf(chosen: Map<PlanColumn, ColumnMatch>, allKnown: boolean): nu
   return plain || chosen.size > 1 ? 1 : 0
 }
 
-function reportHeader(
-  matches: ColumnMatch[],
-  chosen: Map<PlanColumn, ColumnMatch>,
-  unknown: string[],
-  report: LineReporter,
-): void {
+function reportHeader(matches: ColumnMatch[], chosen: ChosenColumns, unknown: string[], report: LineReporter): void {
   for (const { typed, column, meant, position, rank } of matches) {
     const winner = chosen.get(column)
     if (meant) report.error(`The column "${typed}" is not one that tieoff knows. Did you mean "${meant}"?`)

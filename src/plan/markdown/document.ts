@@ -1,8 +1,7 @@
 import { inputLimits } from '../../support/index.js'
 import type { PlanProblems } from '../problems.js'
 import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
-import { nestingAdvice, tooDeepLine } from './nesting.js'
-import { type MarkdownOutline, readOutline } from './outline.js'
+import { type MarkdownLine, type MarkdownOutline, nestingAdvice, readOutline, tooDeepLine } from './outline.js'
 import { findSections, type StepSection } from './sections.js'
 import { findTables, looksLikeRow, type PlanRow, type PlanTable, readRows } from './table.js'
 
@@ -41,16 +40,17 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
       report.warn(`This table is not read as steps: the plan is the one on line ${table.line}. Move any steps there.`)
     }
   }
-  reportStrayRows(outline, table, tables, problems)
-  table.header.report(problems.at(table.line))
+  reportStrayRows(outline.lines, table, tables, problems)
+  const atHeader = problems.at(table.line)
+  table.header.report(atHeader)
   const rows = readRows(table)
   if (rows.length > inputLimits.steps) {
-    problems
-      .at(table.line)
-      .error(`The table has ${rows.length} rows, and a plan can have ${inputLimits.steps}. Split it into several.`)
+    atHeader.error(
+      `The table has ${rows.length} rows, and a plan can have ${inputLimits.steps}. Split it into several.`,
+    )
     return { frontMatter, table, rows: [], sections: [] }
   }
-  if (rows.length === 0) problems.at(table.line).error('The table has no steps. Add a row for each request.')
+  if (rows.length === 0) atHeader.error('The table has no steps. Add a row for each request.')
   const title = headings.find((heading) => !sections.some((section) => contains(section, heading.line)))
   return { title: title?.text, frontMatter, table, rows, sections }
 }
@@ -69,10 +69,8 @@ function findParts(texts: string[], fenceRemoved = false) {
   if (!fence || fenceRemoved || otherCandidates.length > 0) return found
   // A plan that was pasted inside a fence has its settings and sections there too.
   const marks = fence.closed ? [fence.line, fence.lastLine] : [fence.line]
-  const unfenced: typeof found = findParts(
-    texts.map((text, index) => (marks.includes(index + 1) ? '' : text)),
-    true,
-  )
+  const blanked = texts.map((text, index) => (marks.includes(index + 1) ? '' : text))
+  const unfenced: typeof found = findParts(blanked, true)
   return unfenced.table?.line === table.line ? unfenced : found
 }
 
@@ -96,20 +94,14 @@ function reportNoTable(tables: PlanTable[], problems: PlanProblems): void {
   else problems.at(1).error(noTable)
 }
 
-function reportStrayRows(
-  { lines }: MarkdownOutline,
-  table: PlanTable,
-  tables: PlanTable[],
-  problems: PlanProblems,
-): void {
+function reportStrayRows(lines: MarkdownLine[], table: PlanTable, tables: PlanTable[], problems: PlanProblems): void {
   for (const line of lines.slice(table.lastLine)) {
     const inTable = tables.some((other) => contains(other, line.number))
     if (inTable || !looksLikeRow(table, line)) continue
-    problems
-      .at(line.number)
-      .error(
-        `This looks like a step, but text cuts it off from the table that ends on line ${table.lastLine}. Move it there.`,
-      )
+    const report = problems.at(line.number)
+    report.error(
+      `This looks like a step, but text cuts it off from the table that ends on line ${table.lastLine}. Move it there.`,
+    )
   }
 }
 

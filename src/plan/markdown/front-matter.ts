@@ -1,7 +1,7 @@
 import type { PlanProblems } from '../problems.js'
 import { settingNames } from '../settings/schemas.js'
-import { isDelimiter } from './cells.js'
 import type { MarkdownLine } from './outline.js'
+import { isDelimiter } from './table.js'
 import { normaliseTyped, withoutInvisible } from './typed-text.js'
 
 export interface FrontMatter {
@@ -42,9 +42,8 @@ export function reportStraySettings(lines: MarkdownLine[], problems: PlanProblem
     line !== undefined && (isRule(line.text) || normaliseTyped(line.text) === '+++')
   const stray = filled.find((line, index) => isSetting(line.text) && (index === 0 || isMark(filled[index - 1])))
   if (!stray) return
-  problems
-    .at(stray.number)
-    .error(
-      'This setting is outside the front matter. Put settings first in the file, as YAML between two lines of ---.',
-    )
+  const report = problems.at(stray.number)
+  report.error(
+    'This setting is outside the front matter. Put settings first in the file, as YAML between two lines of ---.',
+  )
 }

@@ -1,9 +1,8 @@
 import { decodeText, InputError, losslessEncodingOf, plainText } from '../../support/index.js'
 import { PlanProblems } from '../problems.js'
-import { isDelimiter, splitRow } from './cells.js'
 import type { PlanColumn } from './columns.js'
 import { readDocument } from './document.js'
-import type { PlanTable } from './table.js'
+import { isDelimiter, type PlanTable, splitRow } from './table.js'
 import { bareWords } from './typed-text.js'
 
 /** A plan's file, for changing cells of its table. Every other byte stays as it is. Lines count from 1. */

@@ -1,6 +1,6 @@
 import { count } from '../../support/index.js'
 import type { LineReporter } from '../problems.js'
-import { isDelimiter, type RowCells, splitRow, type TableShape } from './cells.js'
+import { type MaskedText, maskCode } from './code-spans.js'
 import { headerOf, type PlanColumn, readHeader, type TableHeader } from './columns.js'
 import type { MarkdownLine } from './outline.js'
 import { bareWords, normaliseTyped } from './typed-text.js'
@@ -123,4 +123,52 @@ function reportShape({ cells, closes }: RowCells, { header, shape }: PlanTable, 
   } else if (lacking.length > 0) {
     report.warn(`${sizes}, so ${lacking.map(headerOf).join(' and ')} is read as empty. Add the missing pipe.`)
   }
+}
+
+/** How a table's header is written. That decides how to read a row that could be read in several ways. */
+interface TableShape {
+  width: number
+  opens: boolean
+  closes: boolean
+}
+
+interface RowCells {
+  cells: string[]
+  opens: boolean
+  closes: boolean
+}
+
+const pipe = /(?<!\\)\|/
+const anyPipe = /(?<!\\)[|｜│┃]/
+
+/** Splits a line of a table into its cells' Markdown source, or returns nothing if it has no pipe between cells. */
+export function splitRow(line: string, shape?: TableShape): RowCells | undefined {
+  const text = line.replace(/^[\s>\u200b-\u200f\u2060]+|(?<=[|｜])[\s\u200b-\u200f\u2060]*(<!--[^>]*-->\s*)?$/g, '')
+  const masked = maskCode(text)
+  const atAnyPipe = splitCells(masked, anyPipe, shape)
+  if (!shape) return atAnyPipe
+  const readings = [splitCells(masked, pipe, shape), atAnyPipe]
+  // Stray backticks in two cells look like one code span that holds the pipes between them.
+  if (masked.text.includes('`') || /(^|\s)` [^`]*\|[^`]*`/.test(text)) {
+    const unmasked = { ...masked, text, source: (part: string) => part }
+    readings.push(splitCells(maskCode(text, true), pipe, shape), splitCells(unmasked, pipe, shape))
+  }
+  return readings.find((reading) => reading?.cells.length === shape.width) ?? atAnyPipe
+}
+
+function splitCells(masked: MaskedText, separator: RegExp, shape: TableShape | undefined): RowCells | undefined {
+  const parts = masked.text.split(separator)
+  if (parts.length < 2) return undefined
+  // In a table without outer pipes, a pipe at the edge marks an empty cell.
+  const complete = shape !== undefined && !shape.opens && !shape.closes && parts.length === shape.width
+  const opens = !complete && parts[0] === ''
+  const closes = !complete && parts.at(-1) === ''
+  const cells = parts.slice(opens ? 1 : 0, closes ? -1 : undefined)
+  return { cells: cells.map((cell) => masked.source(cell).replaceAll('\\|', '|').trim()), opens, closes }
+}
+
+/** Whether the line is a table's delimiter row, however many cells it counts. */
+export function isDelimiter(line: string): boolean {
+  const text = normaliseTyped(line).replace(/^[> ]+/, '')
+  return /^[-=─:+|│┼├┤ ]+$/.test(text) && /[-=─]/.test(text) && /[|+│┼]/.test(text)
 }

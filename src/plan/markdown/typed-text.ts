@@ -67,15 +67,13 @@ export function readYesNo(text: string): boolean | undefined {
 
 /** A command is never changed, so characters that an editor may have put into it only get a warning. */
 export function warnOfSubstitutes(command: string, report: LineReporter): void {
-  const substitutes: [RegExp, string][] = [
-    [
-      /[‘’“”]/,
-      'curly quotes, which a shell does not read as quotes. If an editor put them there, retype them straight',
-    ],
-    [/\s[–—]\w/, 'a long dash where an option starts. If an editor put it there, retype it as - or --'],
-    [invisible, 'an invisible character. Retype it'],
-  ]
-  for (const [pattern, advice] of substitutes) {
+  const warnOf = (pattern: RegExp, advice: string) => {
     if (command.search(pattern) >= 0) report.warn(`The command \`${command}\` holds ${advice}.`)
   }
+  warnOf(
+    /[‘’“”]/,
+    'curly quotes, which a shell does not read as quotes. If an editor put them there, retype them straight',
+  )
+  warnOf(/\s[–—]\w/, 'a long dash where an option starts. If an editor put it there, retype it as - or --')
+  warnOf(invisible, 'an invisible character. Retype it')
 }

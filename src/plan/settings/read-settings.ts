@@ -1,9 +1,10 @@
 import { homedir } from 'node:os'
-import { posix } from 'node:path'
+import { join, posix } from 'node:path'
+import { decodeText, readOrEmpty } from '../../support/index.js'
 import { expandPattern, isOutside, readPathKind, relativeTo, resolveLinks, walkFolder } from '../files.js'
 import { warnOfSubstitutes } from '../markdown/typed-text.js'
 import { didYouMean, nearestName } from '../nearest.js'
-import { warnOfDatabases } from './database-urls.js'
+import type { LineReporter } from '../problems.js'
 import type { Settings } from './settings.js'
 import type { SettingSource } from './yaml-source.js'
 
@@ -48,9 +49,8 @@ function readImage(source: SettingSource, root: string): Settings['image'] {
   if (/^\w[\w.:@/-]*$/.test(typed) && posix.basename(typed) !== 'Dockerfile') return { name: typed }
   const folder = relativeTo(root, typed.replace(/(^|\/)Dockerfile$/, '$1') || '.')
   if (readPathKind(root, posix.join(folder, 'Dockerfile')) === 'file') return { folder }
-  source
-    .at('image')
-    .error(`"image" is ${typed}, which is neither an image's name nor the path of a file named Dockerfile.`)
+  const report = source.at('image')
+  report.error(`"image" is ${typed}, which is neither an image's name nor the path of a file named Dockerfile.`)
   return undefined
 }
 
@@ -107,4 +107,28 @@ function folderHint(root: string, path: string): string {
   if (isOutside(path)) return ''
   const folders = [...walkFolder(root, '')].filter(({ isFolder }) => isFolder).map((entry) => entry.path)
   return didYouMean(nearestName(path, folders) ?? folders.find((folder) => posix.basename(folder) === path))
+}
+
+const databaseUrl =
+  /\b(postgres(?:ql)?|postgis|mysql2?|mariadb|mongodb|rediss?|valkey|mssql|sqlserver|oracle|cockroachdb|clickhouse|neo4j|libsql)(?:\+\w+)?:\/\/[^\s'"]+/i
+// A URL with a port from a variable is that of one of the plan's own services.
+const servicePort = /\$\{?\w*PORT\b/
+const [mostFiles, mostBytes] = [500, 200_000]
+
+/** The agent gets every copied file, and the network. Of a URL only the scheme is shown, since it may hold a password. */
+function warnOfDatabases(root: string, pattern: string, report: LineReporter): void {
+  let files = 0
+  for (const { path, isFolder } of expandPattern(root, pattern)) {
+    if (isFolder) continue
+    if (/(^|\/)(node_modules|\.?venv|site-packages|vendor)\//.test(path) || ++files > mostFiles) return
+    const lines = decodeText(readOrEmpty(join(root, path), { mostBytes })).split('\n')
+    const index = lines.findIndex((line) => databaseUrl.test(line) && !servicePort.test(line))
+    const line = lines[index]
+    if (line === undefined) continue
+    const name = /^[\s#]*(?:export\s+)?["']?(\w+)["']?\s*(?:=|:(?!\/\/))/.exec(line)?.[1]
+    const place = `${path}:${index + 1}${name ? ` (${name})` : ''}`
+    report.warn(
+      `${place} holds the URL of a ${databaseUrl.exec(line)?.[1]} database, which the agent could alter. Copy a file without it, and give the run a database of its own under "services".`,
+    )
+  }
 }

@@ -23,10 +23,8 @@ export function parsedSetting<T>(read: (typed: string) => T | undefined, fix: (t
     const typed = typeof input === 'string' ? normaliseTyped(unquote(input)) : undefined
     const value = typed === undefined ? undefined : read(typed)
     if (value !== undefined) return value
-    context.addIssue({
-      code: 'custom',
-      message: `cannot be ${input === null ? 'empty' : JSON.stringify(input)}. ${fix(typed ?? '')}`,
-    })
+    const shown = input === null ? 'empty' : JSON.stringify(input)
+    context.addIssue({ code: 'custom', message: `cannot be ${shown}. ${fix(typed ?? '')}` })
     return z.NEVER
   })
 }
@@ -70,31 +68,25 @@ const price = parsedSetting(
   () => 'Write US dollars for a million tokens, such as 3 or $0.25.',
 )
 
-const suiteEntry = z.preprocess(
-  (input) => (typeof input === 'string' ? { command: input } : input),
-  mapSetting(
-    {
-      dir: textSetting('a folder').default(''),
-      command: command.optional(),
-      report: textSetting('a path or glob').optional(),
-    },
-    'a command, none, or ',
-  ),
-)
+/** A map, for which a bare command may stand. That is read as its `key`. */
+function commandOrMap<T extends z.ZodRawShape>(key: keyof T, shape: T, other: string) {
+  return z.preprocess((input) => (typeof input === 'string' ? { [key]: input } : input), mapSetting(shape, other))
+}
 
-const service = z.preprocess(
-  (input) => (typeof input === 'string' ? { start: input } : input),
-  mapSetting(
-    {
-      start: script.pipe(command),
-      ready: z
-        .preprocess((input) => (typeof input === 'number' ? String(input) : input), textSetting('a command or address'))
-        .optional(),
-      reset: script.optional(),
-    },
-    'a command, or ',
-  ),
-)
+const suiteFields = {
+  dir: textSetting('a folder').default(''),
+  command: command.optional(),
+  report: textSetting('a path or glob').optional(),
+}
+const suiteEntry = commandOrMap('command', suiteFields, 'a command, none, or ')
+
+const numberAsText = (input: unknown) => (typeof input === 'number' ? String(input) : input)
+const serviceFields = {
+  start: script.pipe(command),
+  ready: z.preprocess(numberAsText, textSetting('a command or address')).optional(),
+  reset: script.optional(),
+}
+const service = commandOrMap('start', serviceFields, 'a command, or ')
 
 const variables = z.record(
   z.string().regex(/^[^\s=]+$/),
@@ -122,15 +114,19 @@ const prices = mapSetting({
 }))
 
 const qa = mapSetting({
+  /** The service that is the app, where its name does not tell. */
   service: textSetting("a service's name").optional(),
+  /** Where to enter it. Default: `/`. */
   path: textSetting('a path such as /admin').optional(),
   models: listSetting(
     textSetting('provider/model').refine((name) => /^[^/]+\/./.test(name), 'must be written provider/model.'),
   ).optional(),
+  /** Who to log in as. The password comes from `TIEOFF_QA_PASSWORD`. */
   user: textSetting("a user's name").optional(),
   devices: listSetting(z.enum(['desktop', 'tablet', 'phone'], 'must be desktop, tablet or phone.'))
     .refine((names) => names.length > 0, 'is an empty list. Remove it.')
     .optional(),
+  /** Other origins that pages may reach. */
   origins: listSetting(
     textSetting('an origin').refine((origin) => /^https?:\/\/./.test(origin), 'must start with http:// or https://.'),
   ).optional(),
@@ -138,6 +134,8 @@ const qa = mapSetting({
   budget: budget.optional(),
   prices: prices.optional(),
 }).transform(({ timeout, ...rest }) => ({ ...rest, timeoutMs: timeout }))
+/** How `qa:` checks are run. The timeout and the budget are those of one grading. */
+export type QaSettings = Partial<z.output<typeof qa>>
 
 /** Each message follows the setting's name. */
 export const settingSchemas = {

@@ -31,12 +31,7 @@ const otherWords: Record<string, SettingName> = {
 
 export function readSettingSource(frontMatter: FrontMatter | undefined, problems: PlanProblems): SettingSource {
   const lineCounter = new LineCounter()
-  const document = parseDocument(frontMatter?.yaml ?? '', {
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: true,
-    logLevel: 'error',
-  })
+  const document = parseDocument(frontMatter?.yaml ?? '', { lineCounter, prettyErrors: false, logLevel: 'error' })
   const last = Math.max((frontMatter?.lastLine ?? 1) - 1, 1)
   const lineAt = (offset = 0) => Math.min((frontMatter?.line ?? 0) + lineCounter.linePos(offset).line, last + 1)
   const lineOf = (node: unknown) => lineAt(isNode(node) ? node.range?.[0] : 0)

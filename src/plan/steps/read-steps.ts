@@ -7,22 +7,18 @@ import type { PlanRow } from '../markdown/table.js'
 import { bareWords, normaliseTyped, plainSpaces, readYesNo, saysNone } from '../markdown/typed-text.js'
 import type { LineReporter, PlanProblems } from '../problems.js'
 import type { StepIds } from './ids.js'
-import { orderSteps } from './order.js'
-import { readReferences } from './references.js'
-import { readReplaces } from './replaces.js'
+import { readReferences, readReplaces } from './references.js'
 
-interface Context extends Pick<CheckLookup, 'root' | 'plan' | 'folder'> {
+interface PlanContext extends Pick<CheckLookup, 'root' | 'plan' | 'folder'> {
   ids: StepIds
   /** What each step's sections add to its request. */
   sections: Map<string, string[]>
 }
 
-export function readSteps(rows: PlanRow[], context: Context, problems: PlanProblems): Step[] {
+export function readSteps(rows: PlanRow[], context: PlanContext, problems: PlanProblems): Step[] {
   const rowOf = new Map(rows.map((row) => [row.id, row]))
-  const steps = orderSteps(
-    rows.map((row) => startStep(row, context, problems.at(row.line))),
-    problems,
-  )
+  const inRowOrder = rows.map((row) => startStep(row, context, problems.at(row.line)))
+  const steps = orderSteps(inRowOrder, problems)
   // Checks and `Replaces` depend on which steps run earlier, so they wait for the order.
   const newestVersions = new Map<string, string>()
   return steps.map((step, position) => {
@@ -60,7 +56,7 @@ function readChecks(step: Step, cell: string, lookup: CheckLookup): Pick<Step, '
   return { checks: resolved.map(({ check }) => check), files: [...lastForEachPath.values()] }
 }
 
-function startStep(row: PlanRow, { ids, sections }: Context, report: LineReporter): Step {
+function startStep(row: PlanRow, { ids, sections }: PlanContext, report: LineReporter): Step {
   row.reportShape(report)
   const cell = readRequest(row.request)
   const request = [cell, ...(sections.get(row.id) ?? []).filter((text) => text !== cell)].filter(Boolean).join('\n\n')
@@ -98,4 +94,38 @@ function readFoundation(cell: string, report: LineReporter): boolean {
   const answer = normaliseTyped(cell.replace(/<!--.*?-->/g, '')) ? readYesNo(cell) : false
   if (answer === undefined) report.error(`"${cell}" does not say whether the step is a foundation. Write Yes or No.`)
   return answer ?? false
+}
+
+/** Puts each step after those that it builds on, and otherwise keeps the rows' order. Reports and cuts each cycle. */
+function orderSteps(steps: Step[], problems: PlanProblems): Step[] {
+  const waiting = new Map(steps.map((step) => [step.id, step]))
+  const ordered: Step[] = []
+  while (waiting.size > 0) {
+    const ready = [...waiting.values()].find((step) => !step.buildsOn.some((id) => waiting.has(id)))
+    if (!ready) break
+    ordered.push(ready)
+    waiting.delete(ready.id)
+  }
+  if (waiting.size === 0) return ordered
+  cutCycle(waiting, problems)
+  return orderSteps(steps, problems)
+}
+
+/** Every waiting step builds on another, so following the links must lead to a cycle. */
+function cutCycle(waiting: Map<string, Step>, problems: PlanProblems): void {
+  const path: Step[] = []
+  let [step] = waiting.values()
+  while (step && !path.includes(step)) {
+    path.push(step)
+    step = waiting.get(step.buildsOn.find((id) => waiting.has(id)) ?? '')
+  }
+  if (!step) return
+  const cycle = [...path.slice(path.indexOf(step)), step].map(({ id }) => id)
+  step.buildsOn = step.buildsOn.filter((id) => id !== cycle[1])
+  const report = problems.at(step.line ?? 1)
+  report.error(
+    cycle.length === 2
+      ? `Step ${step.id} builds on itself, which is a cycle. Name only other steps, or write - for none.`
+      : `These steps build on each other in a cycle: ${cycle.join(' → ')}. Remove one link; an empty "Builds on" means the row above, and - means none.`,
+  )
 }

@@ -1,29 +1,27 @@
-import { splitItems } from '../markdown/code-spans.js'
-import { bareWords } from '../markdown/typed-text.js'
+import type { Replaces } from '../chain.js'
+import { decodeLink, readLink } from '../checks/written-path.js'
+import { type MaskedText, maskCode, splitAtCommas, splitItems } from '../markdown/code-spans.js'
+import { bareWords, saysNone, withoutEmphasis, withoutInvisible } from '../markdown/typed-text.js'
+import type { LineReporter } from '../problems.js'
 import type { StepIds } from './ids.js'
-
-export interface StepReferences {
-  steps: string[]
-  /** One message for each part that names no step. */
-  faults: string[]
-}
 
 const rangeMark = / ?(?:-+|\.{2,3}|~) ?| (?:to|through|thru) /gi
 
-/** Reads a list of ids and ranges that was written in the row of step `own`. */
-export function readReferences(text: string, own: string, ids: StepIds): StepReferences {
+/** Reads a list of ids and ranges that was written in the row of step `own`. A part that names no step is a fault. */
+export function readReferences(text: string, own: string, ids: StepIds): { steps: string[]; faults: string[] } {
   const whole = bareWords(splitItems(text).join(','))
   const parts =
     ids.find(whole) === undefined
       ? whole.replace(/(?<=[^\s,]) ?\([^)]*\p{L}[^)]*\)/gu, '').split(/[,;&+]|\band\b(?!-)/i)
       : [whole]
-  const found: StepReferences = { steps: [], faults: [] }
+  const steps: string[] = []
+  const faults: string[] = []
   for (const part of parts.map((typed) => typed.trim()).filter(Boolean)) {
-    const steps = readPart(part, own, ids) ?? readSpaced(part, own, ids)
-    if (steps) found.steps.push(...steps)
-    else found.faults.push(describeFault(part, ids))
+    const named = readPart(part, own, ids) ?? readSpaced(part, own, ids)
+    if (named) steps.push(...named)
+    else faults.push(describeFault(part, ids))
   }
-  return { ...found, steps: [...new Set(found.steps)] }
+  return { steps: [...new Set(steps)], faults }
 }
 
 function readPart(part: string, own: string, ids: StepIds): string[] | undefined {
@@ -67,4 +65,43 @@ function describeFault(part: string, ids: StepIds): string {
   const ends = rangeEnds(part, ids)
   if (ends) return `the range "${part}" runs backwards. Write ${ends[1]}-${ends[0]}.`
   return `"${part}" names an unknown step. ${ids.hint(part)}`
+}
+
+const onlyNumbers = /^(?=.*\d)(?:steps?|and|to|through|[-\d#&+;.() ])+$/i
+
+/** `earlier` holds the ids of the steps that run before step `own`. */
+export function readReplaces(
+  cell: string,
+  own: string,
+  earlier: string[],
+  ids: StepIds,
+  report: LineReporter,
+): Replaces {
+  const masked = maskCode(withoutInvisible(cell))
+  const steps = new Set<string>()
+  const patterns = new Set<string>()
+  for (const item of splitItems(withoutEmphasis(masked.text)).flatMap(splitAtCommas)) {
+    const source = masked.source(item)
+    if (saysNone(source)) continue
+    const references = readReferences(source, own, ids)
+    const namesSteps = references.faults.length === 0 && !/\*|^\W*$/.test(withoutEmphasis(source))
+    if (!namesSteps && !onlyNumbers.test(bareWords(source))) {
+      patterns.add(patternOf(withoutEmphasis(item), masked))
+      continue
+    }
+    for (const fault of references.faults) report.error(`In "Replaces", ${fault}`)
+    for (const id of references.steps) {
+      if (earlier.includes(id)) steps.add(id)
+      else report.error(`Step ${own} cannot replace step ${id}, which does not run before it. Name an earlier step.`)
+    }
+  }
+  return { steps: [...steps], patterns: [...patterns] }
+}
+
+function patternOf(item: string, masked: MaskedText): string {
+  const link = readLink(item)
+  const typed =
+    masked.code(item) ?? (link ? decodeLink(link.target) : masked.source(item).replace(/\\([_*[\]])/g, '$1'))
+  // Only a leading path is respelt: a test's title may hold any character.
+  return typed.trim().replace(/^[^\s:]+/, (path) => path.replaceAll('\\', '/').replace(/^\.\//, ''))
 }

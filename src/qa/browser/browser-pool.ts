@@ -48,10 +48,8 @@ export class BrowserPool {
     const starts = await Promise.allSettled((named.length > 0 ? named : [process.env.TIEOFF_BROWSER]).map(startBrowser))
     const blockingProxy = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1')
     await once(blockingProxy, 'listening')
-    const pool = new BrowserPool(
-      starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : [])),
-      blockingProxy,
-    )
+    const browsers = starts.flatMap((start) => (start.status === 'fulfilled' ? start.value : []))
+    const pool = new BrowserPool(browsers, blockingProxy)
     const failed = starts.find((start) => start.status === 'rejected')
     if (!failed) return pool
     await pool.close()
@@ -148,9 +146,8 @@ async function startBrowser(named: string | undefined): Promise<Browser> {
 async function launch(named: string | undefined): Promise<Browser> {
   const executablePath = findChromium(named)
   if (!executablePath) {
-    throw new CannotRunError(
-      `${named ? `There is no browser ${named}` : 'No Chromium or Chrome is on PATH'}. Install one, or name it with --browser or TIEOFF_BROWSER.`,
-    )
+    const fault = named ? `There is no browser ${named}` : 'No Chromium or Chrome is on PATH'
+    throw new CannotRunError(`${fault}. Install one, or name it with --browser or TIEOFF_BROWSER.`)
   }
   const options = {
     executablePath,

@@ -31,10 +31,8 @@ function enter(session: QaSession): Promise<Omit<Obstacle, 'by'> | undefined> {
       const reason = app.saved ? 'The saved login was not accepted; it may have expired.' : 'The app asks for a login.'
       return { reason: `${reason} ${howToLogIn}`, isExplorable: true }
     }
-    if (status >= 400)
-      return {
-        reason: `${app.url} answers with status ${status}.${/40[13]/.test(`${status}`) ? ` ${howToLogIn}` : ''}`,
-      }
+    const advice = status === 401 || status === 403 ? ` ${howToLogIn}` : ''
+    if (status >= 400) return { reason: `${app.url} answers with status ${status}.${advice}` }
     if (!view) return { reason: `${app.url} does not respond.` }
     if (!view.isHtml) return { reason: `${app.url} is not a web page. Give the address that people open.` }
     const doubt = view.isBlank && doubtOfRefused(visit, /script|fetch|xhr/)

@@ -31,14 +31,10 @@ const describe = async (element: ElementHandle) =>
   description.parse(await element.evaluate((node) => (globalThis as unknown as InPage).__tieoff.describe(node)))
 
 /**
- * Describes an element so that a replay finds it again. One that is `asserted` on is not described by its own text,
+ * Describes an element so that a replay finds it again. With `isAsserted` it is not described by its own text,
  * which may be the very thing that is wrong.
  */
-export async function describeTarget(
-  page: Page,
-  locator: Locator,
-  { isAsserted = false } = {},
-): Promise<ElementTarget> {
+export async function describeTarget(page: Page, locator: Locator, isAsserted = false): Promise<ElementTarget> {
   if ((await locator.count()) !== 1) throw new Diverged('The element is no longer on the page.')
   const element = await locator.elementHandle()
   const { css, text, isControl, row, holder } = await describe(element)
@@ -47,25 +43,14 @@ export async function describeTarget(
   const role = isControl && node?.role !== 'text' ? node?.role : undefined
   // Counts and prices in a name change from one visit to the next.
   const lasting = (marksIn(text)[0] ?? text.replace(/[\s(:]*\d.*/, '')) || text
-  const ways: ElementTarget[] = [
-    ...(role && node?.name && (lasting === text || !isAsserted) && !/\(\d+\)|^\D+ \d+$/.test(node.name)
-      ? [{ role, name: node.name }]
-      : []),
-    ...(text && !isAsserted
-      ? [
-          { css, text: row || !isControl ? text : lasting },
-          { css, text },
-        ]
-      : [{ role, css }, { css }]),
-    ...(role && node?.name ? [{ role, name: node.name }] : []),
-  ]
+  const byName = role && node?.name ? [{ role, name: node.name }] : []
+  const isNameSteady = (lasting === text || !isAsserted) && !/\(\d+\)|^\D+ \d+$/.test(node?.name ?? '')
+  const byText = [row || !isControl ? text : lasting, text].map((part) => ({ css, text: part }))
+  const bySelector = text && !isAsserted ? byText : [{ role, css }, { css }]
+  const ways: ElementTarget[] = [...(isNameSteady ? byName : []), ...bySelector, ...byName]
   const isOwnRow = row && !isAsserted && !(node?.name ?? text).toLowerCase().includes(row.text?.toLowerCase() ?? '')
-  const scopes = [
-    ...(isOwnRow ? [row] : []),
-    undefined,
-    holder,
-    ...(row && isAsserted && row.text !== text ? [row] : []),
-  ]
+  const lastResort = row && isAsserted && row.text !== text ? [row] : []
+  const scopes = [...(isOwnRow ? [row] : []), undefined, holder, ...lastResort]
   let fallback: ElementTarget | undefined
   for (const way of ways) {
     for (const within of scopes) {

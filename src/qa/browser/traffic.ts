@@ -19,7 +19,7 @@ export class Traffic {
   events = 0
   /** Whether data also arrives in ways that leave no response to read. */
   isStreaming = false
-  /** Whether a request was kept back by `dry`. */
+  /** Whether a request was kept back by `startDryRun`. */
   hasHeld = false
   isDry = false
   private readonly open = new Map<Request, number>()
@@ -29,15 +29,15 @@ export class Traffic {
     private readonly context: BrowserContext,
     private readonly app: QaApp,
   ) {
-    context.on('request', (request) => this.started(request))
+    context.on('request', (request) => this.noteStart(request))
     context.on('response', (response) => this.responses.push(response))
-    context.on('requestfinished', (request) => this.ended(request))
+    context.on('requestfinished', (request) => this.noteEnd(request))
     context.on('requestfailed', (request) => {
       const isCut =
         /ERR_(CONNECTION|EMPTY_RESPONSE)/.test(request.failure()?.errorText ?? '') &&
         /fetch|xhr|script/.test(request.resourceType())
       if (isCut && isInside(app, request.url())) this.unanswered.push(request)
-      this.ended(request)
+      this.noteEnd(request)
     })
     context.on('page', (page) => {
       page.on('websocket', (socket) => {
@@ -61,7 +61,7 @@ export class Traffic {
     })
   }
 
-  private started(request: Request): void {
+  private noteStart(request: Request): void {
     if (!/^http/.test(request.url())) return
     this.events++
     if (request.resourceType() === 'eventsource') this.isStreaming = true
@@ -69,7 +69,7 @@ export class Traffic {
     if (!endless.includes(request.resourceType())) this.open.set(request, Date.now())
   }
 
-  private ended(request: Request): void {
+  private noteEnd(request: Request): void {
     const at = this.open.get(request)
     if (at === undefined) return
     this.open.delete(request)
@@ -93,7 +93,7 @@ export class Traffic {
   }
 
   /** From now on, requests that could change data get no answer, so the page cannot take them for failures. */
-  async dry(): Promise<void> {
+  async startDryRun(): Promise<void> {
     if (this.isDry) return
     this.isDry = true
     await this.context.route('**', (route) => {

@@ -16,6 +16,7 @@ export class BrowserVisit {
   readonly id = newId()
   readonly app: QaApp
   readonly errors: Error[] = []
+  /** Console errors that nothing has taken yet. */
   readonly logged: string[] = []
   hasCrashed = false
   /** The dialogs that the last step brought up. */
@@ -52,9 +53,8 @@ export class BrowserVisit {
       context.setDefaultTimeout(pace.requestMs + pace.timerMs)
       context.setDefaultNavigationTimeout(60_000)
       const traffic = new Traffic(context, session.app)
-      return await pool.unlessClosed(
-        context.newPage().then((page) => use(new BrowserVisit(session, device, pace, context, traffic, page))),
-      )
+      const start = (page: Page) => use(new BrowserVisit(session, device, pace, context, traffic, page))
+      return await pool.unlessClosed(context.newPage().then(start))
     } finally {
       if (pool.isUp) await pool.unlessClosed(context.close()).catch(() => {})
     }
@@ -116,9 +116,8 @@ export class BrowserVisit {
       return found === 1
     })
     if (found === 1) return locator
-    throw new Diverged(
-      found === 0 ? `Could not find ${targetWords(target)}.` : `${found} elements fit ${targetWords(target)}.`,
-    )
+    const words = targetWords(target)
+    throw new Diverged(found === 0 ? `Could not find ${words}.` : `${found} elements fit ${words}.`)
   }
 
   async view(): Promise<PageView> {

@@ -10,8 +10,7 @@ import { criteriaFindings, findingOf, masked, readable, summaryOf } from '../out
 import type { QaReplay } from '../replay/format.js'
 import type { ReplayOutcome } from '../replay/play.js'
 import { createAppMask, passwordsIn } from '../secrets.js'
-import { playOnBase, replayCase } from './replays.js'
-import { type SavedReplay, serialiseSavedState } from './saved-replays.js'
+import { playOnBase, replayCase, type SavedReplay, serialiseSavedState } from './replays.js'
 import type { ServedApp } from './served-app.js'
 
 interface QaStepContext extends CheckContext {
@@ -104,13 +103,13 @@ async function inspectWork(context: QaStepContext, passing: SavedReplay[]) {
 }
 
 function collectFindings({ folder, served }: QaStepContext, { findings, criteria }: Inspection) {
-  const pictureOf = ({ evidence }: QaFinding) => {
+  const savePicture = ({ evidence }: QaFinding) => {
     if (!folder || !evidence?.screenshot) return undefined
     const path = `qa/${hashOf(Buffer.from(evidence.screenshot).toString('base64'))}.png`
     mkdirSync(join(folder, 'qa'), { recursive: true })
     writeFileSync(join(folder, path), evidence.screenshot)
     return path
   }
-  const all = [...findings.map((found) => findingOf(found, pictureOf(found))), ...criteriaFindings(criteria)]
+  const all = [...findings.map((found) => findingOf(found, savePicture(found))), ...criteriaFindings(criteria)]
   return all.map((finding) => masked(finding, createAppMask(served.app)))
 }

@@ -38,14 +38,11 @@ export async function toggle(walk: RecordedWalk, box: Control, name: string): Pr
   await expectLasting(walk, before, [fact], { title: 'A ticked box is lost on reload', name })
 }
 
-export interface DestroyOptions {
-  name: string
-  /** Whether to keep back every request that would change data. */
-  isDry: boolean
-}
-
-/** Presses a destructive control. If it asks first, the answer is Cancel, which must change nothing, and then Yes. */
-export async function destroy(walk: RecordedWalk, control: Control, { name, isDry }: DestroyOptions): Promise<void> {
+/**
+ * Presses a destructive control. If it asks first, the answer is Cancel, which must change nothing, and then Yes.
+ * `isDry` keeps back every request that would change data.
+ */
+export async function destroy(walk: RecordedWalk, control: Control, name: string, isDry: boolean): Promise<void> {
   const { visit } = walk
   const before = captureBefore(walk)
   const record = visit.generalise(marksIn(withoutEdits(control.row)))[0]
@@ -54,9 +51,9 @@ export async function destroy(walk: RecordedWalk, control: Control, { name, isDr
   const isThere = named !== undefined && textPattern(visit.expand(named)).test(walk.view.text)
   const dry = isDry || undefined
   await walk.do({ do: 'click', target, dismiss: true, dry })
-  const way = appeared(walk, before).some(isAgreement) ? appeared(walk, before).find(isCancel) : undefined
-  if (way || visit.dialogs.some(({ type }) => type === 'confirm')) {
-    if (way) await walk.do({ do: 'click', target: await walk.targetOf(way) })
+  const cancel = appeared(walk, before).some(isAgreement) ? appeared(walk, before).find(isCancel) : undefined
+  if (cancel || visit.dialogs.some(({ type }) => type === 'confirm')) {
+    if (cancel) await walk.do({ do: 'click', target: await walk.targetOf(cancel) })
     await walk.linger()
     const title = `Cancelling ${quote(visit.generalise(control.label) || 'a deletion')} removes the item anyway`
     const isBack = walk.view.url === before.view.url
@@ -76,23 +73,14 @@ function appeared({ view }: RecordedWalk, before: BeforeAction): Control[] {
   return view.controls.filter((control) => !old.has(signatureOf(control)))
 }
 
-async function expectGone(
-  walk: RecordedWalk,
-  before: BeforeAction,
-  target: ElementTarget,
-  name: string,
-): Promise<void> {
+async function expectGone(walk: RecordedWalk, before: BeforeAction, target: ElementTarget, name: string) {
   await walk.linger()
   // A log may go on naming the record, so it is the record's own control that must stay away.
   const fact = { that: 'state', target, is: 'absent' } as const
   if ((await checkAssertion(walk.visit, fact)) !== undefined || outcomeOf(walk, before).isRefused) return
   const isUnsent = walk.view.controls.some(({ label, row }) => !row && /^(save|apply) (changes|all)/i.test(label))
   const doubt = isUnsent ? 'It may be part of a larger form that has not been sent yet.' : undefined
-  await expectLasting(walk, before, [fact], {
-    title: 'A deleted item is back after a reload',
-    name,
-    doubt,
-  })
+  await expectLasting(walk, before, [fact], { title: 'A deleted item is back after a reload', name, doubt })
 }
 
 /** Where deleting stays within the browser, goes on to the empty list, which has bugs of its own. */

@@ -25,18 +25,18 @@ interface WalkState {
 export class ErrorMonitor {
   /** How many certain faults the walk has met. */
   faultCount = 0
-  private readonly read = { responses: 0, errors: 0, logged: 0 }
+  private readonly read = { responses: 0, errors: 0 }
   private readonly shown = new Set<string>()
 
   constructor(private readonly walk: WalkState) {}
 
   noteEvents(): void {
-    this.note(this.newEvents())
+    this.note(this.takeNewEvents())
   }
 
   async noteAll(): Promise<void> {
     const { visit, view, log, path } = this.walk
-    const events = this.newEvents()
+    const events = this.takeNewEvents()
     log.hasMetLogin ||= !visit.app.saved && isLoginWall(view)
     if (visit.status >= 400) return this.note(events)
     log.pages.add(pageOf(path))
@@ -52,16 +52,13 @@ export class ErrorMonitor {
     for (const fault of await findAxeFaults(visit).catch(() => [])) this.recordFault(fault)
   }
 
-  private newEvents(): PageFault[] {
+  private takeNewEvents(): PageFault[] {
     const { visit } = this.walk
     const responses = visit.traffic.responses.slice(this.read.responses)
     const errors = visit.errors.slice(this.read.errors)
-    for (const text of visit.logged.slice(this.read.logged)) this.noteLogged(text)
-    Object.assign(this.read, {
-      responses: visit.traffic.responses.length,
-      errors: visit.errors.length,
-      logged: visit.logged.length,
-    })
+    this.read.responses += responses.length
+    this.read.errors += errors.length
+    for (const text of visit.logged.splice(0)) this.noteLogged(text)
     return [
       ...(visit.hasCrashed ? [crash] : []),
       ...responses.flatMap((response) => responseFault(visit, response) ?? []),
@@ -72,13 +69,12 @@ export class ErrorMonitor {
   private noteLogged(text: string): void {
     if (/^Failed to load resource|net::ERR_/.test(text)) return
     const message = clip(oneLine(text), 200)
-    const doubt = 'An app may log an error that it has dealt with.'
     this.record({
       title: `Console error: ${clip(message, 80)}`,
       severity: 'low',
       expected: 'Nothing is logged as an error.',
       actual: message,
-      doubt,
+      doubt: 'An app may log an error that it has dealt with.',
       names: [`logged ${patternOf(message)}`],
     })
   }
@@ -119,16 +115,8 @@ export class ErrorMonitor {
     if (isLocal && kind !== 'blank') names.push(`${kind} ${key} ${kind === 'overflow' ? actual : patternOf(actual)}`)
     const expected = `${sentence(assertionWords(assertion))}.`
     const mayDependOnOthers = log.hasWritten && !last.wrote && (last.isTravel || isLocal)
-    this.record({
-      title,
-      severity: doubt ? 'low' : severityOf[kind],
-      expected,
-      actual: actual + effects,
-      doubt,
-      assertion,
-      names,
-      mayDependOnOthers,
-    })
+    const severity = doubt ? 'low' : severityOf[kind]
+    this.record({ title, severity, expected, actual: actual + effects, doubt, assertion, names, mayDependOnOthers })
   }
 
   record(candidate: Omit<BugCandidate, 'where' | 'device' | 'segments'>): void {

@@ -56,11 +56,8 @@ export interface ExpectationLabel {
 }
 
 /** Records a bug candidate unless the assertion holds. Says whether it held. */
-export async function expect(
-  walk: RecordedWalk,
-  assertion: ReplayAssertion,
-  { title, name, doubt }: ExpectationLabel,
-): Promise<boolean> {
+export async function expect(walk: RecordedWalk, assertion: ReplayAssertion, label: ExpectationLabel) {
+  const { title, name, doubt } = label
   const actual = await checkAssertion(walk.visit, assertion)
   if (actual === undefined) return true
   const expected = `${sentence(assertionWords(assertion))}.`
@@ -87,9 +84,8 @@ export async function expectLasting(
   if (!isSamePlace(walk.view, view, before.view) && tab) for (const step of tab.steps) await walk.do(step)
   if (!segment || !isSamePlace(walk.view, view, before.view) || walk.monitor.faultCount > before.faultCount) return
 
-  const heading = view.headings.findLast(
-    (text) => walk.view.headings.includes(text) && patternOf(text) === text && text,
-  )
+  const isLasting = (text: string) => text !== '' && walk.view.headings.includes(text) && patternOf(text) === text
+  const heading = view.headings.findLast(isLasting)
   const landmarks: ReplayStep[] = heading ? [{ do: 'see', assertion: { that: 'shows', text: heading } }] : []
   const returning = segment.steps.slice(shared.length)
   for (const fact of facts) {

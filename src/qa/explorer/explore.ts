@@ -76,7 +76,7 @@ class Explorer {
           busy++
           this.frontier.take(job)
           if (rank === ranks.destructive) await this.session.app.reset?.()
-          await this.walking(job.device, (walk) => this.runJob(walk, job, rank, until))
+          await this.withWalk(job.device, (walk) => this.runJob(walk, job, rank, until))
           busy--
         }
       }
@@ -89,7 +89,7 @@ class Explorer {
     const { devices, seed } = this.options
     const length = Math.min(12, this.usualFamilies.size)
     const wander = (device: Device, index: number) =>
-      this.walking(device, async (walk) => {
+      this.withWalk(device, async (walk) => {
         const random = createRandom(seed, index)
         await walk.retrace([openPage('')])
         for (let made = 0; made < length && !this.isOver(until); made++) {
@@ -101,7 +101,7 @@ class Explorer {
   }
 
   /** A walk ends at its first step that fails. What it saw until then is kept. */
-  private async walking(device: Device, use: (walk: RecordedWalk) => Promise<void>): Promise<void> {
+  private async withWalk(device: Device, use: (walk: RecordedWalk) => Promise<void>): Promise<void> {
     await BrowserVisit.during(this.session, device, this.session.paces.quick, (visit) => {
       const walk = new RecordedWalk(visit, this.log)
       walk.onSegment = () => this.offerMoves(walk)
@@ -115,12 +115,8 @@ class Explorer {
     if (visit.traffic.isDry || visit.status >= 400 || walk.length > longestWalk) return
     const segments = walk.way
     const firsts = movesOf(walk).filter((move) => !move.isFollowUp && this.frontier.offer(move, visit.device, segments))
-    if (segments.every(({ isTravel }) => isTravel))
-      this.offerPage(
-        `${pageOf(walk.path)} ${patternOf(walk.view.selected.join())}`,
-        segments,
-        this.options.devices.slice(1),
-      )
+    const page = `${pageOf(walk.path)} ${patternOf(walk.view.selected.join())}`
+    if (segments.every(({ isTravel }) => isTravel)) this.offerPage(page, segments, this.options.devices.slice(1))
     const isNew = this.frontier.isFirst(`axe ${pageOf(walk.path)}`) || firsts.some(({ isTravel }) => !isTravel)
     if (isNew && this.axeRuns++ < mostAxeRuns) await walk.monitor.noteAxe()
   }
@@ -137,11 +133,11 @@ class Explorer {
       )
       const move = isThere ? movesOf(walk).find((one) => one.key === key) : undefined
       if (!move && !(isThere && key.startsWith('page '))) return frontier.putBack(job)
-      let cause = move && (await this.make(walk, move))
+      let cause = move && (await this.makeMove(walk, move))
       while (!isFinished() && rank !== ranks.destructive) {
-        const near = this.nearby(walk, rank, cause)
+        const near = this.takeNearby(walk, rank, cause)
         if (!near) break
-        cause = (await this.make(walk, near)) ?? cause
+        cause = (await this.makeMove(walk, near)) ?? cause
       }
       const isClose = ({ segments, device, misses }: PendingMove) =>
         segments.length === 1 && device === walk.visit.device && misses === 0
@@ -151,27 +147,19 @@ class Explorer {
   }
 
   /** The most urgent untried move of this page. After a change to the data, other pages are worth a second look. */
-  private nearby(walk: RecordedWalk, rank: number, cause: string | undefined): Move | undefined {
+  private takeNearby(walk: RecordedWalk, rank: number, cause: string | undefined): Move | undefined {
     const moves = movesOf(walk)
     const jobs = this.frontier.upTo(rank)
-    const job = jobs.find(
-      (one) =>
-        one.device === walk.visit.device &&
-        one.rank <= Math.max((jobs[0]?.rank ?? 0) + 1, ranks.unusual) &&
-        moves.some(({ key }) => key === one.key),
-    )
-    const revisit =
-      cause && !(job && job.rank <= ranks.usual)
-        ? moves
-            .filter(({ isTravel }) => isTravel)
-            .slice(0, 8)
-            .find(({ family }) => this.frontier.isFirst(`${family} after ${cause}`))
-        : undefined
+    const latestRank = Math.max((jobs[0]?.rank ?? 0) + 1, ranks.unusual)
+    const isHere = (job: PendingMove) => job.device === walk.visit.device && moves.some(({ key }) => key === job.key)
+    const job = jobs.find((each) => each.rank <= latestRank && isHere(each))
+    const links = cause && !(job && job.rank <= ranks.usual) ? moves.filter(({ isTravel }) => isTravel) : []
+    const revisit = links.slice(0, 8).find(({ family }) => this.frontier.isFirst(`${family} after ${cause}`))
     return revisit ?? (job && this.frontier.take(job) && moves.find(({ key }) => key === job.key))
   }
 
   /** Gives the move's family if it was a usual one that changed data. */
-  private async make(walk: RecordedWalk, move: Move): Promise<string | undefined> {
+  private async makeMove(walk: RecordedWalk, move: Move): Promise<string | undefined> {
     const [segments, before, done] = [walk.way, walk.view, walk.segments.length]
     debug('%s %s: %s', walk.visit.id, walk.visit.device, move.key)
     const followUp = await move.make()

@@ -10,6 +10,8 @@ import { type BeforeAction, captureBefore, expect, expectLasting, outcomeOf } fr
 import { type FilledField, type Form, fillIn, send } from './fill-form.js'
 import type { RecordedWalk } from './walk.js'
 
+type ActionOutcome = ReturnType<typeof outcomeOf>
+
 const keeping =
   /\b(save|add|create|post|update|publish|submit|new|comment|book|done|log|record|sign|reserve|rename)\b|^\+$/i
 /** A form has the same bugs whoever made the record that it edits. */
@@ -77,11 +79,7 @@ async function keptValues(walk: RecordedWalk, entries: FilledField[]): Promise<R
   return facts
 }
 
-function doubtOfSaving(
-  { view, visit }: RecordedWalk,
-  form: Form,
-  outcome: ReturnType<typeof outcomeOf>,
-): string | undefined {
+function doubtOfSaving({ view, visit }: RecordedWalk, form: Form, outcome: ActionOutcome): string | undefined {
   if (outcome.saysSaved) return undefined
   if (outcome.isProvisional) return 'The page speaks of drafts, reviews or data that is not kept.'
   const isLarger = ({ kind, label }: Control) =>

@@ -1,8 +1,7 @@
 import type { Control } from '../browser/view.js'
 import { ownerOf, pageOf, patternOf } from '../marks.js'
 import { isCancel, isDestructive, isSearch, signatureOf } from './control-purpose.js'
-import { type Filling, fillings, isNumber } from './field-values.js'
-import { type Form, fillIn, send, typedKey } from './fill-form.js'
+import { type Filling, type Form, fillIn, fillings, isNumber, send, typedKey } from './fill-form.js'
 import { cancel, save, saveTwice } from './form-actions.js'
 import { type Move, ranks } from './frontier.js'
 import type { RecordedWalk } from './walk.js'
@@ -31,17 +30,14 @@ export function formMoves(walk: RecordedWalk, controls: Control[]): Move[] {
     // A lone field beside buttons that do not speak of saving is most likely sent with Enter.
     const order =
       hasEnter && !senders.some(saysSend) ? [undefined, ...senders] : [...senders, ...(hasEnter ? [undefined] : [])]
-    const [form = formOf(walk, fields, undefined), ...others] = order
-      .slice(0, 5)
-      .map((button) => formOf(walk, fields, button))
-    const way = members.find(isCancel)
+    const forms = order.slice(0, 5).map((button) => formOf(walk, fields, button))
+    const [form = formOf(walk, fields, undefined), ...others] = forms
+    const zeroMoves = (other: Form) => (fields.some(isNumber) ? [fillMove(walk, other, 'zero')] : [])
+    const cancelButton = members.find(isCancel)
     return [
       ...mainMoves(walk, form),
-      ...others.flatMap((other) => [
-        saving(walk, other),
-        ...(fields.some(isNumber) ? [filling(walk, other, 'zero')] : []),
-      ]),
-      ...(way ? [cancelling(walk, formOf(walk, fields, way))] : []),
+      ...others.flatMap((other) => [saveMove(walk, other), ...zeroMoves(other)]),
+      ...(cancelButton ? [cancelMove(walk, formOf(walk, fields, cancelButton))] : []),
     ]
   })
 }
@@ -66,7 +62,7 @@ function formOf(walk: RecordedWalk, fields: Control[], button: Control | undefin
   return { key, fields, button, isDry }
 }
 
-function named(walk: RecordedWalk, form: Form, variant: string, rank: number) {
+function moveIdOf(walk: RecordedWalk, form: Form, variant: string, rank: number) {
   const row = patternOf(form.fields[0]?.row ?? '').slice(0, 30)
   const family = `${variant} ${form.key}`
   return { key: `${pageOf(walk.path)} ${family} ${row}`, family, rank: form.isDry ? ranks.destructive : rank }
@@ -93,40 +89,34 @@ function mainMoves(walk: RecordedWalk, form: Form): Move[] {
       kind === 'check' ? 1 + form.fields.filter((other) => other.shape === shape).length : options.length - 1,
     ),
   )
+  const clickTwice = () => walk.segment(false, () => saveTwice(walk, form))
   return [
-    saving(walk, form),
-    {
-      ...named(walk, form, 'twice', ranks.unusual),
-      isFollowUp: true,
-      make: () => walk.segment(false, () => saveTwice(walk, form)),
-    },
+    saveMove(walk, form),
+    { ...moveIdOf(walk, form, 'twice', ranks.unusual), isFollowUp: true, make: clickTwice },
     ...fillings
-      .filter((way) => applies[way])
-      .map((way) => filling(walk, { ...form, isDry: form.isDry || (way === 'empty' && isUsers) }, way)),
-    ...[1, 2, 3, 4].filter((choice) => choice < choices).map((choice) => filling(walk, form, 'valid', choice)),
+      .filter((filling) => applies[filling])
+      .map((filling) => fillMove(walk, { ...form, isDry: form.isDry || (filling === 'empty' && isUsers) }, filling)),
+    ...[1, 2, 3, 4].filter((choice) => choice < choices).map((choice) => fillMove(walk, form, 'valid', choice)),
   ]
 }
 
-function saving(walk: RecordedWalk, form: Form): Move {
+function saveMove(walk: RecordedWalk, form: Form): Move {
   const make = async () => {
-    let mayAdd = false
-    await walk.segment(false, async () => {
-      mayAdd = await save(walk, form)
-    })
+    const mayAdd = await walk.segment(false, () => save(walk, form))
     return mayAdd && form.button ? twice : undefined
   }
-  const twice = named(walk, form, 'twice', ranks.unusual)
-  return { ...named(walk, form, 'save', ranks.usual), make }
+  const twice = moveIdOf(walk, form, 'twice', ranks.unusual)
+  return { ...moveIdOf(walk, form, 'save', ranks.usual), make }
 }
 
-function filling(walk: RecordedWalk, form: Form, way: Filling, choice = 0): Move {
+function fillMove(walk: RecordedWalk, form: Form, filling: Filling, choice = 0): Move {
   const act = async () => {
-    await fillIn(walk, form, way, choice)
+    await fillIn(walk, form, filling, choice)
     await send(walk, form)
   }
-  return { ...named(walk, form, `${way} ${choice}`, ranks.unusual), make: () => walk.segment(false, act) }
+  return { ...moveIdOf(walk, form, `${filling} ${choice}`, ranks.unusual), make: () => walk.segment(false, act) }
 }
 
-function cancelling(walk: RecordedWalk, form: Form): Move {
-  return { ...named(walk, form, 'cancel', ranks.unusual), make: () => walk.segment(false, () => cancel(walk, form)) }
+function cancelMove(walk: RecordedWalk, form: Form): Move {
+  return { ...moveIdOf(walk, form, 'cancel', ranks.unusual), make: () => walk.segment(false, () => cancel(walk, form)) }
 }

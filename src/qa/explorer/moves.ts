@@ -32,64 +32,40 @@ function controlMoves(walk: RecordedWalk, control: Control): Move[] {
   const place = placeOf(walk, control)
   if (control.kind === 'link' && (!/^http/.test(control.href) || !isInside(visit.app, control.href))) return []
   const isMine = isOwn(control, view, visit.id)
-  const destroying = {
-    key: `destroy ${place.key}`,
-    family: `destroy ${place.family}`,
-    rank: isMine ? ranks.unusual : ranks.destructive,
+  const rank = isMine ? ranks.unusual : ranks.destructive
+  const destroyId = { key: `destroy ${place.key}`, family: `destroy ${place.family}`, rank }
+  const tryDestroying = () => destroy(walk, control, place.family, !isMine && !visit.app.reset)
+  const destroyMove = { ...destroyId, make: () => walk.segment(false, tryDestroying) }
+  if (isDestructive(control, view)) return [destroyMove]
+  if (control.kind === 'link') return [linkMove(walk, control)]
+
+  const usual = { ...place, rank: ranks.usual }
+  const tick = () => toggle(walk, control, `lasting ${place.family}`)
+  if (control.kind === 'check') return [{ ...usual, make: () => walk.segment(false, tick) }]
+  if (control.kind === 'select') return [{ ...usual, make: () => chooseEach(walk, control) }]
+  if (control.kind === 'field' || (control.isSubmit && control.form >= 0)) return []
+  const make = async () => {
+    await press(walk, control)
+    // Whatever its label says, a button that asks first is taken to be destructive.
+    return visit.dialogs.some(({ type }) => type === 'confirm') ? destroyId : undefined
   }
-  const destruction = {
-    ...destroying,
-    make: () =>
-      walk.segment(false, () => destroy(walk, control, { name: place.family, isDry: !isMine && !visit.app.reset })),
-  }
-  if (isDestructive(control, view)) return [destruction]
-  switch (control.kind) {
-    case 'link': {
-      const path = pathOf(visit.app, control.href)
-      const key = ownerOf(`${control.row} ${control.label}`, visit.id) === 'own' ? `own ${pageOf(path)}` : path
-      const follow = async () => walk.do({ do: 'click', target: await walk.targetOf(control), dismiss: true })
-      return [
-        {
-          key: `link ${key}`,
-          family: `link ${pageOf(key)}`,
-          rank: ranks.reading,
-          isTravel: true,
-          make: () => walk.segment(true, follow),
-        },
-      ]
-    }
-    case 'button': {
-      const make = async () => {
-        await press(walk, control)
-        // Whatever its label says, a button that asks first is taken to be destructive.
-        return visit.dialogs.some(({ type }) => type === 'confirm') ? destroying : undefined
-      }
-      return control.isSubmit && control.form >= 0
-        ? []
-        : [
-            { ...place, rank: ranks.usual, isTravel: control.isMenu, make },
-            { ...destruction, isFollowUp: true },
-          ]
-    }
-    case 'check':
-      return [
-        {
-          ...place,
-          rank: ranks.usual,
-          make: () => walk.segment(false, () => toggle(walk, control, `lasting ${place.family}`)),
-        },
-      ]
-    case 'select':
-      return [{ ...place, rank: ranks.usual, make: () => chooseEach(walk, control) }]
-    default:
-      return []
-  }
+  return [
+    { ...usual, isTravel: control.isMenu, make },
+    { ...destroyMove, isFollowUp: true },
+  ]
+}
+
+function linkMove(walk: RecordedWalk, link: Control): Move {
+  const path = pathOf(walk.visit.app, link.href)
+  const key = ownerOf(`${link.row} ${link.label}`, walk.visit.id) === 'own' ? `own ${pageOf(path)}` : path
+  const follow = async () => walk.do({ do: 'click', target: await walk.targetOf(link), dismiss: true })
+  const make = () => walk.segment(true, follow)
+  return { key: `link ${key}`, family: `link ${pageOf(key)}`, rank: ranks.reading, isTravel: true, make }
 }
 
 async function chooseEach(walk: RecordedWalk, select: Control): Promise<void> {
-  for (const text of select.options
-    .filter((option) => option !== select.chosen && marksIn(option).length === 0)
-    .slice(0, 6)) {
+  const others = select.options.filter((option) => option !== select.chosen && marksIn(option).length === 0)
+  for (const text of others.slice(0, 6)) {
     const control = findAgain(select, walk.view)
     if (!control) return
     const target = await walk.targetOf(control)

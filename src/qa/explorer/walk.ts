@@ -57,10 +57,11 @@ export class RecordedWalk {
     return markNumber(1 + this.length + offset)
   }
 
-  async segment(isTravel: boolean, act: () => Promise<void>): Promise<void> {
+  async segment<T>(isTravel: boolean, act: () => Promise<T>): Promise<T> {
     this.segments.push({ steps: [], from: this.lastingPath, isTravel, wrote: false })
-    await act()
+    const result = await act()
     await this.onSegment()
+    return result
   }
 
   /** Does segments again that another walk recorded. */

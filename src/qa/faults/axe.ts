@@ -7,17 +7,15 @@ import type { BrowserVisit } from '../browser/visit.js'
 import { doubtOfRefused } from './event-faults.js'
 import type { PageFault } from './fault.js'
 
-const violations = z.array(
-  z.object({
-    id: z.string(),
-    help: z.string(),
-    impact: z.string().nullish(),
-    nodes: z.array(z.object({ html: z.string(), shape: z.string() })),
-  }),
-)
+const violation = z.object({
+  id: z.string(),
+  help: z.string(),
+  impact: z.string().nullish(),
+  nodes: z.array(z.object({ html: z.string(), shape: z.string() })),
+})
 
 /** Hiding `define` and `module` keeps axe from registering itself with the page's own loader. */
-function loader(): string {
+function readAxeScript(): string {
   const require = createRequire(import.meta.url)
   const source = readFileSync(require.resolve('axe-core/axe.min.js'), 'utf8')
   return `(function (define, module) { ${source} }).call(window); __tieoff.axe = window.axe; 0`
@@ -26,21 +24,15 @@ function loader(): string {
 /** Violations of WCAG A and AA, or of one rule. Only those that shut someone out altogether can be confirmed. */
 export async function findAxeFaults(visit: BrowserVisit, rule?: string): Promise<PageFault[]> {
   const runOnly = rule ? { type: 'rule', values: [rule] } : ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']
-  const options = JSON.stringify({
-    runOnly,
-    iframes: false,
-    preload: false,
-    elementRef: true,
-    resultTypes: ['violations'],
-  })
+  const options = { runOnly, iframes: false, preload: false, elementRef: true, resultTypes: ['violations'] }
   if (!(await evaluateInPage(visit.page, 'Boolean(__tieoff.axe)', z.boolean())))
-    await evaluateInPage(visit.page, loader(), z.unknown())
+    await evaluateInPage(visit.page, readAxeScript(), z.unknown())
   const found = await evaluateInPage(
     visit.page,
-    `(__tieoff.isInspecting = true, __tieoff.axe.run(${options})).finally(() => { __tieoff.isInspecting = false }).then((result) =>
+    `(__tieoff.isInspecting = true, __tieoff.axe.run(${JSON.stringify(options)})).finally(() => { __tieoff.isInspecting = false }).then((result) =>
       result.violations.map(({ id, help, impact, nodes }) =>
         ({ id, help, impact, nodes: nodes.map(({ html, element }) => ({ html, shape: __tieoff.shapeOf(element) })) })))`,
-    violations,
+    z.array(violation),
   )
   return found.flatMap(({ id, help, impact, nodes }) => {
     const isBarrier = impact === 'critical' || id === 'link-name'

@@ -68,11 +68,9 @@ const bodies = new WeakMap<Response, string | undefined>()
 export async function readServedWords({ traffic, page, app }: BrowserVisit): Promise<string | undefined> {
   if (traffic.isStreaming) return undefined
   const start = traffic.responses.indexOf(traffic.documentOf(page) as Response)
-  const texts = traffic.responses
-    .slice(start)
-    .filter(
-      (one) => /document|script|fetch|xhr/.test(one.request().resourceType()) && !/^(3..|204)$/.test(`${one.status()}`),
-    )
+  const hasText = (response: Response) =>
+    /document|script|fetch|xhr/.test(response.request().resourceType()) && !/^(3..|204)$/.test(`${response.status()}`)
+  const texts = traffic.responses.slice(start).filter(hasText)
   const open = traffic.pending(Number.POSITIVE_INFINITY, new Set())
   for (const response of texts) {
     if (open.includes(response.request())) return undefined

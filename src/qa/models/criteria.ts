@@ -11,19 +11,12 @@ export type Criterion = z.infer<typeof criterion>
 
 const mostCriteria = 40
 
+const proposed = z.object({
+  text: z.string().min(1),
+  implied: z.boolean().optional().describe('true if the requirements do not say it'),
+})
 const tools = {
-  set_criteria: z
-    .object({
-      criteria: z
-        .array(
-          z.object({
-            text: z.string().min(1),
-            implied: z.boolean().optional().describe('true if the requirements do not say it'),
-          }),
-        )
-        .min(1),
-    })
-    .describe('Fix the acceptance criteria.'),
+  set_criteria: z.object({ criteria: z.array(proposed).min(1) }).describe('Fix the acceptance criteria.'),
 }
 
 const system = `You turn requirements for a web app into acceptance criteria. Testers will try each in a browser, knowing nothing of the code.

@@ -79,7 +79,7 @@ export class ModelPool {
           return await this.call(model, question)
         } catch (error) {
           question.signal.throwIfAborted()
-          this.note(model, error)
+          this.noteError(model, error)
         }
       }
     }
@@ -107,20 +107,15 @@ export class ModelPool {
       throw new CannotRunError(`The limit of ${maxTokens} tokens is reached. Set a budget and prices to go further.`)
   }
 
-  private async call<T extends Tools>(
-    { name, model }: LoadedModel,
-    { system, prompt, tools, signal }: ModelQuestion<T>,
-  ): Promise<Call<T>> {
+  private async call<T extends Tools>({ name, model }: LoadedModel, question: ModelQuestion<T>): Promise<Call<T>> {
+    const { system, prompt, tools, signal } = question
+    const toTool = (inputSchema: z.ZodType) =>
+      tool({ description: inputSchema.description, inputSchema, strict: false })
     const { toolCalls, usage, text, finishReason } = await generateText({
       model,
       system,
       prompt: this.mask(prompt),
-      tools: Object.fromEntries(
-        Object.entries(tools).map(([key, inputSchema]) => [
-          key,
-          tool({ description: inputSchema.description, inputSchema, strict: false }),
-        ]),
-      ),
+      tools: Object.fromEntries(Object.entries(tools).map(([key, schema]) => [key, toTool(schema)])),
       maxOutputTokens: 8000,
       maxRetries: 0,
       abortSignal: signal,
@@ -129,25 +124,21 @@ export class ModelPool {
     const { cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite = 0 } = usage.inputTokenDetails
     // A server that counts no tokens must not escape the limits.
     const input = (usage.inputTokens || Math.ceil((system.length + prompt.length) / 4)) - cacheRead - cacheWrite
-    this.used.set(
-      name,
-      addUsage(this.used.get(name) ?? {}, { input, output: usage.outputTokens, cacheRead, cacheWrite, calls: 1 }),
-    )
+    const spent = { input, output: usage.outputTokens, cacheRead, cacheWrite, calls: 1 }
+    this.used.set(name, addUsage(this.used.get(name) ?? {}, spent))
     const [call] = toolCalls
     if (!call) throw new Error(`It refused, or called no tool: ${text || finishReason}`)
     if (call.invalid) throw new Error(`It called ${call.toolName} wrongly.`)
     return { name: call.toolName, input: call.input, by: name } as Call<T>
   }
 
-  private note(model: LoadedModel, error: unknown): void {
+  private noteError(model: LoadedModel, error: unknown): void {
     const status = APICallError.isInstance(error) ? (error.statusCode ?? 0) : undefined
     const message = createSecretMask(model.key.length >= 8 ? [model.key] : [])(this.mask(messageOf(error)))
     this.lastErrors.set(model.name, clip(oneLine(`${status ? `status ${status}: ` : ''}${message}`), 200))
     // A refusal is about one question. A wrong key or name is for good, and an outage may pass.
     if (status === undefined || status === 400) return
-    this.pausedUntil.set(
-      model,
-      [401, 403, 404].includes(status) ? Number.POSITIVE_INFINITY : Date.now() + outagePauseMs,
-    )
+    const isLasting = [401, 403, 404].includes(status)
+    this.pausedUntil.set(model, isLasting ? Number.POSITIVE_INFINITY : Date.now() + outagePauseMs)
   }
 }

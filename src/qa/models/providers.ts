@@ -9,9 +9,9 @@ interface Access {
 interface Provider {
   /** The variables that may hold its key and its address. */
   keys: string[]
-  addresses: string[]
-  /** The path that an address without one gets. */
-  path: string
+  address: string
+  /** The path that an address without one gets. Default: `/v1`. */
+  path?: string
   create(model: string, access: Access): Promise<LanguageModel>
 }
 
@@ -20,39 +20,34 @@ const openai = async (access: Access) => (await import('@ai-sdk/openai')).create
 const providers: Record<string, Provider> = {
   anthropic: {
     keys: ['ANTHROPIC_API_KEY'],
-    addresses: ['ANTHROPIC_BASE_URL'],
-    path: '/v1',
+    address: 'ANTHROPIC_BASE_URL',
     create: async (model, access) => (await import('@ai-sdk/anthropic')).createAnthropic(access)(model),
   },
   openai: {
     keys: ['OPENAI_API_KEY'],
-    addresses: ['OPENAI_BASE_URL'],
-    path: '/v1',
+    address: 'OPENAI_BASE_URL',
     // Few servers but OpenAI's own have the Responses API.
     create: async (model, access) => (await openai(access))[access.baseURL ? 'chat' : 'responses'](model),
   },
   google: {
     keys: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY', 'GOOGLE_API_KEY'],
-    addresses: ['GOOGLE_GEMINI_BASE_URL'],
+    address: 'GOOGLE_GEMINI_BASE_URL',
     path: '/v1beta',
     create: async (model, access) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(access)(model),
   },
   xai: {
     keys: ['XAI_API_KEY'],
-    addresses: ['XAI_BASE_URL'],
-    path: '/v1',
+    address: 'XAI_BASE_URL',
     create: async (model, access) => (await import('@ai-sdk/xai')).createXai(access)(model),
   },
   mistral: {
     keys: ['MISTRAL_API_KEY'],
-    addresses: ['MISTRAL_BASE_URL'],
-    path: '/v1',
+    address: 'MISTRAL_BASE_URL',
     create: async (model, access) => (await import('@ai-sdk/mistral')).createMistral(access)(model),
   },
   compatible: {
     keys: ['OPENAI_COMPATIBLE_API_KEY'],
-    addresses: ['OPENAI_COMPATIBLE_BASE_URL'],
-    path: '/v1',
+    address: 'OPENAI_COMPATIBLE_BASE_URL',
     create: async (model, access) => (await openai(access)).chat(model),
   },
 }
@@ -66,19 +61,20 @@ export interface LoadedModel {
 }
 
 /** Throws a `CannotRunError` if the model's key or address is not set. */
-export async function loadModel(name: string, env: NodeJS.ProcessEnv = process.env): Promise<LoadedModel> {
+export async function loadModel(name: string): Promise<LoadedModel> {
   const [, provider = '', id = ''] = /^([^/]+)\/(.+)$/.exec(name) ?? []
   const known = Object.hasOwn(providers, provider) ? providers[provider] : undefined
   if (!known) {
     const names = Object.keys(providers).join(', ')
     throw new InputError(`"${name}" is not a model. Write PROVIDER/MODEL, where the provider is one of ${names}.`)
   }
-  const [key, address] = [known.keys, known.addresses].map((names) => names.map((one) => env[one]).find(Boolean))
-  const missing = provider === 'compatible' ? !address && known.addresses[0] : !key && known.keys[0]
+  const key = known.keys.map((variable) => process.env[variable]).find(Boolean)
+  const address = process.env[known.address] || undefined
+  const missing = provider === 'compatible' ? !address && known.address : !key && known.keys[0]
   if (missing) throw new CannotRunError(`${name} needs ${missing} to be set.`)
   if (address && !URL.canParse(address))
-    throw new InputError(`${known.addresses[0]} must be an address such as https://example.com/v1.`)
-  const baseURL = address && (new URL(address).pathname === '/' ? new URL(known.path, address).href : address)
+    throw new InputError(`${known.address} must be an address such as https://example.com/v1.`)
+  const baseURL = address && (new URL(address).pathname === '/' ? new URL(known.path ?? '/v1', address).href : address)
   return { name, provider, key: key ?? '', model: await known.create(id, { apiKey: key ?? 'none', baseURL }) }
 }
 

@@ -1,10 +1,14 @@
 import pLimit from 'p-limit'
+import { z } from 'zod'
+import { clip } from '../../support/index.js'
 import { reasonOf } from '../browser/visit.js'
+import { stepsOf } from '../candidates.js'
 import { type ConfirmOptions, confirm, isConfirmed, type QaFinding, replayOf } from '../confirm.js'
-import type { QaReplay } from '../replay/format.js'
+import { assertionWords, stepWords } from '../replay/describe.js'
+import type { QaReplay, ReplayAssertion } from '../replay/format.js'
 import { play } from '../replay/play.js'
 import type { Criterion } from './criteria.js'
-import { reviewTest } from './review.js'
+import { asData, dataRule } from './snapshot.js'
 import { type Conclusion, Tester, type TesterContext } from './tester.js'
 
 /** How a criterion fared. `unchecked`: no replay decides it. `untested`: a limit or an outage came first. */
@@ -20,38 +24,32 @@ export interface CriterionResult extends Criterion {
 type Reviewed = Conclusion & { objection?: string }
 
 /** Testers propose, in parallel. Then each proposal is replayed alone, and only that decides. */
-export async function testCriteria(
-  testing: TesterContext,
-  criteria: Criterion[],
-  confirmOptions: ConfirmOptions,
-): Promise<CriterionResult[]> {
-  const proposals = await pLimit(confirmOptions.jobs).map(criteria, (criterion, rotation) =>
-    propose(testing, criterion, rotation),
-  )
+export async function testCriteria(context: TesterContext, options: ConfirmOptions): Promise<CriterionResult[]> {
+  const { criteria } = context
+  const proposals = await pLimit(options.jobs).map(criteria, (criterion, index) => propose(context, criterion, index))
   const results: CriterionResult[] = []
   for (const [rotation, criterion] of criteria.entries()) {
     const proposal = proposals[rotation] as Reviewed
-    let result = await decide(testing, criterion, proposal, confirmOptions)
+    let result = await decide(context, criterion, proposal, options)
     // The tester may have seen another's data, so it gets one more try, with the app to itself.
-    if (result.status === 'unchecked' && 'page' in proposal && !proposal.objection && !testing.signal.aborted) {
-      await testing.session.app.reset?.()
-      const again = await propose(testing, criterion, rotation)
-      if ('page' in again) result = await decide(testing, criterion, again, confirmOptions)
+    if (result.status === 'unchecked' && 'page' in proposal && !proposal.objection && !context.signal.aborted) {
+      await context.session.app.reset?.()
+      const again = await propose(context, criterion, rotation)
+      if ('page' in again) result = await decide(context, criterion, again, options)
     }
     results.push(result)
   }
   return results
 }
 
-async function propose(testing: TesterContext, criterion: Criterion, rotation: number): Promise<Reviewed> {
+async function propose(context: TesterContext, criterion: Criterion, rotation: number): Promise<Reviewed> {
   try {
-    testing.signal.throwIfAborted()
-    const conclusion = await new Tester(testing, criterion, rotation).test()
-    return 'page' in conclusion
-      ? { ...conclusion, objection: await reviewTest(testing, conclusion, rotation) }
-      : conclusion
+    context.signal.throwIfAborted()
+    const conclusion = await new Tester(context, criterion, rotation).test()
+    if (!('page' in conclusion)) return conclusion
+    return { ...conclusion, objection: await reviewTest(context, conclusion, rotation) }
   } catch (error) {
-    return { verdict: 'untested', reason: testing.signal.aborted ? 'Time ran out.' : reasonOf(error) }
+    return { verdict: 'untested', reason: context.signal.aborted ? 'Time ran out.' : reasonOf(error) }
   }
 }
 
@@ -59,26 +57,60 @@ async function decide(
   { session }: TesterContext,
   criterion: Criterion,
   proposal: Reviewed,
-  confirmOptions: ConfirmOptions,
+  options: ConfirmOptions,
 ): Promise<CriterionResult> {
   if (!('page' in proposal)) return { ...criterion, status: proposal.verdict, reason: proposal.reason }
   const { candidate, objection, by } = proposal
   const outOfTime = { ...criterion, status: 'untested', reason: 'Time ran out.' } as const
   if (proposal.verdict === 'broken') {
-    const [finding] = (await confirm(session, [[{ ...candidate, doubt: objection }]], confirmOptions)) as [QaFinding]
+    const [finding] = (await confirm(session, [[{ ...candidate, doubt: objection }]], options)) as [QaFinding]
     if (finding.isUntried) return { ...outOfTime, finding }
     if (isConfirmed(finding)) return { ...criterion, status: 'broken', finding, replay: finding.replay, by }
     return { ...criterion, status: 'unchecked', reason: finding.doubt, finding, by }
   }
   if (objection) return { ...criterion, status: 'unchecked', reason: objection, by }
-  const replay = replayOf(session, candidate, candidate.segments) as QaReplay
+  const replay = replayOf(session, candidate) as QaReplay
   try {
     // It may become a check of later steps, so it must pass more than once.
     const passes = async () => (await play(session, replay)).outcome === 'fixed'
     if ((await passes()) && (await passes())) return { ...criterion, status: 'met', replay, by }
     return { ...criterion, status: 'unchecked', reason: 'It held for the tester, but not in a replay.', by }
   } catch (error) {
-    if (!confirmOptions.signal.aborted) throw error
+    if (!options.signal.aborted) throw error
     return outOfTime
   }
+}
+
+const reviewTools = {
+  review: z.object({ reason: z.string(), sound: z.boolean() }).describe('Say whether the test is sound.'),
+}
+
+const reviewerPrompt = `You review a browser test that someone else wrote for one acceptance criterion. A machine has already established whether its assertion holds. Judge only whether it is the right assertion.
+It is sound if every app that meets the requirements would pass it after these steps, and an app that lacks the criterion would fail it.
+It is unsound if it expects a wrong value, wording that the requirements leave open, or data that the steps did not make, or if it would hold anyway.
+Answer by calling review. ${dataRule}`
+
+/**
+ * A replay shows that an assertion fails, but not that it was fair. So a second model, where there is one, looks at it
+ * afresh. It can only object. Gives the objection.
+ */
+async function reviewTest(
+  { modelPool, requirements, signal }: TesterContext,
+  { candidate, verdict, page }: Extract<Conclusion, { page: string }>,
+  rotation: number,
+): Promise<string | undefined> {
+  const test = [
+    ...stepsOf(candidate.segments).map(stepWords),
+    `Assert that ${assertionWords(candidate.assertion as ReplayAssertion)}.`,
+    verdict === 'met' ? 'That holds.' : `That does not hold. ${candidate.actual}`,
+  ]
+  const prompt = [
+    `Requirements:\n${requirements}`,
+    `Criterion: ${candidate.criterion}`,
+    `The test:\n${asData(test.join('\n'))}`,
+    page,
+  ].join('\n\n')
+  const question = { system: reviewerPrompt, prompt, tools: reviewTools, rotation: rotation + 1, signal }
+  const { input } = await modelPool.ask(question)
+  return input.sound ? undefined : `A second look found the test unsound: ${clip(input.reason, 300)}`
 }

@@ -20,6 +20,7 @@ export interface TesterContext {
   log: ExplorationLog
   modelPool: ModelPool
   requirements: string
+  criteria: Criterion[]
   device: Device
   /** The most model calls for one criterion. */
   maxSteps: number
@@ -48,15 +49,15 @@ export class Tester {
   private part = 1
 
   constructor(
-    private readonly testing: TesterContext,
+    private readonly context: TesterContext,
     private readonly criterion: Criterion,
     private readonly rotation: number,
   ) {}
 
   /** Throws a `CannotRunError` when the models fail or a limit of the run is reached. */
   async test(): Promise<Conclusion> {
-    const { session, log, maxSteps } = this.testing
-    let { device } = this.testing
+    const { session, log, maxSteps } = this.context
+    let { device } = this.context
     while (this.turns < maxSteps) {
       const ending = await BrowserVisit.during(session, device, session.paces.patient, async (visit) => {
         const walk = new RecordedWalk(visit, log)
@@ -74,7 +75,7 @@ export class Tester {
   }
 
   private async turn(walk: RecordedWalk): Promise<Conclusion | { device?: Device } | undefined> {
-    const { modelPool, requirements, signal, maxSteps, session } = this.testing
+    const { modelPool, requirements, signal, maxSteps, session } = this.context
     const page = await readSnapshot(walk.visit, this.part)
     const prompt = [
       `Requirements:\n${requirements}`,
@@ -118,19 +119,14 @@ export class Tester {
   private async see(walk: RecordedWalk, assertion: ReplayAssertion): Promise<void> {
     const actual = await checkAssertion(walk.visit, assertion)
     if (actual === undefined) await walk.segment(false, () => walk.do({ do: 'see', assertion }))
-    this.history.push(
-      `${actual ? 'False' : 'True'}: ${assertionWords(assertion)}. ${walk.visit.generalise(actual ?? '')}`,
-    )
+    const seen = walk.visit.generalise(actual ?? '')
+    this.history.push(`${actual ? 'False' : 'True'}: ${assertionWords(assertion)}. ${seen}`)
   }
 
   private advise(walk: RecordedWalk, { title, expected, actual }: z.infer<typeof testerTools.advise>): void {
     const texts = { title: clip(title, 160), expected: clip(expected, 500), actual: clip(actual, 500) }
-    walk.monitor.record({
-      ...texts,
-      severity: 'low',
-      doubt: "It is a model's opinion, which no replay can check.",
-      names: [`advice ${title}`],
-    })
+    const doubt = "It is a model's opinion, which no replay can check."
+    walk.monitor.record({ ...texts, severity: 'low', doubt, names: [`advice ${title}`] })
     this.history.push(`Advised: ${texts.title}`)
   }
 
@@ -151,23 +147,10 @@ export class Tester {
     }))
     const { text } = this.criterion
     const expected = `${text} So ${assertionWords(assertion)}.`
-    const texts = visit.generalise({
-      title: sentence(clip((actual && title) || text, 160)),
-      expected,
-      actual: actual ?? '',
-      where: path,
-    })
-    return {
-      verdict,
-      candidate: {
-        ...texts,
-        severity,
-        device: visit.device,
-        segments,
-        assertion,
-        names: [`criterion ${text}`],
-        criterion: text,
-      },
-    }
+    const headline = sentence(clip((actual && title) || text, 160))
+    const texts = visit.generalise({ title: headline, expected, actual: actual ?? '', where: path })
+    const names = [`criterion ${text}`]
+    const candidate = { ...texts, severity, device: visit.device, segments, assertion, names, criterion: text }
+    return { verdict, candidate }
   }
 }

@@ -14,7 +14,7 @@ import {
 
 // The schemas are flat, since not every provider takes unions.
 
-const ref = z.string().optional().describe('a ref from the snapshot, such as e12')
+const refField = z.string().optional().describe('a ref from the snapshot, such as e12')
 const words = (meaning: string) => z.string().optional().describe(meaning)
 
 const claim = {
@@ -24,7 +24,7 @@ const claim = {
       'shows, hides, count: text is on the page or in the element, is not, or is there so many times. value: a field holds text. state: the element is `is`. style: its computed CSS `property` is text. address: the address holds text',
     ),
   text: words('whole words and numbers; case and spacing are ignored'),
-  ref,
+  ref: refField,
   role: words('with `name`, an element that may not be there'),
   name: words('its whole accessible name'),
   css: words('a selector, for an element with no ref, such as `[contenteditable] b`'),
@@ -37,7 +37,7 @@ type Claim = z.infer<z.ZodObject<typeof claim>>
 const act = z
   .object({
     action: z.enum(['click', 'double-click', 'hover', 'fill', 'type', 'select', 'press', 'open', 'reload', 'back']),
-    ref,
+    ref: refField,
     text: words("what to fill or type, an option's label, a key such as Enter or Control+z, or a path to open"),
     dismiss: z.boolean().optional().describe('answer a confirm() with Cancel'),
     note: words('what you will need to remember'),
@@ -63,33 +63,25 @@ export const testerTools = {
   give_up: z.object({ reason: z.string() }).describe('End because no assertion can check the criterion.'),
 }
 
-async function resolveTarget(
-  visit: BrowserVisit,
-  name: string | undefined,
-  isAsserted: boolean,
-): Promise<ElementTarget> {
-  if (!name || !/^(f\d+)?e\d+$/.test(name)) throw new Diverged('Give the ref of an element in the snapshot.')
-  return visit.generalise(await describeTarget(visit.page, visit.page.getByRef(name), { isAsserted }))
+async function resolveTarget(visit: BrowserVisit, ref: string | undefined, isAsserted = false): Promise<ElementTarget> {
+  if (!ref || !/^(f\d+)?e\d+$/.test(ref)) throw new Diverged('Give the ref of an element in the snapshot.')
+  return visit.generalise(await describeTarget(visit.page, visit.page.getByRef(ref), isAsserted))
 }
 
-export async function resolveStep(
-  visit: BrowserVisit,
-  { action, ref: name, text = '', dismiss }: z.infer<typeof act>,
-): Promise<ReplayStep> {
+export async function resolveStep(visit: BrowserVisit, input: z.infer<typeof act>): Promise<ReplayStep> {
+  const { action, ref, text = '', dismiss } = input
   if (action === 'reload' || action === 'back') return { do: action }
   if (action === 'open') return { do: action, path: text }
-  const target = await resolveTarget(visit, name, false)
+  const target = await resolveTarget(visit, ref)
   const isPointing = action === 'click' || action === 'double-click' || action === 'hover'
   return isPointing ? { do: action, target, dismiss } : { do: action, target, text, dismiss }
 }
 
-export async function resolveAssertion(
-  visit: BrowserVisit,
-  { that, text, ref: name, role, css, times, is, property, ...rest }: Claim,
-): Promise<ReplayAssertion> {
+export async function resolveAssertion(visit: BrowserVisit, input: Claim): Promise<ReplayAssertion> {
+  const { that, text, ref, role, name, css, times, is, property } = input
   const described =
-    role || css ? { role: role || undefined, name: rest.name || undefined, css: css || undefined } : undefined
-  const target = name ? await resolveTarget(visit, name, that !== 'state') : described
+    role || css ? { role: role || undefined, name: name || undefined, css: css || undefined } : undefined
+  const target = ref ? await resolveTarget(visit, ref, that !== 'state') : described
   const fields = {
     shows: { text, target },
     hides: { text, target },

@@ -2,9 +2,7 @@ import { escapeRegExp } from '../../support/index.js'
 import { emulations } from '../browser/browser-pool.js'
 import { anyOrigin } from '../marks.js'
 import { textPattern } from '../replay/assertion.js'
-import type { ElementTarget, QaReplay, ReplayAssertion, ReplayStep } from '../replay/format.js'
-
-type NoFault = Extract<ReplayAssertion, { that: 'no-fault' }>
+import type { ElementTarget, NoFaultAssertion, QaReplay, ReplayAssertion, ReplayStep } from '../replay/format.js'
 
 const literal = (value: unknown) => JSON.stringify(value)
 const text = (value: string) => (/\{\{(id|password)\}\}/.test(value) ? `fill(${literal(value)})` : literal(value))
@@ -109,15 +107,13 @@ function assertionCode(assertion: ReplayAssertion): string[] {
         visible: 'not.toHaveCount(0)',
         absent: 'toHaveCount(0)',
       }
-      return [
-        ...(assertion.is === 'absent' ? ['await settle()'] : []),
-        `await expect(${subject}).${matchers[assertion.is]}`,
-      ]
+      const check = `await expect(${subject}).${matchers[assertion.is]}`
+      return assertion.is === 'absent' ? ['await settle()', check] : [check]
     }
   }
 }
 
-function faultCode({ kind, key, except = [] }: NoFault): string {
+function faultCode({ kind, key, except = [] }: NoFaultAssertion): string {
   const [word = '', shape = ''] = key.split(' in ')
   switch (kind) {
     case 'crash':

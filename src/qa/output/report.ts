@@ -1,4 +1,4 @@
-import type { Finding, Findings, SecretMask } from '../../store/index.js'
+import type { Finding, SecretMask } from '../../store/index.js'
 import { count } from '../../support/index.js'
 import { shownPath } from '../app.js'
 import { stepsOf } from '../candidates.js'
@@ -59,10 +59,7 @@ export function criteriaFindings(criteria: CriterionResult[]): Finding[] {
 }
 
 /** What was done and what was not, a sentence each. */
-export function summaryOf(
-  { obstacles, explored, criteria, usage }: Inspection,
-  modelPool: ModelPool | undefined,
-): Findings['summary'] {
+export function summaryOf({ obstacles, explored, criteria, usage }: Inspection, modelPool?: ModelPool): string[] {
   const { pages, actions, untried, devices, refusedOrigins } = explored
   const having = (...statuses: string[]) => criteria.filter(({ status }) => statuses.includes(status)).length
   const cost = usage?.cost === undefined ? '' : `, $${usage.cost.toFixed(2)}`

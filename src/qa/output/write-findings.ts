@@ -31,22 +31,13 @@ export function writeFindings(inspection: Inspection, { app, out, modelPool, mas
     replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
   }))
   const summary = summaryOf(inspection, modelPool).map(mask)
-  const shown = [
-    ...entries.map((entry) => entry.shown),
-    ...criteriaFindings(inspection.criteria).map((one) => masked(one, mask)),
-  ]
+  const shownCriteria = criteriaFindings(inspection.criteria).map((finding) => masked(finding, mask))
+  const shown = [...entries.map((entry) => entry.shown), ...shownCriteria]
   const document: Findings = { format: 1, title: `QA of ${mask(app.url)}`, outcome, summary, findings: shown }
   writeJson(join(out.root, findingsFile), document)
   const findings = entries.map((entry) => entry.finding)
-  const result = {
-    outcome,
-    findings,
-    judgedRequirements: criteria.some(({ replay }) => replay),
-    criteria,
-    summary,
-    explored,
-    usage,
-  }
+  const judgedRequirements = criteria.some(({ replay }) => replay)
+  const result = { outcome, findings, judgedRequirements, criteria, summary, explored, usage }
   out.writeJson('result.json', { format: 1, ...result })
   return { result, document }
 }

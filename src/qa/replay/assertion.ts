@@ -60,15 +60,14 @@ async function observe(visit: BrowserVisit, assertion: ReplayAssertion): Promise
   }
   if (assertion.that === 'address') {
     const address = visit.page.url().replace(/^\w+:\/\/[^/]+/, '')
-    return address.includes(assertion.text)
-      ? undefined
-      : `The address is ${pathOf(visit.app, visit.page.url()) || '/'}.`
+    if (address.includes(assertion.text)) return undefined
+    return `The address is ${pathOf(visit.app, visit.page.url()) || '/'}.`
   }
   const locator = assertion.target && locate(visit.page, assertion.target)
   const subject = assertion.target ? sentence(targetWords(assertion.target)) : 'The page'
   if (assertion.that === 'state' || assertion.that === 'value' || assertion.that === 'style') {
     const wanted = assertion.that === 'state' ? assertion.is : assertion.text
-    const actual = await read(locator as Locator, assertion)
+    const actual = await readElement(locator as Locator, assertion)
     if (oneLine(actual) === oneLine(wanted)) return undefined
     if (assertion.that === 'state') return `${subject} is ${actual}.`
     return `${subject} ${assertion.that === 'value' ? `holds ${quote(actual)}` : `has ${assertion.property}: ${actual}`}.`
@@ -90,9 +89,13 @@ function nearest(text: string, wanted: string): string {
   return `reads: ${clip(best.join(' | '), 300) || '(nothing)'}`
 }
 
+type ElementAssertion = Extract<ReplayAssertion, { that: 'state' | 'value' | 'style' }>
 type Styled = { getComputedStyle(element: unknown): { getPropertyValue(name: string): string } }
 
-async function read(locator: Locator, assertion: Extract<ReplayAssertion, { that: 'state' | 'value' | 'style' }>) {
+async function readElement(
+  locator: Locator,
+  assertion: ElementAssertion
+) {
   if (assertion.that === 'style') {
     return locator.evaluate(
       (element, name) => (globalThis as unknown as Styled).getComputedStyle(element).getPropertyValue(name),
@@ -100,10 +103,9 @@ async function read(locator: Locator, assertion: Extract<ReplayAssertion, { that
     )
   }
   if (assertion.that === 'value') {
-    return String(
-      await locator.evaluate((field) => field.selectedOptions?.[0]?.label ?? field.value ?? field.innerText),
-    )
-  }
+ const value = await locator.evaluate((field) => field.selectedOptions?.[0]?.label ?? field.value ?? field.innerText)
+ return String(value)
+}
   if (isAboutPresence(assertion)) return (await locator.count()) > 0 ? 'visible' : 'absent'
   if (/checked/.test(assertion.is)) return (await locator.isChecked()) ? 'checked' : 'unchecked'
   return (await locator.isEnabled()) ? 'enabled' : 'disabled'

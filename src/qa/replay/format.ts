@@ -56,6 +56,7 @@ export const assertion = z.discriminatedUnion('that', [
 ])
 /** What holds when the app is right. */
 export type ReplayAssertion = z.infer<typeof assertion>
+export type NoFaultAssertion = Extract<ReplayAssertion, { that: 'no-fault' }>
 
 const answers = {
   /** Answers a `confirm()` with Cancel. */

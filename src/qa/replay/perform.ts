@@ -51,7 +51,7 @@ async function open(visit: BrowserVisit, path: string): Promise<void> {
 
 async function act(visit: BrowserVisit, step: Action, locator: Locator): Promise<void> {
   visit.willDismiss = step.dismiss ?? false
-  if (step.dry) await visit.traffic.dry()
+  if (step.dry) await visit.traffic.startDryRun()
   const options = { noWaitAfter: visit.traffic.isDry }
   const text = 'text' in step ? visit.expand(step.text) : ''
   if ('text' in step && step.text.includes(passwordSlot) && (await locator.getAttribute('type')) !== 'password')

@@ -6,7 +6,7 @@ import { BrowserVisit, reasonOf } from '../browser/visit.js'
 import { requestKey } from '../faults/event-faults.js'
 import { findFaultsOfKind } from '../faults/page-faults.js'
 import { checkAssertion, isAboutAbsence } from './assertion.js'
-import { Diverged, type QaReplay, type ReplayAssertion } from './format.js'
+import { Diverged, type NoFaultAssertion, type QaReplay, type ReplayAssertion } from './format.js'
 import { performStep } from './perform.js'
 
 export type ReplayOutcome =
@@ -19,14 +19,10 @@ export type ReplayOutcome =
 export type ReplayWrapper = (visit: BrowserVisit, play: () => Promise<ReplayOutcome>) => Promise<ReplayOutcome>
 
 /** Plays a replay in a new context, on reset data, with no model. */
-export async function play(
-  session: QaSession,
-  replay: QaReplay,
-  around: ReplayWrapper = (_, run) => run(),
-): Promise<ReplayOutcome> {
+export async function play(session: QaSession, replay: QaReplay, around?: ReplayWrapper): Promise<ReplayOutcome> {
   await resetIfUsed(session.app)
   const played = await BrowserVisit.during(session, replay.device, session.paces.patient, (visit) =>
-    around(visit, () => playSteps(visit, replay)),
+    around ? around(visit, () => playSteps(visit, replay)) : playSteps(visit, replay),
   ).catch((error) => {
     if (session.pool.isUp) throw error
   })
@@ -66,12 +62,8 @@ async function ensureInside(visit: BrowserVisit): Promise<void> {
     throw new Diverged('The page has left the app, or the app did not answer.')
 }
 
-async function ensureEntered(
-  visit: BrowserVisit,
-  { login, assertion }: QaReplay,
-  path: string,
-  isFirst: boolean,
-): Promise<void> {
+async function ensureEntered(visit: BrowserVisit, replay: QaReplay, path: string, isFirst: boolean): Promise<void> {
+  const { login, assertion } = replay
   // A criterion may be about this very refusal.
   if (!isFirst && assertion.that !== 'no-fault') return
   const status = visit.status
@@ -96,10 +88,7 @@ async function ensureWorking(visit: BrowserVisit, assertion: ReplayAssertion): P
 }
 
 /** Nor is it gone if its request is now turned away, or if its element has only been renamed or has failed to load. */
-async function ensureReached(
-  visit: BrowserVisit,
-  { kind, key }: Extract<ReplayAssertion, { that: 'no-fault' }>,
-): Promise<void> {
+async function ensureReached(visit: BrowserVisit, { kind, key }: NoFaultAssertion): Promise<void> {
   const { responses } = visit.traffic
   const refusal = responses.find(
     (one) => [401, 403, 429].includes(one.status()) && (one === visit.document || requestKey(visit.app, one) === key),

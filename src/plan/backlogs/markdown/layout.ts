@@ -5,14 +5,13 @@ import { asideName, checkbox, detailName, groupName, imperative, leadingId } fro
 
 export const specKit = "spec-kit's tasks"
 
+const typedIdOf = (heading: MarkdownBlock) => leadingId.exec(nameOf(heading))?.[0] ?? ''
+
 /** The outermost headings that are neither groups nor asides. Where some have ids, those that hold one are groups. */
 export function taskHeadings(headings: MarkdownBlock[]): MarkdownBlock[] {
   const holdsIds = (outer: MarkdownBlock) =>
     !leadingId.test(nameOf(outer)) &&
-    headings.some(
-      (inner) =>
-        inner.under.includes(outer) && /^(task|step|[a-z]+-?\d)/i.test(leadingId.exec(nameOf(inner))?.[0] ?? ''),
-    )
+    headings.some((inner) => inner.under.includes(outer) && /^(task|step|[a-z]+-?\d)/i.test(typedIdOf(inner)))
   const named = headings.filter(
     (heading) =>
       ![groupName, asideName, detailName].some((pattern) => isNamed(pattern)(heading)) &&
@@ -30,8 +29,10 @@ export interface ListedTask {
   list: MarkdownBlock
 }
 
+type TaskList = { format: string; items: ListedTask[] }
+
 /** The items of the checklists, or else of the numbered lists, or else of any lists. */
-export function listedItems(blocks: MarkdownBlock[], source: string): { format: string; items: ListedTask[] } {
+export function listedItems(blocks: MarkdownBlock[], source: string): TaskList {
   const itemsOf = (node: ListItem, list: MarkdownBlock): ListedTask[] => {
     const [mark = '', number] = /^(?:[-*+]|(\d+)[.)])[ \t]*/.exec(sliceOf(source, node)) ?? []
     const [head = '', ...rest] = sliceOf(source, node).slice(mark.length).split('\n')
@@ -64,19 +65,9 @@ export function renumbered(items: ListedTask[]): ListedTask[] {
 }
 
 /** Whether the headings are the tasks and the lists their details, rather than groups of listed tasks. */
-export function areTasks(
-  sections: MarkdownBlock[],
-  blocks: MarkdownBlock[],
-  items: ListedTask[],
-  format: string,
-): boolean {
+export function areTasks(sections: MarkdownBlock[], blocks: MarkdownBlock[], { format, items }: TaskList): boolean {
   if (items.some(({ text }) => checkbox.test(text) && leadingId.test(text.replace(checkbox, '')))) return false
-  if (
-    sections.some((section) =>
-      /^\W*(task|step|story|ticket|issue|[a-z]+-?\d)/i.test(leadingId.exec(nameOf(section))?.[0] ?? ''),
-    )
-  )
-    return true
+  if (sections.some((section) => /^\W*(task|step|story|ticket|issue|[a-z]+-?\d)/i.test(typedIdOf(section)))) return true
   const inside = blocks.filter(({ under }) => under.some((heading) => sections.includes(heading)))
   if (inside.some(({ text }) => text.split('\n').some((line) => detailName.test(bareWords(line))))) return true
   if (format !== 'a list' && !items.every(({ list }) => inside.includes(list))) return false
@@ -85,8 +76,7 @@ export function areTasks(
   const isTask = (section: MarkdownBlock) =>
     isNamed(imperative)(section) || (isBare(section) && inside.some(({ under }) => under.includes(section)))
   if (format === 'a list' && sections.filter(isTask).length * 2 > sections.length) return true
-  const listing = sections.filter(
-    (section) => inside.find(({ under }) => under.includes(section))?.node.type === 'list',
-  )
-  return listing.length * 2 <= sections.length && (sections.length > 1 || format === 'a list')
+  const startsWithList = (section: MarkdownBlock) =>
+    inside.find(({ under }) => under.includes(section))?.node.type === 'list'
+  return sections.filter(startsWithList).length * 2 <= sections.length && (sections.length > 1 || format === 'a list')
 }

@@ -1,5 +1,6 @@
 import { findFrontMatter } from '../../markdown/front-matter.js'
-import type { Backlog } from '../backlog.js'
+import { bareWords } from '../../markdown/typed-text.js'
+import { type Backlog, type BacklogTask, joinParts, parseDependencies, saysFinished } from '../backlog.js'
 import {
   depthOf,
   isFinishedGroup,
@@ -9,9 +10,8 @@ import {
   normaliseListMarks,
   readBlocks,
 } from './blocks.js'
-import { areTasks, listedItems, renumbered, specKit, taskHeadings } from './layout.js'
-import { asideName, leadingId } from './patterns.js'
-import { readItem, readSection, wordsOf } from './read-task.js'
+import { areTasks, type ListedTask, listedItems, renumbered, specKit, taskHeadings } from './layout.js'
+import { asideName, checkbox, groupName, leadingId } from './patterns.js'
 
 /** Reads a checklist, a list, or one heading a task. spec-kit's and OpenSpec's tasks.md are checklists with ids. */
 export function readMarkdown(text: string): Backlog {
@@ -23,16 +23,15 @@ export function readMarkdown(text: string): Backlog {
   const [first, ...others] = headings
   const isTitle = first && depthOf(first) === 1 && others.every((other) => depthOf(other) > 1)
   const title = isTitle ? nameOf(first) : undefined
-  const sections = taskHeadings(isTitle ? others : headings)
+  const belowTitle = isTitle ? others : headings
+  const sections = taskHeadings(belowTitle)
   const { format, items } = listedItems(blocks, source)
-  if (sections.length > 0 && (items.length === 0 || areTasks(sections, blocks, items, format))) {
+  if (sections.length > 0 && (items.length === 0 || areTasks(sections, blocks, { format, items }))) {
     const hasIds = sections.every((section) => leadingId.test(wordsOf(nameOf(section))))
     const tasks = sections.map((section) => readSection(section, blocks, source, hasIds))
     const isRead = (heading: MarkdownBlock) =>
-      sections.some(
-        (section) => section === heading || section.under.includes(heading) || heading.under.includes(section),
-      )
-    const unread = (isTitle ? others : headings).filter((heading) => !isRead(heading) && !isFinishedGroup(heading))
+      sections.some((task) => task === heading || task.under.includes(heading) || heading.under.includes(task))
+    const unread = belowTitle.filter((heading) => !isRead(heading) && !isFinishedGroup(heading))
     return { format: 'one heading a task', title, isOrdered: true, tasks, warnings: unread.map(notRead) }
   }
   const hasIds = items.every((item) => leadingId.test(wordsOf(item.text)))
@@ -54,3 +53,67 @@ export function readMarkdown(text: string): Backlog {
 }
 
 const notRead = (heading: MarkdownBlock) => `The heading "${nameOf(heading)}" is not read as a task.`
+
+function readSection(heading: MarkdownBlock, blocks: MarkdownBlock[], source: string, hasIds: boolean): BacklogTask {
+  const inside = blocks.filter(({ under }) => under.includes(heading))
+  const last = inside.findLast(({ node }) => node.type !== 'thematicBreak') ?? heading
+  const body = source.slice(heading.node.position?.end.offset, last.node.position?.end.offset)
+  const task = readTask(nameOf(heading), body, hasIds)
+  const status = body
+    .split('\n')
+    .map((line) => /^(?:- )?status ?: ?(.+)/i.exec(bareWords(line))?.[1])
+    .find(Boolean)
+  const isTicked = /^\s*[-*+] \[x\]/im.test(body) && !hasOpenBox(body)
+  const isFinished =
+    task.isFinished || heading.under.some(isFinishedGroup) || (status ? saysFinished(status) : isTicked)
+  return { ...task, isFinished, line: heading.node.position?.start.line }
+}
+
+function readItem(
+  { text, number, line, list }: ListedTask,
+  blocks: MarkdownBlock[],
+  title: MarkdownBlock | undefined,
+  hasIds: boolean,
+): BacklogTask {
+  const [head = '', ...rest] = text.split(/\n(?=\s*(?:\n|[-*+>] |\d+[.)] |[#|]|```|~~~))/)
+  const task = readTask(head.replace(/\s*\n\s*/g, ' '), rest.join('\n'), hasIds)
+  const groups = list.under.filter((heading) => heading !== title)
+  const aims = blocks.filter(
+    (block) =>
+      groups.includes(block.under.at(-1) ?? block) && /^\*\*(goal|purpose|independent test)\b/i.test(block.text),
+  )
+  const names = groups.filter((group) => /\p{L}.*[:–—-] ./u.test(nameOf(group)) || !isNamed(groupName)(group))
+  const place = names.length > 0 ? `This is one task of: ${names.map(nameOf).join(' > ')}` : undefined
+  const isParallel = /^\[P\]/.test(task.request)
+  return {
+    ...task,
+    id: hasIds ? task.id : (number ?? task.id),
+    request: joinParts(task.request.replace(/^(\[(P|US\d+)\]\s*)+/, ''), place, ...aims.map((aim) => aim.text)),
+    isFinished: task.isFinished || (groups.some(isFinishedGroup) && !text.startsWith('[ ]')),
+    parallel: isParallel ? String(list.node.position?.start.line) : undefined,
+    line,
+  }
+}
+
+const doneMark = /^~~.*~~|^[✅✔✓]|[✅✔✓]\ufe0f?$|[[(](done|completed?)[\])]$|^\[done\]|^done:| [-–—] done$/iu
+const hasOpenBox = (text: string) => /^\s*[-*+] \[ ?\]/m.test(text)
+
+const wordsOf = (head: string) =>
+  head
+    .replace(checkbox, '')
+    .trim()
+    .replace(/^(~~|[✅✔✓]\ufe0f?\s*)/u, '')
+
+/** Unless all tasks have ids, what looks like one may be a version or an amount, and stays in the request. */
+function readTask(head: string, body: string, hasIds: boolean): BacklogTask {
+  const unboxed = head.replace(checkbox, '').trim()
+  const isStruck = doneMark.test(unboxed)
+  const words = wordsOf(head)
+  const [prefix = '', opens, counted, named, closes] = leadingId.exec(words) ?? []
+  const title = hasIds ? (opens && !closes ? opens : '') + words.slice(prefix.length) : words
+  const request = joinParts(title, body)
+  const tick = checkbox.exec(head)?.[1]
+  const isFinished =
+    (tick === undefined ? isStruck : /[x✓✔-]/i.test(tick) || /^~~.*~~$/.test(unboxed)) && !hasOpenBox(body)
+  return { id: counted ?? named, request, isFinished, needs: parseDependencies(request) }
+}
