@@ -50,7 +50,7 @@ export async function confirm(
   const mustRunAlone = ([first]: BugCandidate[]) =>
     session.app.reset !== undefined || first?.assertion?.that !== 'no-fault'
   const confirmEach = (some: BugCandidate[][], jobs: number) =>
- pLimit(jobs).map(some, (candidates) => confirmOne(session, candidates, options))
+    pLimit(jobs).map(some, (candidates) => confirmOne(session, candidates, options))
   const mayShare = ordered.filter((group) => !mustRunAlone(group))
   const together = await confirmEach(mayShare, options.jobs)
   const alone = await confirmEach(ordered.filter(mustRunAlone), 1)

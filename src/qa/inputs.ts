@@ -12,7 +12,7 @@ import {
   readOrRefuse,
 } from '../support/index.js'
 import type { QaApp, SavedLogin } from './app.js'
-import { type QaReplay, replay } from './replay/format.js'
+import { type QaReplay, replaySchema } from './replay/format.js'
 
 /** How to reach an app and get into it. */
 export interface AppOptions {
@@ -50,7 +50,8 @@ function readData<T>(path: string, schema: z.ZodType<T>, what: string): T {
   }
 }
 
-export const readReplay = (path: string): QaReplay => readData(path, replay, 'a replay.json that `tieoff qa` wrote')
+export const readReplay = (path: string): QaReplay =>
+  readData(path, replaySchema, 'a replay.json that `tieoff qa` wrote')
 
 const pair = z.object({ name: z.string(), value: z.string() })
 const savedLogin = z.object({

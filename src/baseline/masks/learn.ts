@@ -2,7 +2,7 @@ import { clip } from '../../support/index.js'
 import type { Expectation, ExpectedLine, Slot } from '../format.js'
 import type { Observation, OutputPart } from '../observe/output.js'
 import { type AlignedValues, align, columnsOf, varies } from './align.js'
-import { slotFor, type Times } from './slots.js'
+import { type RecordingTimes, slotFor } from './slots.js'
 
 /** The recordings differ in a way that no mask could describe without hiding real changes too. */
 export class UnsteadyOutput extends Error {}
@@ -33,7 +33,7 @@ export function learnExpectations(recordings: Observation[][], since: number): E
   return cases
 }
 
-function learnPart(outputs: (OutputPart | undefined)[], times: Times, all: MaskedValue[]): ExpectedLine[] {
+function learnPart(outputs: (OutputPart | undefined)[], times: RecordingTimes, all: MaskedValue[]): ExpectedLine[] {
   if (!outputs.every((output) => output !== undefined)) throw new UnsteadyOutput('is there in some recordings only')
   const versions = outputs.map(({ lines }) => lines)
   if (outputs.some(({ isExact }) => isExact)) {
@@ -50,7 +50,7 @@ function learnPart(outputs: (OutputPart | undefined)[], times: Times, all: Maske
   return lines
 }
 
-function learnLine(row: string[], times: Times, masked: MaskedValue[]): ExpectedLine {
+function learnLine(row: string[], times: RecordingTimes, masked: MaskedValue[]): ExpectedLine {
   const [first = ''] = row
   if (!varies(row) && !/\d{4}|\d:\d|\d ?m?s|\d milli|(ms|millis)\W+\d/i.test(first)) return first
   const columns = align(row)

@@ -6,7 +6,7 @@ import { dayMs, formatOf, instantOf, isDateOf, isEpoch, isTimeOfDay, resolutionO
 import { hasType, maskTypes } from './tokens.js'
 
 /** When each recording ran, and when the work on the first began, with its setup and build. */
-export interface Times {
+export interface RecordingTimes {
   spans: TimeSpan[]
   since: number
 }
@@ -15,7 +15,7 @@ const emptyValue = /^(undefined|null|None|nil|NaN|true|false)$/i
 const nowRangeMs: [number, number] = [-300_000, 2000]
 
 /** The mask for a value that varied, or that will: today's date and the time of day seldom change within seconds. */
-export function slotFor(column: AlignedValues, textBefore: string, times: Times): Slot | undefined {
+export function slotFor(column: AlignedValues, textBefore: string, times: RecordingTimes): Slot | undefined {
   const [was = ''] = column
   const fits = (type: Slot['mask']) => column.every((value) => hasType(value, type))
   if (!varies(column) && !/\d/.test(was)) return undefined
@@ -35,7 +35,7 @@ export function slotFor(column: AlignedValues, textBefore: string, times: Times)
 }
 
 /** How a timestamp follows the clock, so that an expiry that moves from an hour to a day is still a difference. */
-function clockRule(column: AlignedValues, { spans, since }: Times): Partial<Slot> | undefined {
+function clockRule(column: AlignedValues, { spans, since }: RecordingTimes): Partial<Slot> | undefined {
   const [was = ''] = column
   const resolution = resolutionOf(was)
   const seen = spans.map((span, index) => ({ ...span, at: instantOf(column[index] ?? '', span.ended) }))

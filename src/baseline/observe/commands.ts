@@ -6,7 +6,7 @@ import { readStamp } from '../../store/index.js'
 import { removePath } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import type { BaselineSpec } from '../format.js'
-import { exactly, type Observation, type OutputReader } from './output.js'
+import { exactPart, type Observation, type OutputReader } from './output.js'
 import { listMatchingFiles, maxBytes, readRegularFile, restoreFiles } from './tree-files.js'
 
 const inputsFolder = 'tieoff-inputs'
@@ -59,7 +59,7 @@ function addFiles(seen: Observation, named: string[], rewritten: string[], conte
     const bytes = readRegularFile(execContext.root, path)
     if (!bytes && named.includes(path)) return { ...seen, trouble: `wrote over 100 MB to ${path}` }
     const isOpaque = bytes?.includes(0) && rewritten.includes(path)
-    seen.parts[`file ${path}`] = bytes && !isOpaque ? read(bytes) : exactly(bytes ? '(written)' : '(removed)')
+    seen.parts[`file ${path}`] = bytes && !isOpaque ? read(bytes) : exactPart(bytes ? '(written)' : '(removed)')
   }
   return seen
 }
@@ -79,7 +79,7 @@ async function observeCommand(spec: BaselineSpec, name: string, context: Command
   if (exit.ended || !code || !stdout || !stderr) return { ...span, parts: {}, trouble: tree.describeExit(exit) }
   if (Math.max(stdout.length, stderr.length) >= maxBytes) return { ...span, parts: {}, trouble: 'printed over 100 MB' }
   const errors = spec.allowsErrors ? withoutFrames(stderr) : stderr
-  const parts = { 'exit code': exactly(code.toString().trim()), stdout: read(stdout), stderr: read(errors) }
+  const parts = { 'exit code': exactPart(code.toString().trim()), stdout: read(stdout), stderr: read(errors) }
   return { ...span, parts }
 }
 

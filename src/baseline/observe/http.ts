@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers'
 import { formatDuration, Interrupted, messageOf } from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest } from '../format.js'
 import { jsonLines, splitJsonLine } from './json-lines.js'
-import { exactly, type Observation, type OutputReader } from './output.js'
+import { exactPart, type Observation, type OutputReader } from './output.js'
 import { maxBytes } from './tree-files.js'
 
 interface Response {
@@ -47,7 +47,7 @@ export async function observeRequests(spec: BaselineSpec, app: HttpTarget): Prom
     }
     if (request.label) responses.set(request.label, outcome)
     const headers = app.read(Buffer.from(headerText(outcome.headers, skippedHeaders)))
-    observed.push({ ...span, parts: { status: exactly(outcome.status), headers, body: app.read(outcome.body) } })
+    observed.push({ ...span, parts: { status: exactPart(outcome.status), headers, body: app.read(outcome.body) } })
   }
   return observed
 }

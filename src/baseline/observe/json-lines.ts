@@ -8,7 +8,8 @@ export function jsonLines(text: string): string[] | undefined {
   try {
     JSON.parse(text)
     const lines: string[] = []
-    flatten(JSON.parse(text.replace(scalar, (found, key) => (key ? found : JSON.stringify(plain(found))))), '$', lines)
+    const quoted = text.replace(scalar, (found, key) => (key ? found : JSON.stringify(canonical(found))))
+    flatten(JSON.parse(quoted), '$', lines)
     return lines
   } catch {
     return undefined
@@ -16,7 +17,7 @@ export function jsonLines(text: string): string[] | undefined {
 }
 
 /** One spelling for `1.0` and `1`, and for `"\u00e9"` and `"é"`. */
-function plain(value: string): string {
+function canonical(value: string): string {
   if (value.startsWith('"')) return JSON.stringify(JSON.parse(value))
   const isExact = value.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '').length <= 15 && Number.isFinite(Number(value))
   return isExact ? String(Number(value)) : value

@@ -51,13 +51,7 @@ function startApp(spec: BaselineSpec, tree: PreparedTree, env: object): Promise<
   return tree.serve('baseline', { start })
 }
 
-const usualEnv = { TZ: 'UTC',
-  LC_ALL: 'C.UTF-8',
-  LANGUAGE: '',
-  COLUMNS: '80',
-  PYTHONHASHSEED: '0',
-  TMPDIR: '/tmp',
-}
+const usualEnv = { TZ: 'UTC', LC_ALL: 'C.UTF-8', LANGUAGE: '', COLUMNS: '80', PYTHONHASHSEED: '0', TMPDIR: '/tmp' }
 
 /** Variables that would otherwise make the output depend on whose shell started tieoff. The plan's own win. */
 function pinnedVariables(planned: Record<string, string>): Record<string, string> {

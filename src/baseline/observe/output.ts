@@ -33,7 +33,7 @@ export type OutputReader = (bytes: Buffer) => OutputPart
 
 const longestText = 2_000_000
 
-export function exactly(text: string | number): OutputPart {
+export function exactPart(text: string | number): OutputPart {
   return { lines: [String(text)], isExact: true }
 }
 
@@ -42,13 +42,14 @@ export function createOutputReader(substitutions: Substitutions, masks: string[]
   const substitute = (line: string) =>
     substitutions.reduce((text, [pattern, name]) => text.replace(pattern, name), line)
   return (bytes) => {
-    if (bytes.includes(0) || !isUtf8(bytes)) return exactly(`${bytes.length} bytes of binary data, ${digestOf(bytes)}`)
+    if (bytes.includes(0) || !isUtf8(bytes))
+      return exactPart(`${bytes.length} bytes of binary data, ${digestOf(bytes)}`)
     const hidden: NonNullable<OutputPart['hidden']> = []
     const masked = (line: string) =>
       given.reduce((text, { mask, apply }) => apply(text, (found) => hidden.push({ mask, text: found })), line)
     const lines = linesOf(bytes.toString()).map((line) => masked(substitute(line)))
     if (bytes.length <= longestText) return { lines, hidden }
-    return { ...exactly(`${lines.length} lines of text, ${digestOf(lines.join('\n'))}`), hidden }
+    return { ...exactPart(`${lines.length} lines of text, ${digestOf(lines.join('\n'))}`), hidden }
   }
 }
 

@@ -19,7 +19,7 @@ const harEntry = z.object({
     })
     .optional(),
 })
-type Entry = z.infer<typeof harEntry>
+type HarEntry = z.infer<typeof harEntry>
 const har = z.object({ log: z.object({ entries: z.array(harEntry) }) })
 
 const asset = /^(image|font|audio|video)\/|css|javascript|wasm/
@@ -65,7 +65,7 @@ export function readHar(text: string, file: string): RecordedRequest[] {
 }
 
 /** What a response made up, and later requests may repeat. The app will make up others when it is replayed. */
-function idsIn({ request, response }: Entry): [path: string, id: string][] {
+function idsIn({ request, response }: HarEntry): [path: string, id: string][] {
   const { text = '', encoding } = response?.content ?? {}
   const lines = jsonLines(encoding === 'base64' ? Buffer.from(text, 'base64').toString() : text) ?? []
   const sent = JSON.stringify(request)

@@ -101,7 +101,7 @@ function findMismatches(steps: Step[], root: string, manifest: ChainManifest): P
   const error = (message: string, line = 1): PlanProblem => ({ severity: 'error', line, message })
   const recorded = Object.keys(manifest.steps)
   const manifestName = chainFolderParts.manifest
-  const misplaced = steps.find(({ id }, index) => recorded.length > 0 && id !== recorded[index])
+  const misplaced = steps.filter(({ id }, index) => recorded.length > 0 && id !== recorded[index])
   const lost = (manifest.files ?? [])
     .map(({ path, storedAs = path }) => storedAs)
     .filter((path) => !lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile())
@@ -111,8 +111,10 @@ function findMismatches(steps: Step[], root: string, manifest: ChainManifest): P
   )
   const untested = steps.filter(({ required }) => required?.length === 0)
   const advice = 'Steps can only be cut from the end.'
- return [
-...(misplaced ? [error(`Step ${misplaced.id} is not where ${manifestName} has it. ${advice}`, misplaced.line)] : []),
+  return [
+    ...misplaced
+      .slice(0, 1)
+      .map(({ id, line }) => error(`Step ${id} is not where ${manifestName} has it. ${advice}`, line)),
     ...lost.map((path) => error(`${path} is missing from the chain's folder. Copy the folder again, whole.`)),
     ...unknown.map((id) => error(`${manifestName} gives tests to step ${id}, which it does not list. Correct it.`)),
     ...untested.map(({ id, line }) => error(`${manifestName} gives step ${id} no test. Name at least one.`, line)),

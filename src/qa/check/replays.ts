@@ -2,10 +2,10 @@ import { z } from 'zod'
 import type { CaseOutcome, CheckContext } from '../../grading/index.js'
 import type { QaApp } from '../app.js'
 import { withQaSession } from '../browser/session.js'
-import { criterion } from '../models/criteria.js'
+import { criterionSchema } from '../models/criteria.js'
 import { numbered, readable, stepsInWords } from '../output/report.js'
 import { assertionWords } from '../replay/describe.js'
-import { type QaReplay, replay } from '../replay/format.js'
+import { type QaReplay, replaySchema } from '../replay/format.js'
 import { play, type ReplayOutcome } from '../replay/play.js'
 import { serveApp } from './served-app.js'
 
@@ -14,13 +14,13 @@ const savedReplay = z.object({
   name: z.string(),
   /** The criterion that it decides. Without one, it is a fault that the explorer once confirmed. */
   criterion: z.string().optional(),
-  replay,
+  replay: replaySchema,
 })
 export type SavedReplay = z.infer<typeof savedReplay>
 
 const savedState = z.object({
   format: z.literal(1),
-  criteria: z.array(criterion).optional(),
+  criteria: z.array(criterionSchema).optional(),
   replays: z.array(savedReplay),
 })
 /** What a `qa:` check carries from one grading to the next. */

@@ -6,7 +6,7 @@ import { isConfirmed, type QaFinding } from '../confirm.js'
 import { type Inspection, inspect } from '../inspect.js'
 import { type Criterion, writeCriteria } from '../models/criteria.js'
 import { providerOf } from '../models/providers.js'
-import { criteriaFindings, findingOf, masked, readable, summaryOf } from '../output/report.js'
+import { criteriaFindings, findingOf, maskFinding, readable, summaryOf } from '../output/report.js'
 import type { QaReplay } from '../replay/format.js'
 import type { ReplayOutcome } from '../replay/play.js'
 import { createAppMask, passwordsIn } from '../secrets.js'
@@ -111,5 +111,5 @@ function collectFindings({ folder, served }: QaStepContext, { findings, criteria
     return path
   }
   const all = [...findings.map((found) => findingOf(found, savePicture(found))), ...criteriaFindings(criteria)]
-  return all.map((finding) => masked(finding, createAppMask(served.app)))
+  return all.map((finding) => maskFinding(finding, createAppMask(served.app)))
 }

@@ -51,7 +51,7 @@ export async function destroy(walk: RecordedWalk, control: Control, name: string
   const isThere = named !== undefined && textPattern(visit.expand(named)).test(walk.view.text)
   const dry = isDry || undefined
   await walk.do({ do: 'click', target, dismiss: true, dry })
-  const cancel = appeared(walk, before).some(isAgreement) ? appeared(walk, before).find(isCancel) : undefined
+  const cancel = newControls(walk, before).some(isAgreement) ? newControls(walk, before).find(isCancel) : undefined
   if (cancel || visit.dialogs.some(({ type }) => type === 'confirm')) {
     if (cancel) await walk.do({ do: 'click', target: await walk.targetOf(cancel) })
     await walk.linger()
@@ -60,7 +60,7 @@ export async function destroy(walk: RecordedWalk, control: Control, name: string
     if (isThere && isBack && !(await expect(walk, { that: 'shows', text: named }, { title, name: `cancel ${name}` })))
       return
     await walk.do({ do: 'click', target, dry })
-    const yes = appeared(walk, before).findLast(isAgreement)
+    const yes = newControls(walk, before).findLast(isAgreement)
     if (yes) await walk.do({ do: 'click', target: await walk.targetOf(yes) })
   }
   if (record && isRemoval(control) && JSON.stringify(target).includes(record))
@@ -68,7 +68,7 @@ export async function destroy(walk: RecordedWalk, control: Control, name: string
   else if (isDry && control.row) await emptyList(walk, control)
 }
 
-function appeared({ view }: RecordedWalk, before: BeforeAction): Control[] {
+function newControls({ view }: RecordedWalk, before: BeforeAction): Control[] {
   const old = new Set(before.view.controls.map(signatureOf))
   return view.controls.filter((control) => !old.has(signatureOf(control)))
 }

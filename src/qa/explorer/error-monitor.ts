@@ -7,7 +7,7 @@ import type { BugCandidate, Segment } from '../candidates.js'
 import { findAxeFaults } from '../faults/axe.js'
 import { errorFault, responseFault } from '../faults/event-faults.js'
 import { type PageFault, severityOf } from '../faults/fault.js'
-import { crash, findViewFaults } from '../faults/page-faults.js'
+import { crashFault, findViewFaults } from '../faults/page-faults.js'
 import { pageOf, patternOf } from '../marks.js'
 import { assertionWords, sentence } from '../replay/describe.js'
 import type { ExplorationLog } from './exploration-log.js'
@@ -31,18 +31,18 @@ export class ErrorMonitor {
   constructor(private readonly walk: WalkState) {}
 
   noteEvents(): void {
-    this.note(this.takeNewEvents())
+    this.noteFaults(this.takeNewEvents())
   }
 
   async noteAll(): Promise<void> {
     const { visit, view, log, path } = this.walk
     const events = this.takeNewEvents()
     log.hasMetLogin ||= !visit.app.saved && isLoginWall(view)
-    if (visit.status >= 400) return this.note(events)
+    if (visit.status >= 400) return this.noteFaults(events)
     log.pages.add(pageOf(path))
     const isNew = ({ kind, key, doubt }: PageFault) =>
       this.shown.size < this.shown.add(`${kind} ${key} ${path} ${doubt}`).size
-    this.note([...events, ...(await findViewFaults(visit, view)).filter(isNew)])
+    this.noteFaults([...events, ...(await findViewFaults(visit, view)).filter(isNew)])
   }
 
   async noteAxe(): Promise<void> {
@@ -60,7 +60,7 @@ export class ErrorMonitor {
     this.read.errors += errors.length
     for (const text of visit.logged.splice(0)) this.noteLogged(text)
     return [
-      ...(visit.hasCrashed ? [crash] : []),
+      ...(visit.hasCrashed ? [crashFault] : []),
       ...responses.flatMap((response) => responseFault(visit, response) ?? []),
       ...errors.map((error) => errorFault(visit, error)),
     ]
@@ -80,7 +80,7 @@ export class ErrorMonitor {
   }
 
   /** What follows from a fault in the same step is part of that fault, not another. */
-  private note(faults: PageFault[]): void {
+  private noteFaults(faults: PageFault[]): void {
     const sure = faults.filter(({ doubt }) => !doubt)
     const isTravel = this.walk.segments.at(-1)?.isTravel
     const cause =

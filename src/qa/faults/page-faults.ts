@@ -12,7 +12,7 @@ import { leakedValueFaults, sourceWords } from './leaked-values.js'
 const leastOverflow = 20
 const notFound = /^((error )?404\W*)?((page )?not found|page does(n.t| not) exist|no such page)\W*(404\W*)?$|^404$/i
 
-export const crash: PageFault = {
+export const crashFault: PageFault = {
   kind: 'crash',
   key: '',
   title: 'The page crashes',
@@ -21,7 +21,7 @@ export const crash: PageFault = {
 
 /** All that a visit has shown so far of one kind of fault. */
 export async function findFaultsOfKind(visit: BrowserVisit, kind: FaultKind, key: string): Promise<PageFault[]> {
-  if (kind === 'crash') return visit.hasCrashed ? [crash] : []
+  if (kind === 'crash') return visit.hasCrashed ? [crashFault] : []
   if (kind === 'error') return visit.errors.map((error) => errorFault(visit, error))
   if (kind === 'axe') return findAxeFaults(visit, key.split(' ')[0])
   const isAnswer = /^[A-Z]+ /.test(key) && kind !== 'junk'

@@ -2,12 +2,12 @@ import { z } from 'zod'
 import { Interrupted, oneLine } from '../../support/index.js'
 import type { ModelPool } from './model-pool.js'
 
-export const criterion = z.object({
+export const criterionSchema = z.object({
   text: z.string(),
   /** Whether nobody wrote it, but any user would expect it. */
   isImplied: z.boolean(),
 })
-export type Criterion = z.infer<typeof criterion>
+export type Criterion = z.infer<typeof criterionSchema>
 
 const mostCriteria = 40
 

@@ -3,13 +3,13 @@ import { describeTarget } from '../browser/target.js'
 import type { BrowserVisit } from '../browser/visit.js'
 import { severities } from '../faults/fault.js'
 import {
-  assertion,
+  assertionSchema,
   Diverged,
   deviceNames,
   type ElementTarget,
+  elementStates,
   type ReplayAssertion,
   type ReplayStep,
-  states,
 } from '../replay/format.js'
 
 // The schemas are flat, since not every provider takes unions.
@@ -29,7 +29,7 @@ const claim = {
   name: words('its whole accessible name'),
   css: words('a selector, for an element with no ref, such as `[contenteditable] b`'),
   times: z.number().optional(),
-  is: z.enum(states).optional(),
+  is: z.enum(elementStates).optional(),
   property: z.string().optional(),
 }
 type Claim = z.infer<z.ZodObject<typeof claim>>
@@ -93,7 +93,7 @@ export async function resolveAssertion(visit: BrowserVisit, input: Claim): Promi
   }[that]
   // Every page shows a blank.
   const isBlank = that !== 'value' && 'text' in fields && !text?.trim()
-  const parsed = assertion.safeParse({ that, ...fields })
+  const parsed = assertionSchema.safeParse({ that, ...fields })
   if (isBlank || !parsed.success)
     throw new Diverged(`"${that}" needs ${Object.keys(fields).join(', ').replace('target', 'ref')}.`)
   return parsed.data

@@ -84,7 +84,7 @@ export function summaryOf({ obstacles, explored, criteria, usage }: Inspection, 
   ].filter((line) => typeof line === 'string')
 }
 
-export function masked(finding: Finding, mask: SecretMask): Finding {
+export function maskFinding(finding: Finding, mask: SecretMask): Finding {
   const { title, where, facts } = finding
   return {
     ...finding,

@@ -8,7 +8,7 @@ import type { ModelPool } from '../models/model-pool.js'
 import { withTexts } from '../replay/format.js'
 import { entryName, type OutFolder } from './folder.js'
 import { playwrightTest } from './playwright-test.js'
-import { criteriaFindings, findingOf, masked, readable, stepsOfFinding, summaryOf } from './report.js'
+import { criteriaFindings, findingOf, maskFinding, readable, stepsOfFinding, summaryOf } from './report.js'
 
 interface OutputContext {
   app: QaApp
@@ -31,7 +31,7 @@ export function writeFindings(inspection: Inspection, { app, out, modelPool, mas
     replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
   }))
   const summary = summaryOf(inspection, modelPool).map(mask)
-  const shownCriteria = criteriaFindings(inspection.criteria).map((finding) => masked(finding, mask))
+  const shownCriteria = criteriaFindings(inspection.criteria).map((finding) => maskFinding(finding, mask))
   const shown = [...entries.map((entry) => entry.shown), ...shownCriteria]
   const document: Findings = { format: 1, title: `QA of ${mask(app.url)}`, outcome, summary, findings: shown }
   writeJson(join(out.root, findingsFile), document)
@@ -56,7 +56,7 @@ function writeFinding(found: QaFinding, index: number, { app, out, mask }: Outpu
     trace: evidence?.trace ? out.write(`${folder}/trace.zip`, evidence.trace) : null,
   }
   const picture = files.screenshot ? relative(out.root, files.screenshot) : undefined
-  const shown = masked(findingOf(found, picture), mask)
+  const shown = maskFinding(findingOf(found, picture), mask)
   if (files.replay && isConfirmed(found)) shown.facts.push({ name: 'Replay', text: files.replay })
   return { finding: { ...texts, severity, confirmed: isConfirmed(found), device: found.device, ...files }, shown }
 }

@@ -92,10 +92,7 @@ function nearest(text: string, wanted: string): string {
 type ElementAssertion = Extract<ReplayAssertion, { that: 'state' | 'value' | 'style' }>
 type Styled = { getComputedStyle(element: unknown): { getPropertyValue(name: string): string } }
 
-async function readElement(
-  locator: Locator,
-  assertion: ElementAssertion
-) {
+async function readElement(locator: Locator, assertion: ElementAssertion) {
   if (assertion.that === 'style') {
     return locator.evaluate(
       (element, name) => (globalThis as unknown as Styled).getComputedStyle(element).getPropertyValue(name),
@@ -103,9 +100,9 @@ async function readElement(
     )
   }
   if (assertion.that === 'value') {
- const value = await locator.evaluate((field) => field.selectedOptions?.[0]?.label ?? field.value ?? field.innerText)
- return String(value)
-}
+    const value = await locator.evaluate((field) => field.selectedOptions?.[0]?.label ?? field.value ?? field.innerText)
+    return String(value)
+  }
   if (isAboutPresence(assertion)) return (await locator.count()) > 0 ? 'visible' : 'absent'
   if (/checked/.test(assertion.is)) return (await locator.isChecked()) ? 'checked' : 'unchecked'
   return (await locator.isEnabled()) ? 'enabled' : 'disabled'

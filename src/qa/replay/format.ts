@@ -36,14 +36,14 @@ export const faultKinds = [
   'axe',
 ] as const
 
-export const states = ['checked', 'unchecked', 'enabled', 'disabled', 'visible', 'absent'] as const
+export const elementStates = ['checked', 'unchecked', 'enabled', 'disabled', 'visible', 'absent'] as const
 
-export const assertion = z.discriminatedUnion('that', [
+export const assertionSchema = z.discriminatedUnion('that', [
   z.strictObject({ that: z.literal('shows'), text: words, target: target.optional() }),
   z.strictObject({ that: z.literal('hides'), text: words, target: target.optional() }),
   z.strictObject({ that: z.literal('count'), text: words, times: z.int().positive(), target: target.optional() }),
   z.strictObject({ that: z.literal('value'), target, text: z.string() }),
-  z.strictObject({ that: z.literal('state'), target, is: z.enum(states) }),
+  z.strictObject({ that: z.literal('state'), target, is: z.enum(elementStates) }),
   z.strictObject({ that: z.literal('style'), target, property: words, text: words }),
   z.strictObject({ that: z.literal('address'), text: words }),
   z.strictObject({
@@ -55,7 +55,7 @@ export const assertion = z.discriminatedUnion('that', [
   }),
 ])
 /** What holds when the app is right. */
-export type ReplayAssertion = z.infer<typeof assertion>
+export type ReplayAssertion = z.infer<typeof assertionSchema>
 export type NoFaultAssertion = Extract<ReplayAssertion, { that: 'no-fault' }>
 
 const answers = {
@@ -71,20 +71,20 @@ const step = z.discriminatedUnion('do', [
   z.strictObject({ do: z.enum(['click', 'double-click', 'hover']), target, ...answers }),
   z.strictObject({ do: z.enum(['fill', 'type', 'select', 'press']), target, text: z.string(), ...answers }),
   /** If this does not hold, the replay has diverged, and its assertion would mean nothing. */
-  z.strictObject({ do: z.literal('see'), assertion }),
+  z.strictObject({ do: z.literal('see'), assertion: assertionSchema }),
 ])
 export type ReplayStep = z.infer<typeof step>
 
-export const replay = z.strictObject({
+export const replaySchema = z.strictObject({
   format: z.literal(1),
   title: z.string(),
   device: z.enum(deviceNames).default('desktop'),
   /** Whether it was recorded behind a login. */
   login: z.boolean().optional(),
   steps: z.array(step).refine((steps) => steps[0]?.do === 'open', 'must begin with an "open" step'),
-  assertion,
+  assertion: assertionSchema,
 })
-export type QaReplay = z.infer<typeof replay>
+export type QaReplay = z.infer<typeof replaySchema>
 
 /** A replay could not do what it says. That is neither a pass nor a failure. */
 export class Diverged extends Error {}
