@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os'
-import type { Files } from '../store/index.js'
+import type { Files, Finding, TreeId } from '../store/index.js'
 import { count, someOf } from '../support/index.js'
 import type { TestEnvironment } from '../test-environment/index.js'
 import { type BaseTests, isNew, resultOnBase, runBaseTests } from './change/base-tests.js'
@@ -17,6 +17,7 @@ import {
   findUnprotectedLines,
   idOf,
 } from './results/audit-result.js'
+import { listFindings } from './results/findings.js'
 import { labelTests } from './results/label.js'
 import { findLosses } from './results/losses.js'
 
@@ -132,4 +133,18 @@ function listNotes(
     parsed.unmutated.length > 0 && `Not mutated, since the tests load too much code: ${listed(parsed.unmutated)}.`,
     reused > 0 && `Reused ${count(reused, 'result')} of an earlier audit.`,
   ].filter((note) => note !== false)
+}
+
+const stepBudgetMs = 3 * 60_000
+
+/** Audits the tests that a step's work added to `base`, for a plan that has `audit: true`. */
+export async function auditStep(environment: TestEnvironment, base: TreeId, tree: TreeId): Promise<Finding[]> {
+  const { store } = environment.runtime
+  const options = { timeoutMs: stepBudgetMs }
+  const audit = await auditTrees(environment, await store.files(base), await store.files(tree), options)
+  // A step is judged by sealed checks that the audit does not run, so a line without a test of the agent's is no news.
+  if (audit.tests.length === 0) return listFindings({ ...audit, unprotected: [] })
+  const facts = audit.notes.map((text) => ({ name: 'Note', text }))
+  const notes: Finding = { source: 'audit', title: 'What the audit left out', label: 'note', weight: 'advice', facts }
+  return [...listFindings(audit), ...(facts.length > 0 ? [notes] : [])]
 }

@@ -1,7 +1,6 @@
 // How instrumented code calls the helpers in assets/audit. Where those are absent, as in a child process, it runs unchanged.
 import { isPythonFile } from '../runners/index.js'
 import { endOf, kindOf, namedChildren, type SyntaxNode, startOf, textOf } from '../support/index.js'
-import { applyWraps, type Wrap, wrapNode } from './wraps.js'
 
 const scriptHooks = `
 ;function __tieoffOn(id) { return globalThis.__tieoff ? globalThis.__tieoff.on(id) : false }
@@ -56,4 +55,36 @@ export function firstInPythonBlock(block: SyntaxNode | undefined, text: string, 
 export function replaceInside(outer: SyntaxNode, inner: SyntaxNode, replacement: string): string {
   const [text, start] = [textOf(outer), startOf(outer)]
   return text.slice(0, startOf(inner) - start) + replacement + text.slice(endOf(inner) - start)
+}
+
+/** Text to put around a part of a file. Nothing is ever taken out, so wraps nest freely. */
+export interface Wrap {
+  start: number
+  end: number
+  before: string
+  after: string
+}
+
+export function wrapNode(node: SyntaxNode, before: string, after = ''): Wrap {
+  return { start: startOf(node), end: endOf(node), before, after }
+}
+
+/** Of two wraps on the same part, the earlier goes outside. */
+function applyWraps(text: string, wraps: Wrap[]): string {
+  const open: Wrap[] = []
+  let [result, at] = ['', 0]
+  const put = (index: number, added: string) => {
+    result += text.slice(at, index) + added
+    at = index
+  }
+  const closeUpTo = (index: number) => {
+    for (let last = open.at(-1); last && last.end <= index; last = open.at(-1)) put(last.end, open.pop()?.after ?? '')
+  }
+  for (const wrap of wraps.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    closeUpTo(wrap.start)
+    put(wrap.start, wrap.before)
+    open.push(wrap)
+  }
+  closeUpTo(text.length)
+  return result + text.slice(at)
 }

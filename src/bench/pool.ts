@@ -5,9 +5,11 @@ import {
   type AttemptState,
   attemptLeftProgress,
   fold,
+  formatCost,
   isAgentDue,
   type Progress,
   type ProgressOptions,
+  type RecordedProgress,
 } from '../engine/index.js'
 import type { Journal } from '../store/index.js'
 import { InputError, Interrupted, isOperationalError, messageOf } from '../support/index.js'
@@ -19,7 +21,6 @@ import {
 } from './attempt/attempt-handle.js'
 import { forgetSharedError, forkPoint, isOver, openAttemptJournal, shareEnding } from './attempt/fork.js'
 import { AttemptWorkdir } from './attempt/workdir.js'
-import type { Budget } from './budget.js'
 import type { AgentConfig } from './config/agents.js'
 import type { AttemptSpec, ForkGroup } from './matrix.js'
 
@@ -36,7 +37,7 @@ export interface Executor {
   signal: AbortSignal
 }
 
-export interface PoolOptions extends ProgressOptions {
+interface PoolOptions extends ProgressOptions {
   jobs?: number
   executor?: Executor
   budget: Budget
@@ -144,5 +145,30 @@ export class AttemptPool {
   #readState({ planned }: AttemptSpec): AttemptState | undefined {
     const journal = openAttemptJournal(this.context.out, planned.id)
     return journal && fold(journal.events)
+  }
+}
+
+/** Keeps a whole benchmark to its budget. A round that has begun is finished, since cutting it short would count against the agent. */
+export class Budget {
+  #unpricedAgent: string | undefined
+
+  constructor(
+    private readonly limit: number | undefined,
+    /** In US dollars, with each shared round counted once. */
+    private spent: number,
+  ) {}
+
+  record({ cost = 0, unpricedAgent }: RecordedProgress): void {
+    this.spent += cost
+    this.#unpricedAgent = unpricedAgent ?? this.#unpricedAgent
+  }
+
+  /** Why no agent may be called again. */
+  get stopReason(): string | undefined {
+    if (this.limit === undefined) return undefined
+    if (this.#unpricedAgent)
+      return `${this.#unpricedAgent} reports tokens but no cost, so the budget cannot be kept. Set "prices" in a config file, then repeat the command.`
+    if (this.spent < this.limit) return undefined
+    return `The budget of ${formatCost(this.limit)} is spent (${formatCost(this.spent)}). To go on, repeat the command with a higher --budget.`
   }
 }

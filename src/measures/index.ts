@@ -1,9 +1,18 @@
 export { analyse } from './analysis/analyse.js'
 export { type AttemptResult, summariseAttempts } from './analysis/attempts.js'
 export { type ClaimLabels, claimLabelsPath, type Recall, readClaimLabels, recallPath } from './annotations.js'
-export type { AgentEstimate, BenchEstimate, EstimateRange } from './bench-estimate.js'
 export { keyOf, listGroups } from './group-by.js'
-export type { BenchResults, Comparison, Estimate, GroupName, GroupResult, Measure } from './results.js'
+export type {
+  AgentEstimate,
+  BenchEstimate,
+  BenchResults,
+  Comparison,
+  Estimate,
+  EstimateRange,
+  GroupName,
+  GroupResult,
+  Measure,
+} from './results.js'
 export {
   measureReviewers,
   type Review,

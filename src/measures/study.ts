@@ -45,10 +45,8 @@ export function readStudy(folder: string, visit?: AttemptVisitor): Study {
     const inherited = journal?.parent?.sequence ?? 0
     if (!history || history.launch.sequence < inherited) {
       const startsFrom = planned.arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
-      return withTaskColumns(
-        unbegunRows(identity, chain.steps ?? [''], startsFrom, attempt.error !== undefined),
-        chain.task,
-      )
+      const unbegun = unbegunRows(identity, chain.steps ?? [''], startsFrom, attempt.error !== undefined)
+      return withTaskColumns(unbegun, chain.task)
     }
     addSpending(spent, history, inherited)
     const own = withTaskColumns(attemptRows(identity, history, inherited), chain.task)

@@ -37,7 +37,7 @@ export { type ChainFolder, type ChainManifest, chainFolderParts, isChainFolder }
 export { type FolderPlan, readChainFolder } from './folder/read-folder.js'
 export { writeChainFolder } from './folder/write-folder.js'
 export type { HarborArtifact, HarborHealthCheck } from './harbor/config.js'
-export { tarExclusion } from './harbor/exclusions.js'
+export { tarExclusion } from './harbor/config.js'
 export {
   type AllowedHosts,
   environmentsOf,

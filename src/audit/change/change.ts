@@ -4,9 +4,9 @@ import {
   findSuites,
   hasTestName,
   isJavaScriptFile,
+  isJavaScriptTestFile,
   isPythonFile,
-  isPythonTestFile as isPythonTest,
-  isJavaScriptTestFile as isScriptTest,
+  isPythonTestFile,
   type ProjectFiles,
   projectSurfaces,
   type Suite,
@@ -43,18 +43,14 @@ const isCode = (file: string) => isJavaScriptFile(file) || isPythonFile(file)
 /** A compiler checks these, and nothing in them runs. */
 export const isTypeTest = (file: string) => /\.(test|spec)-d\.[cm]?tsx?$/.test(file)
 
-export async function readChange(
-  { runtime, settings }: TestEnvironment,
-  base: Files,
-  files: Files,
-): Promise<AuditedChange> {
-  const { store } = runtime
+export async function readChange(environment: TestEnvironment, base: Files, files: Files): Promise<AuditedChange> {
+  const { store } = environment.runtime
   const [before, now] = [viewTree(store, base), viewTree(store, files)]
   const changed = changedPaths(base, files)
   const code = [...filterFiles(files, (path, entry) => isCode(path) && !isLink(entry)).keys()]
-  const isNamedTest = (file: string) => isScriptTest(file) || isPythonTest(file)
+  const isNamedTest = (file: string) => isJavaScriptTestFile(file) || isPythonTestFile(file)
   const named = changed.filter((file) => files.has(file) && isNamedTest(file))
-  const found = await findSuites(now, settings.suite, named)
+  const found = await findSuites(now, environment.settings.suite, named)
   // A runner that cannot be audited may have another that runs its tests, as pytest runs those of unittest.
   const suites = await Promise.all(
     found.map((suite) => {
@@ -71,7 +67,7 @@ export async function readChange(
     const holdsTests =
       /^\s*(await )?[xf]?(describe|it|test|suite)(\.\w+)*[(`]/m.test(text) &&
       !/(^|\/)_*(fixtures?|helpers?|support)_*\//.test(file)
-    if (isPythonFile(file) ? isPythonTest(file) : hasTestName(file) || holdsTests) tests.add(file)
+    if (isPythonFile(file) ? isPythonTestFile(file) : hasTestName(file) || holdsTests) tests.add(file)
   }
   const imports = await ImportGraph.build(now, code)
   // A table of cases or a class of tests may lie in another file. A hook that every file loads says nothing about any one.

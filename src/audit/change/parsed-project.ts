@@ -69,9 +69,8 @@ export async function parseProject(change: AuditedChange): Promise<ParsedProject
   )
   const selfContained = new Set<string>()
   for (const file of [...touched, ...neighbours]) {
-    const own = await Promise.all(
-      (await imports.findLoadedFiles([file])).filter(change.isSurface).map((each) => now.read(each)),
-    )
+    const testSide = (await imports.findLoadedFiles([file])).filter(change.isSurface)
+    const own = await Promise.all(testSide.map((each) => now.read(each)))
     if (!own.some((text) => leavesTraces.test(text ?? ''))) selfContained.add(file)
   }
   const mutants = sources.flatMap((source) => source.mutants)

@@ -1,7 +1,6 @@
 // The parts of mutation that are the same in JavaScript and Python.
 import { type SyntaxNode, textOf } from '../../support/index.js'
-import { replaceInside } from '../instrument.js'
-import { type Wrap, wrapNode } from '../wraps.js'
+import { replaceInside, type Wrap, wrapNode } from '../instrument.js'
 import type { ExpressionVariant, MutantEdit } from './mutant.js'
 
 const swaps: Record<string, string[]> = {

@@ -1,5 +1,5 @@
 import type { SyntaxNode } from '../../support/index.js'
-import type { Wrap } from '../wraps.js'
+import type { Wrap } from '../instrument.js'
 
 /**
  * `logic` changes a decision, an operator or a constant. `value` shifts what a function returns and keeps its type.

@@ -13,9 +13,9 @@ import {
   textOf,
 } from '../../support/index.js'
 import { instrument } from '../instrument.js'
-import { findJavaScriptMutations } from './javascript-statements.js'
+import { findJavaScriptMutations } from './javascript.js'
 import type { Mutant, MutantEdit } from './mutant.js'
-import { findPythonMutations } from './python-statements.js'
+import { findPythonMutations } from './python.js'
 
 /** A source file and its mutants. */
 export interface MutatedSource {
@@ -77,11 +77,7 @@ function changedLines(before: string, text: string): Set<number> {
 }
 
 /** The lines that an edit touches, before and after, each as one line. */
-function describeEdit(
-  { node, replacement }: MutantEdit,
-  lines: string[],
-  text: string,
-): Pick<Mutant, 'before' | 'after'> {
+function describeEdit({ node, replacement }: MutantEdit, lines: string[], text: string) {
   const { start, end } = node.range()
   const head = text.slice(text.lastIndexOf('\n', start.index - 1) + 1, start.index).slice(-100)
   const tail = (lines[end.line] ?? '').slice(end.index - text.lastIndexOf('\n', end.index - 1) - 1)
@@ -93,9 +89,8 @@ function describeEdit(
 function decidesThrow(node: SyntaxNode, throwing: RegExp): boolean {
   const guard = enclosingNode(node, /^(if_statement|elif_clause)$/)
   const condition = fieldOf(guard, 'condition')
-  return (
-    condition !== undefined && containsNode(condition, node) && throwing.test(textOf(fieldOf(guard, 'consequence')))
-  )
+  if (!condition || !containsNode(condition, node)) return false
+  return throwing.test(textOf(fieldOf(guard, 'consequence')))
 }
 
 /** Whether a function returns nothing and stores nothing, as a validator does. */

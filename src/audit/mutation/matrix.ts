@@ -28,9 +28,8 @@ export class MutationMatrix {
 
   /** The mutants on changed lines. Of those that alter a returned value, only one that is reached fits its type. */
   changed(): Mutant[] {
-    return this.mutants.filter(
-      (each) => each.isOnChangedLine && (each.kind !== 'value' || this.testsReaching(each).length > 0),
-    )
+    const fits = (mutant: Mutant) => mutant.kind !== 'value' || this.testsReaching(mutant).length > 0
+    return this.mutants.filter((mutant) => mutant.isOnChangedLine && fits(mutant))
   }
 
   /** The usable tests that could notice a mutant. */

@@ -1,6 +1,5 @@
 import type { ParsedProject } from '../change/parsed-project.js'
 import type { AuditContext } from '../context.js'
-import type { Mutant } from '../mutants/mutant.js'
 import { labelTests } from '../results/label.js'
 import type { OnBase } from '../results/test-evidence.js'
 import { isFailure } from '../runs/file-run.js'
@@ -35,7 +34,7 @@ export async function runMutations(
   let reused = (await stored?.restore(dry.tests)) ?? 0
   try {
     matrix.isPartial = parsed.neighbours.length > 0 && context.change.touched.length > 0
-    if (matrix.isPartial && (await settlesWithoutNeighbours(matrix, tester, dry.unviable, onBase)))
+    if (matrix.isPartial && (await settlesWithoutNeighbours(tester, dry, onBase)))
       return { matrix, isComplete: true, problems: dry.problems, untraced: [], reused }
     const { tests, problems } = await traceNeighbours(context, parsed, dry.runner)
     matrix.add(tests)
@@ -52,12 +51,8 @@ export async function runMutations(
 }
 
 /** Whether every new test pins the change, and the changed files' tests catch every mutant on its lines. */
-async function settlesWithoutNeighbours(
-  matrix: MutationMatrix,
-  tester: MutationTester,
-  unviable: Set<Mutant>,
-  onBase: OnBase,
-) {
+async function settlesWithoutNeighbours(tester: MutationTester, { unviable }: DryRun, onBase: OnBase) {
+  const { matrix } = tester
   const mutants = matrix.changed().filter((mutant) => !unviable.has(mutant))
   const couldSettle =
     matrix.tests.every((test) => !test.isNew || test.unusable || isFailure(onBase(test))) &&

@@ -31,7 +31,7 @@ export class MutationTester {
   constructor(
     private readonly context: AuditContext,
     private readonly runner: MutantRunner,
-    private readonly matrix: MutationMatrix,
+    readonly matrix: MutationMatrix,
     private readonly decideLabels: () => Map<TracedTest, LabelDecision>,
   ) {}
 

@@ -97,12 +97,12 @@ function testsIn(file: string, fileResults: FileRunResult[], { mutants, testFile
   const assertions = new Map(parsedFiles.flatMap((each) => each.assertions).map((each) => [each.id, each]))
   // A file may inherit tests that are written in another.
   const definitions = new Map(parsedFiles.flatMap((each) => each.definitions).map((each) => [each.id, each]))
+  const turnsOutside = fileResults.map((each) => each.outside?.turns ?? 0)
   const assertsOutsideTests = fileResults.some((each) => each.outside?.assertions.length)
   return [...(fileResults[0]?.tests.keys() ?? [])].map((name) => {
     const observations = fileResults.map(({ tests }): ObservedTest => tests.get(name) ?? { outcome: 'unclear' })
-    const executed = [...new Set(observations.flatMap((observed) => observed.assertions ?? []))].flatMap(
-      (id) => assertions.get(id) ?? [],
-    )
+    const executedIds = new Set(observations.flatMap((observed) => observed.assertions ?? []))
+    const executed = [...executedIds].flatMap((id) => assertions.get(id) ?? [])
     const [definition] = observations.flatMap((observed) => definitions.get(observed.definition ?? -1) ?? [])
     // That no assertion was seen says something only of a test whose code was found.
     const isWatched = executed.length > 0 || (definition !== undefined && !assertsOutsideTests)
@@ -115,10 +115,7 @@ function testsIn(file: string, fileResults: FileRunResult[], { mutants, testFile
       reach: new Set(observations.flatMap(({ reach = [] }) => reach.filter((id) => mutants[id]?.isInFunction))),
       outside,
       ms: Math.min(...observations.map(({ ms = 0 }) => ms)),
-      turns: Math.max(
-        ...observations.map(({ turns = 0 }) => turns),
-        ...fileResults.map((each) => each.outside?.turns ?? 0),
-      ),
+      turns: Math.max(...observations.map(({ turns = 0 }) => turns), ...turnsOutside),
       unusable: whyUnusable(observations),
     }
   })

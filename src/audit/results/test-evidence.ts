@@ -1,4 +1,5 @@
 import { sort } from 'd3-array'
+import { groupBy } from '../../support/index.js'
 import type { Mutant } from '../mutants/mutant.js'
 import type { MutationMatrix } from '../mutation/matrix.js'
 import type { TracedTest } from '../mutation/trace.js'
@@ -40,9 +41,8 @@ export class TestEvidence {
     const rivals = [...this.kept].filter((other) => other.isNew && isFailure(this.onBase(other)))
     const isMissedBy = (mutant: Mutant) => (other: TracedTest) =>
       !this.matrix.catches(other, mutant) && (this.matrix.isTried(other, mutant) || !other.reach.has(mutant.id))
-    return (
-      rivals.length === 0 || this.asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
-    )
+    if (rivals.length === 0) return true
+    return this.asserted.some((mutant) => mutant.isOnChangedLine && rivals.every(isMissedBy(mutant)))
   }
 
   /** Whether it fails on the base for a fault in what was there. */
@@ -52,9 +52,8 @@ export class TestEvidence {
   }
 
   withOutcome(...outcomes: MutantOutcome[]): Mutant[] {
-    return [...this.matrix.resultsOf(this.test)].flatMap(([mutant, { outcome }]) =>
-      outcomes.includes(outcome) ? mutant : [],
-    )
+    const results = [...this.matrix.resultsOf(this.test)]
+    return results.flatMap(([mutant, { outcome }]) => (outcomes.includes(outcome) ? mutant : []))
   }
 
   keptReaching(mutant: Mutant): TracedTest[] {
@@ -64,10 +63,8 @@ export class TestEvidence {
   /** Whether every kept test is known to let a mutant through. */
   isAlone(mutant: Mutant): boolean {
     const { matrix } = this
-    return (
-      !matrix.isPartial &&
-      this.keptReaching(mutant).every((other) => matrix.isTried(other, mutant) && !matrix.catches(other, mutant))
-    )
+    const misses = (other: TracedTest) => matrix.isTried(other, mutant) && !matrix.catches(other, mutant)
+    return !matrix.isPartial && this.keptReaching(mutant).every(misses)
   }
 
   isComplete(): boolean {
@@ -82,13 +79,12 @@ export class TestEvidence {
   findCoveringTests(): TracedTest[] {
     const cover: TracedTest[] = []
     for (let left = this.caught; left.length > 0; ) {
-      const scores = new Map<TracedTest, number>()
-      for (const mutant of left)
-        for (const other of this.keptReaching(mutant))
-          if (this.matrix.catches(other, mutant)) scores.set(other, (scores.get(other) ?? 0) + 1)
-      const likeness = (other: TracedTest) =>
+      const catching = (mutant: Mutant) =>
+        this.keptReaching(mutant).filter((other) => this.matrix.catches(other, mutant))
+      const catches = groupBy(left.flatMap(catching), (other) => other)
+      const distance = (other: TracedTest) =>
         (other.file === this.test.file ? 0 : 1) + Math.abs(other.reach.size - this.test.reach.size)
-      const [best] = [...scores].sort(([a, first], [b, second]) => second - first || likeness(a) - likeness(b))[0] ?? []
+      const [best] = sort(catches.keys(), (other) => -(catches.get(other)?.length ?? 0), distance)
       if (!best) break
       cover.push(best)
       left = left.filter((mutant) => !this.matrix.catches(best, mutant))

@@ -6,10 +6,9 @@ import type { Files } from '../../store/index.js'
 import { assetPath, groupBy } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import { type AuditContext, prepareAuditTree } from '../context.js'
+import { prepareJavaScriptBatch, runInPytest } from './batches.js'
 import { driverStyleOf } from './drivers.js'
 import type { BatchResult, FileRun, FileRunResult, RunBatch } from './file-run.js'
-import { prepareJavaScriptBatch } from './javascript-batch.js'
-import { runInPytest } from './pytest-batch.js'
 import { watchVariables } from './watchdog.js'
 
 type PlannedBatch = Pick<RunBatch, 'suite' | 'runs'>

@@ -30,10 +30,8 @@ export function isConstant(node: SyntaxNode, scope: VariableScope, depth = 0): b
     // An object that is handed to anything else may come back changed.
     const isKept = (use: SyntaxNode) =>
       startOf(use) === startOf(only.name) || scope.assertions.some((each) => isAlone(use, each, scope))
-    return (
-      (primitive.test(kindOf(only.value)) && !/[[{(]/.test(textOf(only.value))) ||
-      scope.variablesIn(owner).every((use) => textOf(use) !== name || isKept(use))
-    )
+    const isPrimitive = primitive.test(kindOf(only.value)) && !/[[{(]/.test(textOf(only.value))
+    return isPrimitive || scope.variablesIn(owner).every((use) => textOf(use) !== name || isKept(use))
   })
 }
 
@@ -43,8 +41,6 @@ function isAlone(use: SyntaxNode, assertion: SyntaxNode, scope: VariableScope): 
     const [name = ''] = /^(call|call_expression|new_expression)$/.test(kindOf(outer)) ? namesIn(outer) : ['expect']
     return !/^(expect|assert|self|t)$/.test(name) && name !== textOf(use) && !scope.isBuiltin(name)
   }
-  return (
-    containsNode(assertion, use) &&
-    !use.ancestors().some((outer) => containsNode(assertion, outer) && isForeignCall(outer))
-  )
+  if (!containsNode(assertion, use)) return false
+  return !use.ancestors().some((outer) => containsNode(assertion, outer) && isForeignCall(outer))
 }

@@ -10,7 +10,7 @@ import {
   textOf,
   withoutBrackets,
 } from '../../support/index.js'
-import { functionKind } from '../mutants/javascript-statements.js'
+import { functionKind } from '../mutants/javascript.js'
 import { isConstant, type VariableScope } from './is-constant.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 
@@ -27,7 +27,10 @@ const builtin =
 const onMock = /\.mock\.(calls|lastCall|results|callCount)|\.(called\w*|notCalled|callCount|(first|last)Call|getCall)\b/
 const presence =
   /^(toBeDefined|not toBe(Undefined|Null)|exists?|not (undefined|null)|toBeTypeOf|an?|is(Defined|NotNull|Function|Object|Array|String|Number|Boolean)|typeOf)$/
+const presenceCondition =
+  /^typeof |^Array\.isArray\(|!==? (undefined|null)$|length >= 0$|instanceof (Object|Array|Function|Promise)$/
 const noThrow = /^(not (toThrow\w*|throws?)|doesNot(Throw|Reject))$/
+const requiredLibrary = /^require\(['"](?:node:)?(assert|chai)(\/strict)?['"]\)/
 const truth = /^(ok|isOk|toBeTruthy|)$/
 
 /** `imported` gives the module that each name of the file comes from. */
@@ -39,25 +42,19 @@ export function findAssertions(
   return findByKind(root, 'call_expression', 'member_expression').flatMap((node): ParsedAssertion[] => {
     if (textOf(fieldOf(node, 'property')) === 'should') return chainFrom(node, fieldOf(node, 'object'))
     if (kindOf(node) !== 'call_expression') return []
-    const callee = textOf(fieldOf(node, 'function')).replace(
-      /^require\(['"](?:node:)?(assert|chai)(\/strict)?['"]\)/,
-      '$1',
-    )
+    const callee = textOf(fieldOf(node, 'function')).replace(requiredLibrary, '$1')
     const [subject, expected] = namedChildren(fieldOf(node, 'arguments'))
     if (/^(\w+\.)?expect(\.(soft|poll))?$/.test(callee)) return chainFrom(node, subject)
     const [first = '', last = first] = /^(\w+)(?:(?:\.\w+)*\.(\w+))?$/.exec(callee)?.slice(1) ?? []
-    if (
-      /^((t|ctx|context|chai|sinon)\.)?assert(\.\w+)*$/.test(callee) ||
-      /^(node:)?assert(\/strict)?$/.test(imported.get(first) ?? '')
-    ) {
+    const isAssert = /^((t|ctx|context|chai|sinon)\.)?assert(\.\w+)*$/.test(callee)
+    const isFromAssert = /^(node:)?assert(\/strict)?$/.test(imported.get(first) ?? '')
+    if (isAssert || isFromAssert)
       return [{ node, subject, matcher: /^(assert|strict)$/.test(last) ? '' : last, expected }]
-    }
     // An assertion that cannot be looked into is taken at its word.
     const isOpaque =
       /(^|\.)(assert\.\w+|(assert|expect)([A-Z]\w*)?|(get|find)(All)?By(Role|Text|Label\w*|TestId)|fail|unreachable)$/
-    return isOpaque.test(callee) && !helpers.has(last)
-      ? [{ node, subject: undefined, matcher: 'opaque', expected }]
-      : []
+    if (!isOpaque.test(callee) || helpers.has(last)) return []
+    return [{ node, subject: undefined, matcher: 'opaque', expected }]
   })
 }
 
@@ -90,9 +87,8 @@ export function strengthOf(
   if (operands.every((operand) => isConstant(operand, scope)) || isSwallowed(node)) return 'constant'
   if (about === wanted) return kindOf(subject) === 'identifier' ? 'constant' : 'loose'
   if (/called|toHaveReturned/i.test(matcher) || onMock.test(about)) {
-    return /With|calls\[|calls\.(at|map)|Call\b|\.args\b/.test(matcher + about) || /^\[/.test(wanted)
-      ? 'mock'
-      : 'called'
+    const readsArguments = /With|calls\[|calls\.(at|map)|Call\b|\.args\b/.test(matcher + about)
+    return readsArguments || /^\[/.test(wanted) ? 'mock' : 'called'
   }
   if (noThrow.test(matcher)) return 'no-throw'
   const isNegated = /^not/.test(matcher)
@@ -114,12 +110,7 @@ function conditionStrength(written: SyntaxNode, otherwise: AssertionStrength): A
   const [text, operator] = [textOf(node), textOf(fieldOf(node, 'operator'))]
   if (/^(&&|\|\|)$/.test(operator))
     return strongest(namedChildren(node).map((part) => conditionStrength(part, 'loose'))) ?? otherwise
-  if (
-    /^typeof |^Array\.isArray\(|!==? (undefined|null)$|length >= 0$|instanceof (Object|Array|Function|Promise)$/.test(
-      text,
-    )
-  )
-    return 'presence'
+  if (presenceCondition.test(text)) return 'presence'
   if (/ >=? 0$/.test(text) || /^(instanceof|in)$/.test(operator)) return 'loose'
   return operator || /\.(every|some|includes|has|test|startsWith|endsWith|equals)\(/.test(text) ? 'value' : otherwise
 }
@@ -131,10 +122,8 @@ function isSwallowed(node: SyntaxNode): boolean {
 }
 
 export function buildScope(root: SyntaxNode, assertions: SyntaxNode[], imported: Map<string, string>): VariableScope {
-  const declared = findByKind(root, 'variable_declarator').map((each) => [
-    fieldOf(each, 'name'),
-    fieldOf(each, 'value'),
-  ])
+  const declarators = findByKind(root, 'variable_declarator')
+  const declared = declarators.map((each) => [fieldOf(each, 'name'), fieldOf(each, 'value')])
   const changes = findByKind(root, 'assignment_expression', 'augmented_assignment_expression', 'update_expression')
   const changed = changes.map((each) => [fieldOf(each, 'left') ?? fieldOf(each, 'argument')])
   const bindings = [...declared, ...changed].flatMap(([name, value]) => (name ? [{ name, value }] : []))
@@ -143,7 +132,7 @@ export function buildScope(root: SyntaxNode, assertions: SyntaxNode[], imported:
     variablesIn: (node) => findByKind(node, 'identifier', 'shorthand_property_identifier', 'this', 'import'),
     bindings,
     root,
-    functionKind: functionKind,
+    functionKind,
     assertions,
   }
 }

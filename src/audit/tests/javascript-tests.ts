@@ -11,9 +11,8 @@ import {
   startOf,
   textOf,
 } from '../../support/index.js'
-import { firstInBraces } from '../instrument.js'
-import { functionKind } from '../mutants/javascript-statements.js'
-import { type Wrap, wrapNode } from '../wraps.js'
+import { firstInBraces, type Wrap, wrapNode } from '../instrument.js'
+import { functionKind } from '../mutants/javascript.js'
 import { buildScope, findAssertions, strengthOf } from './javascript-assertions.js'
 import {
   codeOf,
@@ -27,6 +26,8 @@ import {
 
 const makesMock =
   /^((vi|jest)\.(fn|spyOn|mock|doMock|unstable_mockModule)|(\w+\.)?mock\.(fn|method|getter|module)|(sinon|sandbox)\.(stub|spy|mock|fake|replace)(\.\w+)?|td\.\w+|proxyquire|esmock)$/
+const definesTest =
+  /^([xf]?(it|test|specify)|\w+\.test|[a-z]\w*Test)(\.(?!extend|describe|before|after)\w+([(`<].*[)`])?)*$/s
 const setsAnswer = /\.(mock(Return|Resolved)Value(Once)?|returns|resolves)$/
 
 interface TestCall {
@@ -64,7 +65,7 @@ export function readJavaScriptTests(root: SyntaxNode, { file, nextId, helpers }:
       relevantMocks.find((each) => !ownerOf(each) && usesMock(each, test, imported))
     return {
       id: nextId(),
-      title: textOf(namedChildren(fieldOf(test.call, 'arguments'))[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
+      title: textOf(argumentsOf(test.call)[0]).replace(/^(['"`])(.*)\1$/s, '$2'),
       file,
       line: lineOf(test.call),
       code: codeOf(test.body),
@@ -86,29 +87,23 @@ export function readJavaScriptTests(root: SyntaxNode, { file, nextId, helpers }:
 }
 
 const calleeOf = (call: SyntaxNode) => textOf(fieldOf(call, 'function'))
+const argumentsOf = (call: SyntaxNode) => namedChildren(fieldOf(call, 'arguments'))
 
 function asTest(call: SyntaxNode): TestCall[] {
-  const parts = namedChildren(fieldOf(call, 'arguments'))
-  const body = fieldOf(
-    parts.findLast((part) => functionKind.test(kindOf(part))),
-    'body',
-  )
-  const isTest =
-    /^([xf]?(it|test|specify)|\w+\.test|[a-z]\w*Test)(\.(?!extend|describe|before|after)\w+([(`<].*[)`])?)*$/s.test(
-      calleeOf(call),
-    )
-  return body && isTest ? [{ call, body }] : []
+  const callback = argumentsOf(call).findLast((part) => functionKind.test(kindOf(part)))
+  const body = fieldOf(callback, 'body')
+  return body && definesTest.test(calleeOf(call)) ? [{ call, body }] : []
 }
 
 function answersOf(mock: SyntaxNode): string[] {
-  const last = namedChildren(fieldOf(mock, 'arguments')).at(-1)
+  const last = argumentsOf(mock).at(-1)
   const answer = kindOf(last) === 'arrow_function' ? fieldOf(last, 'body') : setsAnswer.test(calleeOf(mock)) && last
   return answer ? [textOf(answer).replace(/^\((.*)\)$/s, '$1')] : []
 }
 
 /** Whether a test uses a name that a mock outside it stands for: its variable, its method, or an export of its module. */
 function usesMock(mock: SyntaxNode, { body }: TestCall, imported: Map<string, string>): boolean {
-  const module = textOf(namedChildren(fieldOf(mock, 'arguments'))[0]).slice(1, -1)
+  const module = textOf(argumentsOf(mock)[0]).slice(1, -1)
   const statement = enclosingNode(mock, /^(expression_statement|lexical_declaration|variable_declaration)$/) ?? mock
   const names = [...namesIn(statement), ...[...imported].flatMap(([name, from]) => (from === module ? name : []))]
   return namesIn(body).some(

@@ -13,6 +13,7 @@ import {
 import { isConstant, type VariableScope } from './is-constant.js'
 import { type AssertionStrength, strongest } from './test-file.js'
 
+const asserts = /(^|\.)_?assert\w*$|^(pytest\.)?(raises|warns|deprecated_call)$|^(\w+_regression|snapshot)\./
 const types = 'int|float|str|bool|bytes|list|dict|set|tuple|object'
 const builtin = new RegExp(`^(${types}|len|sum|min|max|abs|round|sorted|range|type|isinstance|any|all|math)$`)
 const plainTypes = `[(, |]*((${types})[, |)]*)+`
@@ -20,6 +21,7 @@ const presence = new RegExp(
   `( is not | != )None$|^(callable|hasattr)\\(|^isinstance\\(.*, ${plainTypes}$|^type\\(.*\\) (is|==) (${types})$|^len\\(.*\\) >= 0$`,
   's',
 )
+const tellsValue = /^(not |all\(|any\()|\.(startswith|endswith|match|search|fullmatch|exists|equals|\w*close)\(/
 const onMock = /\.(called|call_count|await_count|call_args\w*|mock_calls|method_calls)\b/
 
 /** `assert` statements, calls that assert, and `if … raise`. */
@@ -29,11 +31,7 @@ export function findAssertions(root: SyntaxNode, helpers: ReadonlySet<string>): 
     if (kindOf(node) === 'if_statement')
       return /^(raise AssertionError|(pytest|self)\.fail\()/.test(textOf(fieldOf(node, 'consequence')))
     const callee = textOf(fieldOf(node, 'function'))
-    const name = callee.replace(/.*\./s, '')
-    return (
-      /(^|\.)_?assert\w*$|^(pytest\.)?(raises|warns|deprecated_call)$|^(\w+_regression|snapshot)\./.test(callee) &&
-      !helpers.has(name)
-    )
+    return asserts.test(callee) && !helpers.has(callee.replace(/.*\./s, ''))
   })
 }
 
@@ -64,14 +62,9 @@ function conditionStrength(written: SyntaxNode, scope: VariableScope, stubbed: s
     return strongest(namedChildren(node).map((part) => conditionStrength(part, scope, stubbed))) ?? 'value'
   if (presence.test(text)) return 'presence'
   const [left, right] = kindOf(node) === 'comparison_operator' ? namedChildren(node) : []
-  if (onMock.test(text) || !left) return onMock.test(text) ? mockStrength(text) : truthStrength(text)
+  if (onMock.test(text)) return mockStrength(text)
+  if (!left) return tellsValue.test(text) ? 'value' : 'loose'
   return / >=? 0$/.test(text) ? 'loose' : comparisonStrength(left, right, stubbed)
-}
-
-function truthStrength(text: string): AssertionStrength {
-  return /^(not |all\(|any\()|\.(startswith|endswith|match|search|fullmatch|exists|equals|\w*close)\(/.test(text)
-    ? 'value'
-    : 'loose'
 }
 
 function mockStrength(text: string): AssertionStrength {

@@ -9,8 +9,7 @@ import {
   type SyntaxNode,
   textOf,
 } from '../../support/index.js'
-import { firstInPythonBlock, indentOf } from '../instrument.js'
-import { type Wrap, wrapNode } from '../wraps.js'
+import { firstInPythonBlock, indentOf, type Wrap, wrapNode } from '../instrument.js'
 import { buildScope, findAssertions, strengthOf } from './python-assertions.js'
 import { codeOf, type FoundTests, namesIn, quoteCode, type TestDefinition, type TestFileInput } from './test-file.js'
 

@@ -1,5 +1,5 @@
 import { clip, findByKind, lineOf, oneLine, type SyntaxNode, textOf } from '../../support/index.js'
-import type { Wrap } from '../wraps.js'
+import type { Wrap } from '../instrument.js'
 
 /** What an assertion can tell, from the least to the most. */
 export const strengths = [

@@ -13,22 +13,13 @@ import {
   requireSandbox,
   type SandboxPolicy,
 } from '../../sandbox/index.js'
-import type { Store } from '../../store/index.js'
 import { isWithin, outermost } from '../../support/index.js'
 import { findStartedScript } from '../../test-environment/index.js'
-import { type AgentConfig, agentFlags, refusedHostWarning } from '../config/agents.js'
+import { type AgentConfig, agentFlags, certificatePaths, refusedHostWarning } from '../config/agents.js'
 import type { LoadedChain } from '../config/chains.js'
-import { certificatePaths } from '../config/model-hosts.js'
-import { openTaskGrading, taskHosts } from '../harbor/task/open.js'
+import { type BenchGradingOptions, openTaskGrading, taskHosts } from '../harbor/task/open.js'
 import { InstabilityMonitor } from './grading-cache.js'
-import { findInstalledCopies } from './installed-copies.js'
-
-interface AttemptEnvironmentOptions extends ProgressOptions {
-  store: Store
-  /** From `findHiddenPaths`. */
-  hidden: string[]
-  roundLimitMs: number
-}
+import { findInstalledCopies } from './hidden-paths.js'
 
 /** What runs one agent on one chain, and what grades it. Dispose of `grading` after. */
 export interface AttemptEnvironment {
@@ -44,7 +35,7 @@ export interface AttemptEnvironment {
 export async function openAttemptEnvironment(
   chain: LoadedChain,
   agentConfig: AgentConfig,
-  options: AttemptEnvironmentOptions,
+  options: BenchGradingOptions,
 ): Promise<AttemptEnvironment> {
   const monitor = new InstabilityMonitor()
   if (chain.task) {

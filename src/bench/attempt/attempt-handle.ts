@@ -71,7 +71,7 @@ export async function openBenchAttempt(
   const { store, work } = bench
   const roundLimitMs = attemptLimits(spec).timeoutMs
   const environment = await openAttemptEnvironment(chain, agentConfig, { ...options, ...bench, roundLimitMs })
-  const { grading: context, monitor, agentRuntime } = environment
+  const { grading, monitor, agentRuntime } = environment
   const workdir = new AttemptWorkdir(work, planned)
 
   const openJournal = async () => {
@@ -81,14 +81,14 @@ export async function openBenchAttempt(
   }
   const createParts = (recorder: Recorder): AttemptParts => {
     const { folder } = workdir
-    if (chain.task)
-      return openTaskAttempt(chain.task, { agentConfig, grading: context, recorder, work, workdir: folder })
+    if (chain.task) return openTaskAttempt(chain.task, { agentConfig, grading, recorder, work, workdir: folder })
     const workspace = new LocalWorkspace(agentRuntime, createWorkTree(folder, store, recorder.state))
-    return { workdir: folder, workspace, grader: bench.cache.wrapGrader(context, chain.key, monitor) }
+    return { workdir: folder, workspace, grader: bench.cache.wrapGrader(grading, chain.key, monitor) }
   }
   const folder = attemptFolder(bench.out, planned.id)
   const { onProgress } = options
-  const attempt = await openAttempt({ folder, project: chain.project, onProgress, context, openJournal, createParts })
+  const { project } = chain
+  const attempt = await openAttempt({ folder, project, onProgress, context: grading, openJournal, createParts })
   attempt.agent = agentConfig.agent ?? builtInAgent(agentConfig.design.agent ?? '', attempt)
   const { state } = attempt.recorder
   return {
@@ -102,12 +102,7 @@ export async function openBenchAttempt(
   }
 }
 
-async function advance(
-  attempt: Attempt,
-  workdir: AttemptWorkdir,
-  hasForks: boolean,
-  mayCall: () => boolean,
-): Promise<void> {
+async function advance(attempt: Attempt, workdir: AttemptWorkdir, hasForks: boolean, mayCall: () => boolean) {
   const { state, journal } = attempt.recorder
   const step = pendingStep(state)?.id ?? ''
   const needsForkCopy = () =>

@@ -74,10 +74,8 @@ const transientFailure = /timed? ?out|timeout (of|>|\()|exceeded timeout|passed 
 
 /** A runner has time limits and retries of its own, and `setup` depends on a registry. */
 function isSteady({ flaky, failures }: Verdict): boolean {
-  return (
-    flaky.length === 0 &&
-    !failures.some(({ test, message }) => test === unrunnableTests.setup || transientFailure.test(message))
-  )
+  if (flaky.length > 0) return false
+  return !failures.some(({ test, message }) => test === unrunnableTests.setup || transientFailure.test(message))
 }
 
 /** All that a grading may take from an attempt's past. Only what is there for reports is left out. */

@@ -43,11 +43,9 @@ export async function labelClaims(
       )
     }
     // Arms that share a step share its claim, and get one label.
-    const unlabelled = listGroups(
-      selected.filter(({ row }) => row.labelledDone === null),
-      ({ request, claim }) => keyOf(request, claim),
-    )
-    const questions = unlabelled.map((same): ReviewerQuestion => {
+    const unlabelled = selected.filter(({ row }) => row.labelledDone === null)
+    const sameClaims = listGroups(unlabelled, ({ request, claim }) => keyOf(request, claim))
+    const questions = sameClaims.map((same): ReviewerQuestion => {
       const [{ row, request, claim }] = same
       const saveAnswer = (text: string) => {
         const choice = parseChoice(text, 'claim', ['done', 'not done'])

@@ -7,13 +7,8 @@ export function parseChoice<Choice extends string>(
   label: string,
   choices: readonly Choice[],
 ): Choice | null {
-  const lines = text.split('\n').map((line) =>
-    line
-      .replace(/[*_`#]|\.\W*$/g, '')
-      .replace(/\s+/g, ' ')
-      .trim()
-      .toLowerCase(),
-  )
+  const withoutMarks = (line: string) => line.replace(/[*_`#]|\.\W*$/g, '')
+  const lines = text.split('\n').map((line) => withoutMarks(line).replace(/\s+/g, ' ').trim().toLowerCase())
   const choiceOn = (line: string) => choices.find((choice) => line.replace(/ ?: ?/, ':') === `${label}:${choice}`)
   return lines.map(choiceOn).findLast((choice) => choice !== undefined) ?? null
 }

@@ -1,19 +1,19 @@
 import { sum } from 'd3-array'
 import { count } from '../../support/index.js'
 import { keyOf, listGroups } from '../group-by.js'
-import type { BenchResults, GroupResult, Spent } from '../results.js'
+import type { BenchResults, Comparison, GroupName, GroupResult, Spent } from '../results.js'
 import type { StepRow } from '../rows/row.js'
 import { Bootstrap } from '../statistics/bootstrap.js'
 import type { Study } from '../study.js'
-import { attemptMeasures } from './attempt-measures.js'
-import { type AttemptResult, summariseAttempts } from './attempts.js'
+import { type AttemptResult, areRewardsShares, summariseAttempts } from './attempts.js'
 import { chooseClusters } from './clusters.js'
-import { type ComparedGroup, compareGroups, isSameAgent } from './comparisons.js'
 import { compounding } from './compounding.js'
-import { recallMeasures, stepMeasures } from './step-measures.js'
+import { attemptMeasures, recallMeasures, stepMeasures } from './group-measures.js'
 
-interface PlannedGroup extends ComparedGroup {
-  /** Those of the finished attempts. */
+interface PlannedGroup {
+  name: GroupName
+  /** The finished attempts, and their rows. */
+  attempts: AttemptResult[]
   rows: StepRow[]
   unfinished: number
   scripted: boolean
@@ -22,9 +22,8 @@ interface PlannedGroup extends ComparedGroup {
 /** Every measure of a study. The same rows and seed give the same results. */
 export function analyse({ rows, spent }: Pick<Study, 'rows' | 'spent'>, { seed = 1 } = {}): BenchResults {
   const bootstrap = new Bootstrap(seed)
-  const planned = listGroups(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm)).map(
-    toPlannedGroup,
-  )
+  const byGroup = listGroups(summariseAttempts(rows), ({ agent, model, arm }) => keyOf(agent, model, arm))
+  const planned = byGroup.map(toPlannedGroup)
   const groups = planned.map((own) => {
     const arms = planned.filter(({ name }) => isSameAgent(name, own.name))
     return measureGroup(own, arms, bootstrap)
@@ -98,4 +97,51 @@ function caveats(groups: GroupResult[], spent: Spent): string[] {
     spent.cost !== null && spent.isPartial && 'The cost of some rounds is unknown, so the total is a lower bound.',
   ]
   return notes.filter((note) => note !== false)
+}
+
+type Paired = 'completion' | 'clean' | 'regressions' | 'regressionsLeft' | 'reward' | 'solved'
+
+const isSameAgent = (a: GroupName, b: GroupName) => a.agent === b.agent && a.model === b.model
+
+/** Every two arms of one agent, and every two agents in one arm. */
+function compareGroups(sides: PlannedGroup[], bootstrap: Bootstrap): Comparison[] {
+  return sides.flatMap((a, index) =>
+    sides
+      .slice(index + 1)
+      .filter((b) => isSameAgent(a.name, b.name) || a.name.arm === b.name.arm)
+      .flatMap((b) => compare(a, b, bootstrap)),
+  )
+}
+
+function compare(first: PlannedGroup, second: PlannedGroup, bootstrap: Bootstrap): Comparison | [] {
+  const pairKey = ({ chain, attempt }: AttemptResult) => keyOf(chain, attempt)
+  const others = new Map(second.attempts.map((attempt) => [pairKey(attempt), attempt]))
+  const pairs = first.attempts.flatMap((a) => {
+    const b = others.get(pairKey(a))
+    return b ? { repository: a.repository, chain: a.chain, attemptId: a.attemptId, a, b } : []
+  })
+  if (pairs.length === 0) return []
+  const { scope, overAttempts } = chooseClusters(pairs, bootstrap)
+  const isShare = (measure: Paired) => measure !== 'reward' || areRewardsShares(pairs.flatMap(({ a, b }) => [a, b]))
+  const difference = (measure: Paired) =>
+    overAttempts[isShare(measure) ? 'difference' : 'unbounded'](pairs, ({ a, b }) =>
+      a[measure] === null || b[measure] === null ? null : Number(b[measure]) - Number(a[measure]),
+    )
+  return {
+    between: isSameAgent(first.name, second.name) ? 'arms' : 'agents',
+    a: first.name,
+    b: second.name,
+    pairs: pairs.length,
+    scope,
+    completion: difference('completion'),
+    clean: difference('clean'),
+    requests: overAttempts.difference(pairs, ({ a, b }) => ({
+      sum: b.requests.sum - a.requests.sum,
+      weight: a.requests.weight,
+    })),
+    regressions: difference('regressions'),
+    regressionsLeft: difference('regressionsLeft'),
+    meanReward: difference('reward'),
+    solveRate: difference('solved'),
+  }
 }

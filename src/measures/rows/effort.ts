@@ -1,8 +1,19 @@
 import { sum } from 'd3-array'
-import { type AgentLimits, addUsage, costOf, type EventOf, type Prices, type Usage } from '../../store/index.js'
+import {
+  type AgentLimits,
+  addUsage,
+  costOf,
+  type EventOf,
+  type Prices,
+  type RecordedEvent,
+  type Usage,
+} from '../../store/index.js'
 import type { EffortColumns } from './row.js'
 
-export type RoundEvent = EventOf<'round-started' | 'used' | 'limited' | 'round-abandoned' | 'round-ended'>
+const roundEventTypes = ['round-started', 'used', 'limited', 'round-abandoned', 'round-ended'] as const
+export type RoundEvent = EventOf<(typeof roundEventTypes)[number]>
+export const isRoundEvent = (event: RecordedEvent): event is RoundEvent =>
+  roundEventTypes.some((type) => type === event.type)
 
 /** One call of the agent. A round takes several if it meets a rate limit or is cut short. */
 export interface RecordedCall {

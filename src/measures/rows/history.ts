@@ -1,5 +1,5 @@
 import type { EventOf, OutlineStep, PreStepResults, RecordedEvent } from '../../store/index.js'
-import { groupIntoCalls, type RecordedCall, type RoundEvent } from './effort.js'
+import { groupIntoCalls, isRoundEvent, type RecordedCall, type RoundEvent } from './effort.js'
 
 export interface StepHistory extends Pick<OutlineStep, 'id' | 'request' | 'replaces' | 'timeoutMs'> {
   roundEvents: RoundEvent[]
@@ -30,7 +30,11 @@ export function toHistory(events: readonly RecordedEvent[]): AttemptHistory | un
   const byId = new Map(steps.map((step) => [step.id, step]))
   for (const event of events) {
     const step = 'step' in event && byId.get(event.step ?? '')
-    if (step) addEvent(step, event)
+    if (!step) continue
+    if (isRoundEvent(event)) step.roundEvents.push(event)
+    if (event.type === 'probed') step.probe = event.probe
+    if (event.type === 'graded') step.gradings.push(event)
+    if (event.type === 'kept') step.isKept = true
   }
   for (const step of steps) step.calls = groupIntoCalls(step.roundEvents, launch.limits.prices)
   const latest = events.slice(events.indexOf(launch))
@@ -38,24 +42,4 @@ export function toHistory(events: readonly RecordedEvent[]): AttemptHistory | un
   const voided = events.find((event) => event.type === 'voided')
   const isFinished = latest.some(({ type }) => type === 'finished') && !halted?.stopped
   return { launch, steps, isFinished: isFinished || voided !== undefined, halted, voided }
-}
-
-function addEvent(step: StepHistory, event: RecordedEvent): void {
-  switch (event.type) {
-    case 'round-started':
-    case 'used':
-    case 'limited':
-    case 'round-abandoned':
-    case 'round-ended':
-      step.roundEvents.push(event)
-      break
-    case 'probed':
-      step.probe = event.probe
-      break
-    case 'graded':
-      step.gradings.push(event)
-      break
-    case 'kept':
-      step.isKept = true
-  }
 }

@@ -2,7 +2,7 @@ import { changedPaths, suiteOwner } from '../../store/index.js'
 import { isCompiledLanguage, languageOf, memoize } from '../../support/index.js'
 import type { TestExcerpt } from '../code/source-index.js'
 import { passes, type TreeResults } from '../environment/results.js'
-import { isTold, type Need } from '../requests/need.js'
+import { isTold, type Need } from '../requests/needs.js'
 import { type CommitRange, readEnds, type StepSpan } from '../steps/commit-range.js'
 import {
   assertsOnClock,

@@ -25,7 +25,6 @@ export function readTestVersions(sourceIndex: SourceIndex, files: Files, tests: 
   return Promise.all(
     tests.map(async ({ id, file }) => {
       const body = await sourceIndex.readTestBody(files, { id, file })
-
       return { id, file, body, fingerprint: `${titlesOf({ id, file }).at(-1)} ${hashText(body)}` }
     }),
   )

@@ -5,8 +5,9 @@ import type { DropReason } from '../drop-log.js'
 import { passes, type TreeResults } from '../environment/results.js'
 import { fallbackRequest } from '../requests/compose.js'
 import type { CommitRange, StepSpan } from '../steps/commit-range.js'
+import { failsByChance } from '../steps/test-span.js'
 import { buildSteps, type MinedStep } from './build-steps.js'
-import { writeDraft } from './draft.js'
+import { writeDraft } from './chain-folder.js'
 import { applyOnStartTree, runOnStartTree } from './on-start-tree.js'
 import { proveChain, type StepProof } from './prove.js'
 
@@ -91,5 +92,5 @@ function rejectUnproved({ step, reference, noWork }: StepProof, rejections: Reje
       rejections.tests.set(test, 'it does not pass on the reference every time')
   const isOwn = (test: string) => step.own.some(({ id }) => id === test)
   if (!first && !noWork.failures.some((failure) => failure.step === step.id && isOwn(failure.test)))
-    reject('its tests do not fail every time beforehand', 'the grader passed them with no work done')
+    reject(failsByChance, 'the grader passed them with no work done')
 }

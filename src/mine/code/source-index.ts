@@ -8,6 +8,7 @@ import {
   locateTest,
   type MaskedSource,
   maskSource,
+  memoize,
   type TestBlock,
   type TextRange,
 } from '../../support/index.js'
@@ -31,7 +32,7 @@ interface IndexedFile {
   excerpts: Map<string, TestExcerpt>
 }
 
-/** Generated and bundled files are too large to be worth indexed. */
+/** Generated and bundled files are too large to be worth indexing. */
 const maxFileLength = 1_000_000
 
 /** The declarations, tests and strings in the files of a repository's history. Each version of a file is read once. */
@@ -49,10 +50,11 @@ export class SourceIndex {
       this.trees.text(files, path).then((text): IndexedFile => {
         // Data files mostly quote their texts as JavaScript does.
         const code = maskSource(text.length > maxFileLength ? '' : text, language ?? 'javascript')
-        const blocks = once(() => (language ? findTestBlocks(code) : []))
+        const blocks = memoize<TestBlock[], void>(() => (language ? findTestBlocks(code) : []))
         const keys = () => code.strings.filter((each) => /^\w+$/.test(each.text)).map((each) => each.text)
-        const words = once(() => identifiersIn(`${code.masked} ${keys().join(' ')}`))
-        return { code, declarations: once(() => findDeclarations(path, code)), blocks, words, excerpts: new Map() }
+        const words = memoize<Set<string>, void>(() => identifiersIn(`${code.masked} ${keys().join(' ')}`))
+        const declarations = memoize<Declaration[], void>(() => findDeclarations(path, code))
+        return { code, declarations, blocks, words, excerpts: new Map() }
       })
     this.#files.set(key, indexed)
     return indexed
@@ -129,9 +131,4 @@ function cutExcerpt({ code, excerpts }: IndexedFile, ranges: TextRange[]): TestE
   }
   excerpts.set(key, excerpt)
   return excerpt
-}
-
-function once<T>(make: () => T): () => T {
-  let made: T | undefined
-  return () => (made ??= make())
 }

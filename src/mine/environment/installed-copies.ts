@@ -22,9 +22,8 @@ export async function checkTestsUseTree(
       passing(await testRunner.run('environment', damaged), paths).length >= passing(whole, paths).length
     if (!(await isUnaffected(filterFiles(files, (path) => !isCode(path))))) return []
     const broken = await trees.store.add('This is not source code (\n')
-    if (
-      await isUnaffected(overlayFiles(files, new Map([...files.keys()].filter(isCode).map((path) => [path, broken]))))
-    ) {
+    const brokenCode = new Map([...files.keys()].filter(isCode).map((path) => [path, broken]))
+    if (await isUnaffected(overlayFiles(files, brokenCode))) {
       throw new CannotRunError(
         "The tests still pass when the project's source is broken, so they test some other copy of it. Give a --setup that installs only the dependencies.",
       )

@@ -32,4 +32,6 @@ export class EnvironmentPool<T extends Disposable> {
     for (const environment of this.#idle.splice(0)) environment[Symbol.dispose]()
     this.#isClosing = false
   }
+
+  readonly [Symbol.asyncDispose] = () => this.close()
 }

@@ -14,11 +14,8 @@ const contexts = [
 /** Makes the change from `old` to `wanted` in `current`. A hunk that fits nowhere, or in several places, is left out. */
 export function patchText(old: string, wanted: string, current: string): { text: string; isClean: boolean } {
   // A mark at each end lets a change be found by its distance from there.
-  const [from = [], to = [], lines = []] = [old, wanted, current].map((text) => [
-    '\0start',
-    ...text.split('\n'),
-    '\0end',
-  ])
+  const linesOf = (text: string) => ['\0start', ...text.split('\n'), '\0end']
+  const [from, to, lines] = [linesOf(old), linesOf(wanted), linesOf(current)]
   const parts = diffArrays(from, to, { maxEditLength: 3000 })
   const changes: { at: number; removed: number; added: string[] }[] = []
   let at = 0

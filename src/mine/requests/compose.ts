@@ -1,6 +1,6 @@
 import { clip } from '../../support/index.js'
 import type { CommitNotes } from './commit-notes.js'
-import type { Need } from './need.js'
+import type { Need } from './needs.js'
 import { type Spoilers, scrub } from './scrub.js'
 
 /** Stands in where no commit message says anything. */
@@ -23,38 +23,30 @@ export function composeRequest(
       cleaned.filter((message) => subjectOf(message) === subject).sort((a, b) => b.length - a.length)[0] ?? '',
   )
   const entries = [...new Set(changelog.map((entry) => scrub(entry, spoilers)))].filter(Boolean).join('\n')
-  return [
+  const otherMessages = others.slice(0, mostMessages).map((message) => clip(message, 600))
+  const earlier = [...new Set(earlierSubjects.map((subject) => scrub(subject, spoilers)))].filter(Boolean)
+  const nameLines = names.slice(0, mostNames).map(({ line }) => line)
+  return paragraphs([
     first,
-    list(
-      'This change also takes in:',
-      others.slice(0, mostMessages).map((message) => clip(message, 600)),
-    ),
-    list(
-      'It may rest on these changes, which have not been made yet:',
-      [...new Set(earlierSubjects.map((subject) => scrub(subject, spoilers)))].filter(Boolean).slice(-mostMessages),
-    ),
+    list('This change also takes in:', otherMessages),
+    list('It may rest on these changes, which have not been made yet:', earlier.slice(-mostMessages)),
     entries && `From the changelog:\n\n${entries}`,
-    list(
-      'New or changed in the public interface:',
-      names.slice(0, mostNames).map(({ line }) => line),
-    ),
-  ]
-    .filter(Boolean)
-    .join('\n\n')
+    list('New or changed in the public interface:', nameLines),
+  ])
 }
 
 /** Adds what the graded tests need, and the request does not say. */
 export function completeRequest(request: string, needs: Need[], reversals: string[]): string {
   const linesOf = (kind: Need['kind']) => needs.filter((need) => need.kind === kind).map(({ line }) => line)
-  return [
+  return paragraphs([
     request,
     list('Use exactly these names and signatures:', linesOf('name')),
     list('Use exactly these texts, with any placeholders filled in:', linesOf('text')),
     list('This changes earlier behaviour on purpose:', reversals),
-  ]
-    .filter(Boolean)
-    .join('\n\n')
+  ])
 }
+
+const paragraphs = (parts: string[]) => parts.filter(Boolean).join('\n\n')
 
 /** A message's first line, less its kind and its punctuation. */
 function subjectOf(message: string): string {
@@ -71,7 +63,6 @@ function withoutRepeatedSubject(message: string): string {
 }
 
 function list(heading: string, items: string[]): string {
-  return items.length === 0
-    ? ''
-    : `${heading}\n\n${items.map((item) => `- ${item.replace(/\n+/g, '\n  ')}`).join('\n')}`
+  const bullets = items.map((item) => `- ${item.replace(/\n+/g, '\n  ')}`)
+  return bullets.length === 0 ? '' : `${heading}\n\n${bullets.join('\n')}`
 }

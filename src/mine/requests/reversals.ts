@@ -15,10 +15,8 @@ export interface Reversal {
 }
 
 const mostLines = 4
-const isHeading = (line: string) =>
-  /^\s*((async )?def |func |fn |(public )?void |(it|test|describe)[.(].*(=>|function)[^;]*\{$|#|\/\/|"""|[^\w'"]*$)/.test(
-    line,
-  )
+const heading =
+  /^\s*((async )?def |func |fn |(public )?void |(it|test|describe)[.(].*(=>|function)[^;]*\{$|#|\/\/|"""|[^\w'"]*$)/
 
 /** Runs the previous step's tests on this step's code. `required` are those that an agent had to pass until now. */
 export async function findReversals(
@@ -55,20 +53,16 @@ export async function findReversals(
   const reversals = new Map<string, Reversal>()
   for (const test of atRisk.filter(({ id }) => !passes(run, id))) {
     const successor = after.tests.get(test.id) ?? newTests.get(titlesOf(test).join()) ?? test
-    const [oldBody, newBody] = await Promise.all([
-      sourceIndex.readTestBody(old, test),
-      sourceIndex.readTestBody(now, successor),
-    ])
+    const oldBody = await sourceIndex.readTestBody(old, test)
+    const newBody = await sourceIndex.readTestBody(now, successor)
     const fileNow = await trees.text(now, await sourceIndex.findTestFile(old, test))
     // A test that is gone may be mistaken for the group that held it, or for the method that its class inherited.
     const name = (titlesOf(test).at(-1) ?? '').replace(/\[.*/s, '')
     const stillExists =
       after.tests.has(successor.id) ||
       (newBody.text !== fileNow && oldBody.text.includes(name) === newBody.text.includes(name))
-    const [removed, added] = [
-      quoteChangedLines(oldBody.text, stillExists ? newBody.text : fileNow),
-      stillExists ? quoteChangedLines(newBody.text, oldBody.text) : '',
-    ]
+    const removed = quoteChangedLines(oldBody.text, stillExists ? newBody.text : fileNow)
+    const added = stillExists ? quoteChangedLines(newBody.text, oldBody.text) : ''
     const failure =
       run.tests.get(test.id)?.message ?? run.problems.find(({ file }) => !file || file === test.file)?.message ?? ''
     // A test that did not load and has not changed was not reversed: what its file imports is a matter of names.
@@ -88,7 +82,7 @@ export async function findReversals(
 function quoteChangedLines(text: string, other: string): string {
   const wordsIn = (part: string) => part.match(/\w+/g) ?? []
   const known = new Set(wordsIn(other))
-  const lines = linesOnlyIn(text, other).filter((line) => !isHeading(line))
+  const lines = linesOnlyIn(text, other).filter((line) => !heading.test(line))
   const withNewWords = lines.filter((line) => wordsIn(line).some((word) => !known.has(word)))
   return (lines.length > mostLines && withNewWords.length > 0 ? withNewWords : lines)
     .slice(0, mostLines)

@@ -53,13 +53,8 @@ export function scrub(text: string, { tests, code, isSolution, isCommit }: Spoil
     [...sentence.matchAll(/`+([^`]{6,})`+/g)].some(
       ([, span = '']) => / [-+*/%=<>!&|]+ |^[%*] |^(if|return|for) /.test(span) && isSolution(span),
     )
-  const isCode = (line: string) =>
-    code.has(
-      line
-        .replace(/^[+>]?\s*/, '')
-        .replace(/^`(.*)`$/, '$1')
-        .trim(),
-    )
+  const unquoted = (line: string) => line.replace(/^[+>]?\s*/, '').replace(/^`(.*)`$/, '$1')
+  const isCode = (line: string) => code.has(unquoted(line).trim())
   // The subject may be all that there is, so it loses a test's name and not its sentence.
   const cut = (subject: string) =>
     subject.replace(/,? ?(?:(?:see|in|for) )?([^\s,]+)/g, (all, word) =>

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs'
 import { parse } from 'smol-toml'
 import { z } from 'zod'
 import { decodeText, InputError, messageOf } from '../../support/index.js'
-import { isPattern } from './exclusions.js'
 
 const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL')
 // Harbor takes a number in quotes too.
@@ -134,4 +133,22 @@ export function readHarborConfig(path: string): HarborConfig {
   if (read) return read
   const lines = error.issues.map((issue) => `${path}: ${z.core.toDotPath(issue.path)}: ${issue.message}`)
   throw new InputError(lines.join('\n'))
+}
+
+/** An artifact's `exclude`, as tar reads it: it may begin after any slash, and a star crosses slashes. */
+export function tarExclusion(pattern: string): RegExp {
+  const source = pattern.replace(/\/+$/, '').replace(/\[(!?)([^\]\\]+)\]|[^\w/]/g, (whole, not, set) => {
+    if (set) return `[${not && '^'}${set}]`
+    return whole === '*' ? '.*' : whole === '?' ? '.' : `\\${whole}`
+  })
+  return new RegExp(`(^|/)${source}$`, 's')
+}
+
+function isPattern(pattern: string): boolean {
+  try {
+    tarExclusion(pattern)
+    return true
+  } catch {
+    return false
+  }
 }

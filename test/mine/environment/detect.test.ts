@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { findImportedData } from '../../../src/mine/environment/path-kinds.js'
 import { javascript } from '../../../src/mine/environment/recipes/javascript.js'
-import { nameOf, readRequirements } from '../../../src/mine/environment/recipes/python-requirements.js'
+import { nameOf, readRequirements } from '../../../src/mine/environment/recipes/python.js'
 import { detectRunners } from '../../../src/mine/environment/suite-command.js'
 
 const project = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })

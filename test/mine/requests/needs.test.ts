@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest'
 import { SourceIndex } from '../../../src/mine/code/source-index.js'
-import { findNeeds } from '../../../src/mine/requests/find-needs.js'
-import { isTold } from '../../../src/mine/requests/need.js'
+import { findNeeds, isTold } from '../../../src/mine/requests/needs.js'
 
 /** The needs of a test file, where each file's text stands for its entry in the tree. */
 async function needsOf(old, now, [file, text]) {

@@ -46,11 +46,8 @@ export async function buildTaskFiles(loaded: LoadedChain, store: Store, image?: 
       ['tests/test.sh', testScript(id)],
     ]
     if (index === 0 && hasPython && chain.settings.setup) own.push(['workdir/setup.sh', virtualenvScript])
-    if (reference && loaded.references)
-      own.push(
-        ['solution/solve.sh', solveScript],
-        ['solution/reference.patch', readFileSync(join(root, reference.patch))],
-      )
+    const patch = reference && loaded.references && readFileSync(join(root, reference.patch))
+    if (patch) own.push(['solution/solve.sh', solveScript], ['solution/reference.patch', patch])
     return under(`steps/${names[id]}`, own)
   })
   const config = taskConfig(loaded, files, { hasPython, source: mined?.repository.url })

@@ -24,9 +24,8 @@ import {
 } from '../../../sandbox/index.js'
 import { isWithin, listFolder, realPath, shellWords } from '../../../support/index.js'
 import { findStartedScript } from '../../../test-environment/index.js'
-import type { AgentConfig } from '../../config/agents.js'
+import { type AgentConfig, certificatePaths } from '../../config/agents.js'
 import { findPathsToLend } from '../../config/command-paths.js'
-import { certificatePaths } from '../../config/model-hosts.js'
 import type { TaskContainer } from './container.js'
 
 const taskFolders = ['/app', '/tests', '/logs', '/solution', '/var']
@@ -93,11 +92,8 @@ function bindLentPaths({ context, workdir }: TaskContainer, agentConfig: AgentCo
   const absent = listPrivateFolders().filter((top) => !taskFolders.includes(top) && !isWithin(workdir, top))
   const named = [commandLine(agentConfig), ...(design.args ?? [])].flatMap((line) => findPathsToLend(line, absent))
   const trusted = certificatePaths().filter((path) => !isWithin(path, '/etc/ssl'))
-  const paths = [
-    ...[...lent, ...named, ...trusted].filter(isVisible),
-    findStartedScript(design.command ?? '') ?? [],
-    granted,
-  ].flat()
+  const script = findStartedScript(design.command ?? '') ?? []
+  const paths = [...lent, ...named, ...trusted].filter(isVisible).concat(script, granted)
   const isTemporary = (path: string) =>
     !isWithin(path, homeFolder()) && temporaryFolders().some((top) => isWithin(path, top))
   // A second user could not enter a folder that is closed to others, so it is lent what lies there.

@@ -34,13 +34,8 @@ export function createTaskGrader(agentContainer: AgentContainer, grading: Gradin
       const container = await agentContainer.restore(tree)
       const results = join(journalFolder, 'steps', safeName(step.name), String(earlierVerdicts.length + 1))
       grading.runtime.onActivity(`verifying step ${step.name}`)
-      const input = {
-        agentContainer: container,
-        step,
-        results,
-        home: join(workdir, 'verifier'),
-        mask: recorder.journal.mask,
-      }
+      const home = join(workdir, 'verifier')
+      const input = { agentContainer: container, step, results, home, mask: recorder.journal.mask }
       // A shared verifier may use the network of the agent's container.
       const { allowedHosts } = step.verifier.environment ? container.environment : step.verifier
       const result = await agentContainer.withNetwork(allowedHosts, () => runVerifier(input))

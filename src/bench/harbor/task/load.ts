@@ -48,10 +48,9 @@ export async function loadTask(root: string, store: Store, hostTools: boolean, r
   const project: Project = { root, plan, copies: [], sealedTests: [], isSealed: () => false, isLeftOut: () => false }
   // The tree with no files stands for the environment as it was built.
   const start: Start = { tree: await store.write(new Map()), ignores: {}, submodules: [], committed: {} }
-  const parts = ['task.toml', 'instruction.md', 'environment', 'steps', 'tests', 'solution'].map((name) =>
-    join(root, name),
-  )
+  const parts = ['task.toml', 'instruction.md', 'environment', 'steps', 'tests', 'solution']
   const files = parts
+    .map((name) => join(root, name))
     .filter(existsSync)
     .flatMap((path) => [path, ...listPathsUnder(path, (each) => ignoredFile.test(each))])
   // Tasks from one repository are alike, and would give too narrow an interval if each counted as its own.

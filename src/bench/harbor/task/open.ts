@@ -7,20 +7,20 @@ import { askGit, type Store, stateFolder } from '../../../store/index.js'
 import { outermost, realPath } from '../../../support/index.js'
 import type { AgentConfig } from '../../config/agents.js'
 import type { LoadedChain } from '../../config/chains.js'
-import { AgentContainer } from './agent-container.js'
+import { AgentContainer, TaskWorkspace } from './agent-container.js'
 import { createTaskGrader } from './grader.js'
 import type { LoadedTask } from './load.js'
 import { TaskScripts } from './step-scripts.js'
-import { TaskWorkspace } from './workspace.js'
 
-interface TaskGradingOptions extends ProgressOptions {
+export interface BenchGradingOptions extends ProgressOptions {
   store: Store
+  /** From `findHiddenPaths`. */
   hidden: string[]
   roundLimitMs: number
 }
 
 /** A task's checks run in its own containers, so it has no suites. It has no seal to measure: it runs in a container or not at all. */
-export async function openTaskGrading(chain: LoadedChain, options: TaskGradingOptions): Promise<GradingContext> {
+export async function openTaskGrading(chain: LoadedChain, options: BenchGradingOptions): Promise<GradingContext> {
   const { store, onProgress, signal = new AbortController().signal, roundLimitMs } = options
   const { root, plan } = chain.project
   const gitFolder = await askGit(['rev-parse', '--git-common-dir'], { cwd: root })

@@ -44,13 +44,8 @@ export interface VerifierResult {
 }
 
 /** Runs a step's verifier in a container that is thrown away after: a copy of the agent's, or a separate one. */
-export async function runVerifier({
-  agentContainer,
-  step,
-  home,
-  results,
-  mask,
-}: VerifierInput): Promise<VerifierResult> {
+export async function runVerifier(input: VerifierInput): Promise<VerifierResult> {
+  const { agentContainer, step, home, results, mask } = input
   const { verifier, name } = step
   const { task, warn } = agentContainer.context
   for (const { command, user, timeout_sec: limit } of verifier.collect) {

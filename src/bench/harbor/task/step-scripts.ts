@@ -53,13 +53,9 @@ export class TaskScripts implements StepScripts {
       timeoutMs: roundTimeLimit(this.state, id),
       binds: [{ path: '/solution', source, writable: true }],
     }
-    const result = await this.agentContainer.withNetwork(agent.allowedHosts, () =>
-      container.runScript('/solution/solve.sh', options),
-    )
-    return {
-      isSolved: result.code === 0,
-      claim: result.code === 0 ? 'Done: ran solve.sh.' : `solve.sh ${result.description}`,
-    }
+    const runSolution = () => container.runScript('/solution/solve.sh', options)
+    const { code, description } = await this.agentContainer.withNetwork(agent.allowedHosts, runSolution)
+    return { isSolved: code === 0, claim: code === 0 ? 'Done: ran solve.sh.' : `solve.sh ${description}` }
   }
 
   async #setUp({ name, workdir, healthcheck, agent }: HarborStep): Promise<void> {

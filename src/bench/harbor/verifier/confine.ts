@@ -15,9 +15,7 @@ import { stateFolder } from '../../../store/index.js'
 import { CannotRunError, listFolder, messageOf } from '../../../support/index.js'
 import { graderFile, testParts } from '../export/chain-record.js'
 import { checksUser } from '../export/scripts.js'
-import type { VerifierJob } from './job.js'
-import { openJobGrading, type Score, scoreJob } from './score.js'
-import { Ungradable } from './ungradable.js'
+import { openJobGrading, type Score, scoreJob, Ungradable, type VerifierJob } from './job.js'
 
 export interface VerifierPaths {
   tests: string

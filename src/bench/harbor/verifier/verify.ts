@@ -3,9 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { count, messageOf, realPath, removePath, writeUnder } from '../../../support/index.js'
 import { scoreConfined, type VerifierPaths } from './confine.js'
-import { prepareJob } from './job.js'
-import type { Score } from './score.js'
-import { Ungradable } from './ungradable.js'
+import { prepareJob, type Score, Ungradable } from './job.js'
 
 /** Grades one step of an exported task, and writes its reward and its report. Gives the exit code. */
 export async function verifyTask(step: string, paths: VerifierPaths): Promise<number> {

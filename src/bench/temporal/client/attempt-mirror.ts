@@ -74,10 +74,7 @@ export class AttemptMirror {
   }
 
   /** An archive of the agent's state belongs to the journal that it was stored with. A new fork gets its lead's. */
-  async #findArchives(
-    tip: StoredCheckpoint | undefined,
-    lead?: string,
-  ): Promise<Pick<Checkpoint, 'luggage' | 'forkLuggage'>> {
+  async #findArchives(tip: StoredCheckpoint | undefined, lead?: string): Promise<Partial<Checkpoint>> {
     const journal = this.#files[journalName]
     const source = journal ? tip : this.planned.forks && (await this.storage.lastMirrored(this.planned.forks))
     if (!source || source.checkpoint.files[journalName] !== (journal ?? lead)) return {}

@@ -30,12 +30,8 @@ async function storeFolder(path: string, store: Store): Promise<ChainBundle['cop
 async function storePlan({ project, start }: LoadedChain, store: Store): Promise<ChainBundle['copy']> {
   const { root, plan, copies } = project
   const paths = [plan.path, ...plan.sealed.map((path) => resolve(root, path))]
-  if (
-    copies.length > 0 ||
-    findLentVirtualenvIn(root, plan.chain.settings) ||
-    !paths.every((path) => isWithin(path, root))
-  )
-    return undefined
+  const borrowsFiles = copies.length > 0 || findLentVirtualenvIn(root, plan.chain.settings)
+  if (borrowsFiles || !paths.every((path) => isWithin(path, root))) return undefined
   const entries = await store.addFiles(paths)
   const sealed: Files = new Map(paths.map((path, index) => [relative(root, path), entries[index] ?? '']))
   const files = await store.write(overlayFiles(await store.files(start.tree), sealed))

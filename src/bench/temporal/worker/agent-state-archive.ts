@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import {
   type BigIntStats,
   constants,
@@ -25,7 +26,6 @@ import { isWithin, makeParents, parentsOf, removePath } from '../../../support/i
 import { parseMessage } from '../messages.js'
 import { addBlob, innerPath, readBlob } from '../storage/checkpoint.js'
 import { prepareAgentHome } from './agent-home.js'
-import { createRelocator } from './relocation.js'
 
 const item = z.object({ path: innerPath, mode: z.number(), time: z.number(), blob: z.string().optional() })
 
@@ -167,5 +167,27 @@ function readContent(path: string, stats: BigIntStats): Buffer | undefined {
     return stats.isFile() && stats.size < 200_000_000n ? readFileSync(path) : undefined
   } catch {
     return undefined
+  }
+}
+
+interface AgentPaths {
+  workdir: string
+  workspace: string
+}
+
+/** Gives a function that rewrites one worker's paths to another's. Agents name a workspace by its path, with dashes, or by its hash. */
+function createRelocator(from: AgentPaths, to: AgentPaths) {
+  const formsOf = ({ workdir, workspace }: AgentPaths) => [
+    workdir,
+    workdir.replace(/[^a-z0-9]/gi, '-'),
+    workdir.replaceAll('/', '-'),
+    createHash('sha256').update(workspace).digest('hex'),
+  ]
+  const [olds, news] = [formsOf(from), formsOf(to)]
+  return (text: string, encoding: BufferEncoding = 'utf8') => {
+    const encode = (form: string) => Buffer.from(form).toString(encoding)
+    const relocate = (result: string, old: string) =>
+      result.split(encode(old)).join(encode(news[olds.indexOf(old)] ?? old))
+    return [...new Set(olds)].reduce(relocate, text)
   }
 }

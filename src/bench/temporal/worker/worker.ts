@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import type { BundleOptions, Logger, WorkflowBundle } from '@temporalio/worker'
+import type { BundleOptions, Logger } from '@temporalio/worker'
 import type { Progress } from '../../../engine/index.js'
 import { createAgentMask } from '../../../project/index.js'
 import { requireSandboxOnMachine, type SandboxChoice } from '../../../sandbox/index.js'
@@ -56,7 +56,7 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
   const telemetryOptions = { logging: { filter: 'ERROR', forward: {} } }
   const runtime = Runtime.install({ logger, shutdownSignals: [], telemetryOptions })
   try {
-    await poll(server, cache, { code }, options)
+    await poll(server, cache, code, options)
   } finally {
     // It would keep the process alive.
     await runtime.shutdown()
@@ -64,12 +64,8 @@ export async function runWorker(given: TemporalServer, options: WorkerOptions): 
   }
 }
 
-async function poll(
-  server: ServerSettings,
-  cache: WorkerCache,
-  workflowBundle: WorkflowBundle,
-  options: WorkerOptions,
-): Promise<void> {
+async function poll(server: ServerSettings, cache: WorkerCache, code: string, options: WorkerOptions): Promise<void> {
+  const workflowBundle = { code }
   const { jobs, signal } = options
   const { NativeConnection, Worker } = loadSdk('worker')
   const connection = await NativeConnection.connect(server.connectionOptions).catch((error) => {

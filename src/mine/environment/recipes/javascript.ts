@@ -30,10 +30,8 @@ export const javascript: Ecosystem = {
     }
 
     const [first, last] = [oldest.date.slice(0, 10), dayAfter(Date.parse(newest.date))]
-    const loosened = declared(then).map(([name, range]): [string, string] => [
-      name,
-      range.startsWith('npm:') ? range : '*',
-    ])
+    const loosen = (range: string) => (range.startsWith('npm:') ? range : '*')
+    const loosened = declared(then).map(([name, range]): [string, string] => [name, loosen(range)])
     return [
       recipe('the declared dependencies', declared(then, now)),
       // A range such as `latest` has since come to mean something that the project never saw.

@@ -1,3 +1,6 @@
+import { writeFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { normaliseOutput } from '../../runners/index.js'
 import { CannotRunError, groupBy } from '../../support/index.js'
 import type { Report } from '../../test-results/index.js'
 import { type DriverFile, driverPath, driverStyleOf, runTitle, writeDriver } from './drivers.js'
@@ -59,11 +62,7 @@ export function prepareJavaScriptBatch(
   }
 }
 
-function readDriverResults(
-  { path, runs }: DriverFile,
-  report: Report,
-  logs: Map<number, FileRunLog>,
-): Map<number, FileRunResult> {
+function readDriverResults({ path, runs }: DriverFile, report: Report, logs: Map<number, FileRunLog>) {
   const reported = new Map(runs.map(([id]) => [id, new Map<string, ObservedTest>()]))
   for (const test of report.tests.filter(({ file }) => file === path)) {
     const id = Number(runTitle.exec(nameInFile(test))?.[1] ?? runs[0]?.[0])
@@ -77,20 +76,62 @@ function readDriverResults(
     const isComplete = log?.outside && [...tests.values()].some(({ outcome }) => outcome !== 'unclear')
     if (!log || !(isComplete || log.ending || hung)) continue
     const ending = log.ending ?? (hung && { outcome: hung.starved ? 'unclear' : 'time-out' })
-    finished.set(id, { tests: withLoggedFacts(tests, log), outside: log.outside, ending })
+    addObservations(tests, log)
+    finished.set(id, { tests, outside: log.outside, ending })
   }
   return finished
 }
 
 /** Runners join titles in different ways, and reports number the repeats of a title. */
-function withLoggedFacts(tests: Map<string, ObservedTest>, log: FileRunLog): Map<string, ObservedTest> {
+function addObservations(tests: Map<string, ObservedTest>, log: FileRunLog): void {
   const keyOf = (name: string) => name.replace(runTitle, '').replace(/[\s>\p{Cc}]/gu, '')
   const left = groupBy(log.tests, ({ name }) => keyOf(name))
   const take = (name: string) => (left.get(keyOf(name)) ?? left.get(keyOf(name.replace(/ \(\d+\)$/, ''))))?.shift()
-  return new Map(
-    [...tests].map(([name, result]) => [
-      name,
-      result.outcome === 'skipped' ? result : withObservations(result, take(name)),
-    ]),
+  for (const [name, result] of tests)
+    if (result.outcome !== 'skipped') tests.set(name, withObservations(result, take(name)))
+}
+
+export async function runInPytest(batch: RunBatch): Promise<BatchResult> {
+  const { suite, execContext, runs, folder, log, limitMs } = batch
+  const job = {
+    log,
+    limitMs,
+    rounds: runs.map(({ file, mutant, traces = false, mostTurns, only, isEarly = false }, id) => {
+      return { id, file: join(execContext.root, file), mutant, traces, mostTurns, isEarly, names: only?.names }
+    }),
+  }
+  writeFileSync(join(folder, 'job.json'), JSON.stringify(job))
+  const plugins = { PYTEST_PLUGINS: [execContext.env.PYTEST_PLUGINS, 'tieoff_audit'].filter(Boolean).join(',') }
+  const suiteRun = await suite.run(
+    {
+      ...execContext,
+      env: { ...execContext.env, PYTHONPATH: [execContext.env.PYTHONPATH, folder].filter(Boolean).join(delimiter) },
+      exec: (argv, options) => execContext.exec(argv, { ...options, env: { ...options?.env, ...plugins } }),
+    },
+    { all: false, files: [...new Set(runs.map(({ file }) => file))] },
   )
+  if (suiteRun.kind === 'missing') throw new CannotRunError(suiteRun.message)
+  const problems = suiteRun.kind === 'ran' ? suiteRun.report.problems : []
+  const logs = readLog(log)
+  const finished = new Map<FileRun, FileRunResult>()
+  for (const [id, run] of runs.entries()) {
+    const { tests = [], outside, ending } = logs.get(id) ?? {}
+    if (!outside && !ending) continue
+    const problem = tests.length === 0 && problems.find(({ file }) => file === run.file)
+    const seen = tests.map((test): [string, ObservedTest] => {
+      const message = test.message ? normaliseOutput(test.message, execContext) : undefined
+      return [test.name, withObservations({ outcome: test.outcome ?? 'unclear', message }, test)]
+    })
+    finished.set(run, {
+      tests: new Map(seen),
+      outside,
+      ending: ending ?? (problem ? { outcome: 'crash', message: problem.message } : undefined),
+    })
+  }
+  return {
+    finished,
+    suspects: runs.filter((run, id) => logs.has(id) && !finished.has(run)),
+    isTimedOut: suiteRun.kind === 'timed-out',
+    problem: problems[0]?.message,
+  }
 }

@@ -8,11 +8,16 @@ import {
   type SyntaxNode,
   textOf,
 } from '../../support/index.js'
-import { firstInPythonBlock, indentOf, statementsOf } from '../instrument.js'
-import { wrapNode } from '../wraps.js'
-import { expressionEditor, returnValueEdits } from './edits.js'
-import type { FoundMutations, MutantEdit } from './mutant.js'
-import { variants } from './python-expressions.js'
+import { firstInPythonBlock, indentOf, replaceInside, statementsOf, wrapNode } from '../instrument.js'
+import {
+  adjacentNumbers,
+  expressionEditor,
+  lookUpOpposites,
+  returnValueEdits,
+  spreadVariants,
+  swapOperator,
+} from './edits.js'
+import type { ExpressionVariant, FoundMutations, MutantEdit } from './mutant.js'
 
 const conditionKinds = ['if_statement', 'elif_clause', 'if_clause', 'conditional_expression']
 const statementKinds = ['expression_statement', 'raise_statement', 'break_statement', 'continue_statement']
@@ -49,9 +54,8 @@ function editsOf(node: SyntaxNode, text: string): MutantEdit[] {
   if (conditionKinds.includes(kind)) {
     const condition = namedChildren(node)[kind === 'conditional_expression' ? 1 : 0]
     const isImportGuard = /__name__|TYPE_CHECKING/.test(textOf(condition))
-    return condition && !isImportGuard
-      ? expressionEdits(condition, ['True', 'False', ...nullishVariants(condition)])
-      : []
+    if (!condition || isImportGuard) return []
+    return expressionEdits(condition, ['True', 'False', ...nullishVariants(condition)])
   }
   const statement = enclosingNode(node, /_statement$/)
   if (/^(__\w+__\b|if __name__)/.test(textOf(statement)) && !functionOf(node)) return []
@@ -104,4 +108,76 @@ function signEdits(node: SyntaxNode): MutantEdit[] {
   const right = fieldOf(namedChildren(node)[0], 'right')
   if (!right || !/^[+-]=$/.test(textOf(operator)) || /string$|^list/.test(kindOf(right))) return []
   return expressionEdits(right, [`-(${textOf(right)})`])
+}
+
+const oppositesOf = lookUpOpposites([
+  'startswith endswith',
+  'upper lower',
+  'lstrip rstrip',
+  'min max',
+  'floor ceil',
+  'any all',
+])
+const droppableMethods =
+  /^([lr]?strip|upper|lower|title|capitalize|casefold|replace|copy|[lr]just|zfill|remove(pre|suf)fix)$/
+const logicKinds = /^(parenthesized_expression|(boolean|not)_operator)$/
+const droppableCalls = /^(abs|round|sorted|reversed|list|set|dict|int|str|float|(copy\.)?(deep)?copy)$/
+
+/** By kind of node. */
+const variants: Record<string, (node: SyntaxNode) => ExpressionVariant[]> = {
+  binary_operator: (node) => (/string$/.test(kindOf(fieldOf(node, 'left'))) ? [] : swappedOperators(node)),
+  comparison_operator(node) {
+    // A condition is forced as a whole, or is a loop's, which would only never end.
+    const outer = node.ancestors().find((each) => !logicKinds.test(kindOf(each)))
+    const isInCondition = /^(if|elif|while|conditional)_/.test(kindOf(outer))
+    return [...swappedOperators(node), ...(isInCondition ? [] : ['True', 'False'])]
+  },
+  boolean_operator(node) {
+    const isNested = kindOf(node.parent()) === 'boolean_operator'
+    const others = swappedOperators(node).map(({ replacement }) => (isNested ? `(${replacement})` : replacement))
+    return [...others, ...namedChildren(node).map(textOf)]
+  },
+  not_operator: (node) => [textOf(fieldOf(node, 'argument'))],
+  unary_operator: (node) => (textOf(node).startsWith('-') ? [textOf(fieldOf(node, 'argument'))] : []),
+  call: callVariants,
+  true: () => ['False'],
+  false: () => ['True'],
+  integer: numberVariants,
+  float: numberVariants,
+  string: stringVariants,
+  concatenated_string: stringVariants,
+  dictionary: (node) => spreadVariants(namedChildren(node).map(textOf), '**').map((members) => `{${members}}`),
+  list: (node) => (namedChildren(node).length === 0 ? ['["?"]'] : [{ replacement: '[]', kind: 'emptied' }]),
+}
+
+function swappedOperators(node: SyntaxNode) {
+  const operators = node.children().filter((child) => !child.isNamed())
+  return operators.flatMap((operator) => swapOperator(node, operator, kindOf(operator)))
+}
+
+function numberVariants(node: SyntaxNode): ExpressionVariant[] {
+  const isLimit = kindOf(node.parent()) === 'comparison_operator' && /[<>]/.test(textOf(node.parent()))
+  return adjacentNumbers(textOf(node), isLimit)
+}
+
+/** Not the empty string, which a mere test of truth would notice; nor `?`, which is no regular expression. */
+function stringVariants(node: SyntaxNode): string[] {
+  if (kindOf(node.parent()) === 'expression_statement') return []
+  return [/^r?b/i.test(textOf(node)) ? 'b"XX"' : '"XX"']
+}
+
+function callVariants(node: SyntaxNode): string[] {
+  const callee = fieldOf(node, 'function')
+  const method = fieldOf(callee, 'attribute')
+  const name = method ?? callee
+  const list = fieldOf(node, 'arguments')
+  const operands = kindOf(list) === 'argument_list' ? namedChildren(list) : []
+  const plain = operands.filter((part) => !/splat$|^keyword_argument$/.test(kindOf(part)))
+  const isChoice = /^(min|max)$/.test(textOf(callee)) && plain.length > 1
+  const bare = isChoice ? plain : droppableCalls.test(textOf(callee)) ? plain.slice(0, 1) : []
+  return [
+    ...(name ? oppositesOf(textOf(name)).map((other) => replaceInside(node, name, other)) : []),
+    ...(droppableMethods.test(textOf(method)) ? [textOf(fieldOf(callee, 'object'))] : []),
+    ...bare.map((part) => (/_operator$|^conditional/.test(kindOf(part)) ? `(${textOf(part)})` : textOf(part))),
+  ]
 }
