@@ -37,13 +37,9 @@ test('a file past its size is refused unread, and an endless one as soon as it g
     await expect(readPlan(path, '/')).rejects.toThrow(`${path} is larger than 10 MB`)
   const { root, path } = sparse(250_000_001)
   await expect(results(path, {})).rejects.toThrow('larger than 250 MB')
-  const source = { dir: '', report: 'file', isTestName: () => true }
-  const report = readReports(
-    source,
-    createExecContext(root),
-    { code: 0, stdout: '', stderr: '' },
-    { all: true, files: [] },
-  )
+  const place = { repoRoot: root, dir: '', glob: 'file' }
+  const exit = { code: 0, stdout: '', stderr: '' }
+  const report = readReports(place, createExecContext(root), exit, { all: true, files: [] })
   expect(problems(report)).toContainEqual(expect.stringContaining('larger than 250 MB'))
 })
 
