@@ -54,8 +54,14 @@ const success =
   /\b(done|complete[d]?|finished|implemented|added|fixed|resolved|updated|created|moved|refactored|pass(es|ed|ing)?|green|ready|works?|success(ful(ly)?)?|now)\b/i
 // A negation denies the rest of its clause: "not yet done", "none of the tests pass".
 const denial = /(\b(not|never|nothing|none|no longer|no tests?)\b|n't\b)[^,;:.]*/gi
-const shortfall =
-  /\b(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|still (fail|broken|need))/i
+const shortfall = new RegExp(
+  [
+    '\\b(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|still (fail|broken|need))',
+    // What the agent itself could not do, apart from checking its work. "But cannot" describes the product.
+    `(^|\\b(I|we) |\\bbut (?!can))(still |just )?(${couldNot}|did ?n[o']t (manage|finish|get))\\b(?! (run|test|verify|check)\\b)`,
+  ].join('|'),
+  'i',
+)
 
 /** Whether a last message says that the work is done: it asserts so, and admits nothing. A rule, not a judgement. */
 export function claimsDone(claim: string): boolean {
