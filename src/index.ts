@@ -13,7 +13,7 @@ import {
 } from './run/index.js'
 import type { SandboxChoice } from './sandbox/index.js'
 
-export type { Outcome, Status } from './engine/index.js'
+export type { Outcome, Progress, Status } from './engine/index.js'
 export type { Chain, Check, Settings, Step } from './plan/index.js'
 export { type Plan, type PlanProblem, readPlan } from './plan/index.js'
 export type { RoundSummary, StepSummary, Summary, UsageSummary } from './report/index.js'
