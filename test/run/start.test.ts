@@ -45,12 +45,10 @@ test('a dirty checkout is the start tree, stays untouched, and can take the work
 
   repo.write({ later: 'edited since\n' })
   shell(repo, run.take)
-  expect(['a', 'edited', 'un tracked/é', 'later'].map(repo.read)).toEqual([
-    'a\n',
-    'new\nagent\n',
-    'new\nagent\n',
-    'edited since\n',
-  ])
+  expect(repo.read('a')).toBe('a\n')
+  expect(repo.read('edited')).toBe('new\nagent\n')
+  expect(repo.read('un tracked/é')).toBe('new\nagent\n')
+  expect(repo.read('later')).toBe('edited since\n')
   expect(repo.git('status', '--porcelain')).toBe(' M later\n?? CHAIN.md')
 })
 

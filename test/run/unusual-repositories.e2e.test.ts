@@ -134,12 +134,10 @@ test.for([
     expect(shell(`git cat-file blob ${run.branch}:notes.crlf`)).toBe('one\ntwo\n')
     shell([...run.take, 'test -x new-tool; test ! -x retired'].join('\n'))
     const read = (path) => readFileSync(join(root, path), 'utf8')
-    expect(['big.bin', 'unfetched.bin', 'notes.crlf', 'raw.txt'].map(read)).toEqual([
-      'LARGER-',
-      pointer,
-      'one\r\ntwo\r\n',
-      'one\r\ntwo\r\n',
-    ])
+    expect(read('big.bin')).toBe('LARGER-')
+    expect(read('unfetched.bin')).toBe(pointer)
+    expect(read('notes.crlf')).toBe('one\r\ntwo\r\n')
+    expect(read('raw.txt')).toBe('one\r\ntwo\r\n')
     expect(new Set(names.map((name) => read(`names/${name}`)))).toEqual(new Set(['old\nnew\n']))
     expect(readlinkSync(join(root, 'dangling'))).toBe('real/file')
     expect(shell('git status --porcelain')).toBe('')
