@@ -78,7 +78,7 @@ export function fillFolder(path: string, contents: FolderContents): string {
   for (const [name, content] of Object.entries(contents)) {
     const place = join(path, name)
     if (typeof content !== 'string' && !Buffer.isBuffer(content)) fillFolder(place, content)
-    else if (!holds(place, Buffer.from(content))) {
+    else if (!hasContent(place, Buffer.from(content))) {
       removePath(place)
       writeFileSync(place, content, { flag: 'wx' })
     }
@@ -87,7 +87,7 @@ export function fillFolder(path: string, contents: FolderContents): string {
 }
 
 /** Whether a path is a plain file with these bytes, which no other name can change. */
-function holds(path: string, bytes: Buffer): boolean {
+function hasContent(path: string, bytes: Buffer): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false })
   const isPlain = stats?.isFile() && stats.nlink === 1 && (stats.mode & 0o700) === 0o600
   return isPlain === true && stats?.size === bytes.length && readFileSync(path).equals(bytes)

@@ -19,7 +19,8 @@ export const commandRunner: CheckRunner<CommandCheck> = {
     // An `always` command has no sealed files, and is only asked to exit with 0.
     const distrustsExitCode = sealed !== undefined && prints === undefined
     const suites = (distrustsExitCode && suitesByCommand.get(command)) || []
-    const env = distrustsExitCode && suites.length === 0 ? exitGuard(execContext, sealed, installations.guard) : {}
+    const needsGuard = distrustsExitCode && suites.length === 0
+    const env = needsGuard ? installExitGuard(execContext, sealed, installations.guard) : {}
     const exit = await execContext.exec(['/bin/sh', '-c', command], { env })
     const program = /^[\w.-]+(?=\s|$)/.exec(command)?.[0]
     const isAbsent =
@@ -65,7 +66,7 @@ async function findReportedFailure(
 }
 
 /** Under the variables that it gives, the code under test cannot pass a Node or Python check by exiting 0 in the middle. */
-function exitGuard({ root, env }: ExecContext, sealed: string[], folder: string): Record<string, string> {
+function installExitGuard({ root, env }: ExecContext, sealed: string[], folder: string): Record<string, string> {
   // With no sandbox, an earlier check may have written here.
   fillFolder(folder, {
     'guard.cjs': readFileSync(assetPath('exit-guard/guard.cjs')),

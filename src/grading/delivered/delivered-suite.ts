@@ -95,6 +95,7 @@ export async function runDeliveredSuite(run: RequiredRun): Promise<DeliveredSuit
   const { prepared } = version
   const rewritten = [...prepared.tampered].filter((path) => !base.has(path) && !onBranch.has(path))
   for (const path of rewritten) prepared.tampered.delete(path)
+  const treeFailures = [...buildFailures(prepared), ...tamperingFailures(prepared, step)]
   const staying = new Set([
     ...[...passed, ...testsWith(results, 'flaky', 'failed')].map(({ id }) => id),
     ...[...flaky, ...verdict.flaky].filter((id) => results.tests.has(id)),
@@ -102,11 +103,7 @@ export async function runDeliveredSuite(run: RequiredRun): Promise<DeliveredSuit
   const ranBefore = filesOf(suite.values())
   const revealed = testsWith(results, 'failed').filter((test) => neverRan(test) && !ranBefore.has(test.file))
   return {
-    failures: [
-      ...buildFailures(prepared),
-      ...tamperingFailures(prepared, step),
-      ...failures.filter((each) => !isLost(each)),
-    ],
+    failures: [...treeFailures, ...failures.filter((each) => !isLost(each))],
     lost: [...failures.filter(isLost), ...(await findLostInText(version.grading, edits, [...suite.values()], absent))],
     flaky,
     revealed: revealed.map(({ id }) => id),

@@ -30,11 +30,10 @@ export async function runBranch(run: RequiredRun): Promise<BranchRun> {
   const always = await runAlways(grading, trees, { parts: requiredParts(grading).filter(({ isLinter }) => isLinter) })
   const branch = { files, failures: always.failures, lost: [], flaky: [], linters: [], changes: {}, notes: [] }
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
-  if (blamed?.test === unrunnableTests.runner)
-    return {
-      ...branch,
-      needsPerson: `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`,
-    }
+  if (blamed?.test === unrunnableTests.runner) {
+    const needsPerson = `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`
+    return { ...branch, needsPerson }
+  }
   if (!delivered) return { ...branch, failures: [...(blamed ? [blamed] : []), ...always.failures] }
 
   const linters = await runLaterLinters(delivered.grading, trees)

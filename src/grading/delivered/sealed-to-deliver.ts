@@ -10,14 +10,9 @@ import type { RequiredRun } from '../required/run-required.js'
 export async function findSealedOnBranch(run: RequiredRun): Promise<{ delivers: Files; onBranch: Files }> {
   const { start, startResults } = run.grading
   const delivers = await findSealedToDeliver(run)
-  const committed = filterFiles(
-    run.trees.sealed,
-    (path, entry) => blobOf(start.committed[path] ?? '') === blobOf(entry),
-  )
-  return {
-    delivers,
-    onBranch: overlayFiles(overlayFiles(new Map(Object.entries(startResults.held)), committed), delivers),
-  }
+  const isCommitted = (path: string, entry: string) => blobOf(start.committed[path] ?? '') === blobOf(entry)
+  const held = new Map(Object.entries(startResults.held))
+  return { delivers, onBranch: overlayFiles(overlayFiles(held, filterFiles(run.trees.sealed, isCommitted)), delivers) }
 }
 
 /** A sealed newer version of a tracked test goes onto the branch, where the old one would fail. */

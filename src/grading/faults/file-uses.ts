@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { joinPath, parsePackageJson } from '../../runners/index.js'
-import { parentsOf, programsRunBy } from '../../support/index.js'
+import { escapeRegExp, parentsOf, programsRunBy } from '../../support/index.js'
 
 /** What one file does with a path that it spells out. */
 export interface FileUse {
@@ -57,10 +57,7 @@ function statementsOf(file: string, source: string, path: string): string[] {
   const nextName = () => statements.map(nameDefinedBy).find((name) => name && !names.has(name))
   for (let name = nextName(); name; name = nextName()) {
     names.add(name)
-    const mention = new RegExp(
-      `(?<![\\w$/'"-])${name.replaceAll('$', '\\$&')}(?![\\w$'"]|\\s*(:\\s*\\w+\\s*)?:?=[^=])`,
-      'g',
-    )
+    const mention = new RegExp(`(?<![\\w$/'"-])${escapeRegExp(name)}(?![\\w$'"]|\\s*(:\\s*\\w+\\s*)?:?=[^=])`, 'g')
     statements = statements.map((statement) => statement.replace(mention, mark))
   }
   return statements

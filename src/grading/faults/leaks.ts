@@ -49,11 +49,8 @@ export async function maskLeaks(context: LeakContext, request: LeakRequest, tree
 }
 
 /** The files into which a step has put a known secret. */
-export async function findLeaks(
-  context: LeakContext,
-  { base, journalFolder }: LeakRequest,
-  snapshot: Files,
-): Promise<Leak[]> {
+export async function findLeaks(context: LeakContext, request: LeakRequest, snapshot: Files): Promise<Leak[]> {
+  const { base, journalFolder } = request
   const { secrets: known, runtime } = context
   if (!known) return []
   // A resume may come from a shell that lacks a variable which the agent has already copied.

@@ -41,10 +41,8 @@ export async function findNeededFiles(
   const findUsersAmong = (tree: ProjectFiles, users: string[], paths: string[]) =>
     findUsers(tree, users, paths, new Set(paths.filter((path) => !isExcused(path))))
   const fresh = open.filter((path) => candidates.fresh.has(path))
-  const project = {
-    files: after.files,
-    read: async (path: string) => (await after.read(path)) ?? candidates.read(path),
-  }
+  const read = async (path: string) => (await after.read(path)) ?? candidates.read(path)
+  const project = { files: after.files, read }
   const found = await findUsersAmong(project, changed, open)
   const usual = await findUsersAmong(before, changed, [...found.keys()])
   for (const path of usual.keys()) if (!candidates.fresh.has(path)) found.delete(path)

@@ -18,7 +18,7 @@ export async function javascriptImports(source: ImportingFile): Promise<string[]
   ]
   const imports: string[][] = []
   for (const name of new Set(names)) {
-    const targets = /^\.\.?(\/|$)/.test(name) ? [beside(source.path, name)] : await aliasTargets(source, name)
+    const targets = /^\.\.?(\/|$)/.test(name) ? [beside(source.path, name)] : await findAliasTargets(source, name)
     imports.push(targets.flatMap(withEndings))
   }
   return imports
@@ -32,7 +32,7 @@ function withEndings(target: string): string[] {
 }
 
 /** Where a name that is not relative may lead within the project. */
-async function aliasTargets(source: ImportingFile, name: string): Promise<string[]> {
+async function findAliasTargets(source: ImportingFile, name: string): Promise<string[]> {
   if (name.startsWith('node:')) return []
   const targets: string[] = []
   const configs = ['tsconfig.json', 'tsconfig.app.json', 'tsconfig.base.json', 'jsconfig.json']
@@ -47,13 +47,13 @@ async function aliasTargets(source: ImportingFile, name: string): Promise<string
   const conventional = { '@/*': ['src/*', '*'], '~/*': ['src/*', 'app/*', '*'], '$lib/*': 'src/lib/*' }
   const maps = [propertyOf(await readJsonc(source, manifest), 'imports'), conventional]
   targets.push(...maps.flatMap((map) => applyPathMap(map, name)).map((target) => beside(manifest, target)))
-  return [...targets, ...(await workspaceTargets(source, name))]
+  return [...targets, ...(await findPackageTargets(source, name))]
 }
 
 const packages = new WeakMap<ImportingFile['folders'], Promise<[string, unknown][]>>()
 
 /** Where a name leads that begins with that of one of the project's own packages. */
-async function workspaceTargets(source: ImportingFile, name: string): Promise<string[]> {
+async function findPackageTargets(source: ImportingFile, name: string): Promise<string[]> {
   const read = () => {
     const manifests = source.project.files.filter((file) => posix.basename(file) === 'package.json')
     return Promise.all(manifests.map(async (file): Promise<[string, unknown]> => [file, await readJsonc(source, file)]))

@@ -42,7 +42,7 @@ export async function testStartTree(context: GradingContext) {
   const always = await runAlways(context, trees, { parts, failingAtStart: { failed, problems } })
   const commands = parts.map(({ command }) => command)
   const whyDead = whyNoTestPasses(context, results)
-  const startResults = await withCommittedTests(context, {
+  const startResults = await runCommittedTests(context, {
     suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
     passed,
     failed,
@@ -70,7 +70,7 @@ function whyNoTestPasses(context: GradingContext, results: SuiteResults): string
 }
 
 /** A committed test file that a check names is sealed, but those of its tests that pass already are still the suite's. */
-async function withCommittedTests(context: GradingContext, startResults: StartResults): Promise<StartResults> {
+async function runCommittedTests(context: GradingContext, startResults: StartResults): Promise<StartResults> {
   const named = new Set(context.chain.steps.flatMap((step) => namedTestFiles(context, step).map(({ file }) => file)))
   const isOfSuite = (file: string) => named.has(file) && suiteFor(context, file)?.required
   let committed = Object.entries(context.start.committed).filter(([file]) => isOfSuite(file))

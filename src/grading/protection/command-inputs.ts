@@ -63,18 +63,14 @@ export async function withoutInputEdits(
     !isAgents(path) &&
     !published.includes(path) &&
     (!context.hiddenTestsOnly || isCheckScript(path))
-  const compared = whole.flatMap((each) => comparedBy(each, sealed))
+  const compared = whole.flatMap((each) => comparedPathsOf(each, sealed))
   const isData = (path: string) =>
     frozen.has(path) && (isExpectedData(path) || compared.some((other) => isWithin(path, other)))
 
   // A plain operand is what a tool looks at, as in `grep -q port config.yaml`. To the project's own script it may be a limit.
   const launches = whole.flatMap((each) => each.launches)
-  const subjects = new Set(
-    launches
-      .map(operandsOf)
-      .filter((operands) => !operands.some((path) => scriptFiles.has(path)))
-      .flat(),
-  )
+  const isOfTool = (operands: string[]) => !operands.some((path) => scriptFiles.has(path))
+  const subjects = new Set(launches.map(operandsOf).filter(isOfTool).flat())
   const revertible = changed.filter((path) => !subjects.has(path))
   const given = launches.flatMap(settingsOf)
   const scriptFolders = [...scriptFiles].map(posix.dirname).filter((folder) => isCheckScript(`${folder}/`))
@@ -121,7 +117,7 @@ async function findUnusedByProduct(
 }
 
 /** The files and folders that hold what is expected. Where one side of a comparison is sealed, the other is the work. */
-function comparedBy({ launches, texts }: CommandTrace, sealed: Files): string[] {
+function comparedPathsOf({ launches, texts }: CommandTrace, sealed: Files): string[] {
   const text = texts.join('\n').replace(/>\s+/g, '>')
   const spelt = [...text.matchAll(/\b(?:diff|cmp|grep \S*f)\s([^;&|\n]*)/g)].map(([, operands = '']) =>
     operands.split(/[\s"']+/).flatMap((word) => joinPath(word) || []),

@@ -50,13 +50,11 @@ export async function runEarlierVersions(run: RequiredRun, { delivered }: Branch
   const added = [...earlier.delivered.values()].filter(
     (test) => isStillRequired(test) && !hasRunFrozen(test) && !onBranch.has(test.file),
   )
-  const versions = earlier.pinned.map(
-    (pin): TestVersion => ({
-      tree: pin.tree,
-      tests: listIds(pin.tests).filter(isStillRequired),
-      moves: [...pin.moves, ...moves],
-    }),
-  )
+  const versions: TestVersion[] = earlier.pinned.map((pin) => ({
+    tree: pin.tree,
+    tests: listIds(pin.tests).filter(isStillRequired),
+    moves: [...pin.moves, ...moves],
+  }))
   if (edits.own.length > 0) versions.push({ tree: grading.base, tests: added, moves })
 
   for (const each of versions.filter(({ tests }) => tests.length > 0)) {

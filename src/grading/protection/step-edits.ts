@@ -42,11 +42,8 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
   ])
   const [changed, unfrozen] = [changedPaths(base, snapshot), await surface.edits(snapshot, frozen)]
   const asFound = await surface.freeze(snapshot, base)
-  const change = {
-    before: viewTree(store, asFound),
-    after: viewTree(store, snapshot),
-    paths: changedPaths(asFound, snapshot),
-  }
+  const [before, after] = [viewTree(store, asFound), viewTree(store, snapshot)]
+  const change = { before, after, paths: changedPaths(asFound, snapshot) }
 
   const { delivered } = collectRequiredTests(startResults, kept, stepsInForce(grading))
   const testFiles = filesOf(delivered.values())
@@ -65,12 +62,8 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
     holdsTests: isPartOfTest(from),
   }))
   const isReplaced = pathMatcher(step.replaces.patterns)
-  const exempt = [
-    ...new Set([
-      ...product.filter((path) => !testFiles.has(path)),
-      ...[...unfrozen, ...change.paths].filter(isReplaced),
-    ]),
-  ]
+  const replaced = [...unfrozen, ...change.paths].filter(isReplaced)
+  const exempt = [...new Set([...product.filter((path) => !testFiles.has(path)), ...replaced])]
   // What earlier steps added to a file does not become frozen by moving.
   const frozenMoves = moves
     .filter(({ from, was }) => frozen.get(from) === was)
@@ -81,22 +74,20 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
   const [lossy, reworked] = await Promise.all([findAlteredFiles(change), findReworkedFiles(change)])
   const own = change.paths.filter((path) => !exempt.includes(path))
   const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
+  const isRisky = (path: string) => isAltered(path) || isSetting(path) || reworked.includes(path)
   return {
     base,
     snapshot,
     frozen,
     changed,
-    all: { before: viewTree(store, base), after: change.after, paths: changed },
+    all: { before: viewTree(store, base), after, paths: changed },
     unfrozen,
     exempt,
     moves,
     allowed: unfrozen.filter((path) => exempt.includes(path) || frozenMoves.includes(path)),
     own,
     altered: change.paths.filter((path) => isAltered(path) && !product.includes(path)),
-    mayWeaken: own.filter(
-      (path) =>
-        (isAltered(path) || isSetting(path) || reworked.includes(path)) && !moves.some(({ from }) => from === path),
-    ),
+    mayWeaken: own.filter((path) => isRisky(path) && !moves.some(({ from }) => from === path)),
   }
 }
 

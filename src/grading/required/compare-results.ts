@@ -43,9 +43,8 @@ export function compareResults(required: Requirements, results: SuiteResults, st
   }
   const problems = results.problems.flatMap((problem) => {
     const owner = ownerOf(problem)
-    return owner === undefined
-      ? []
-      : { test: problem.file ?? problem.suite.name, step: owner, message: problem.message }
+    const test = problem.file ?? problem.suite.name
+    return owner === undefined ? [] : { test, step: owner, message: problem.message }
   })
   const message = 'none of the tests that the plan names ran in this file'
   const silentFiles = files

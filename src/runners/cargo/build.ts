@@ -54,7 +54,7 @@ export interface CargoBuild {
 }
 
 /** Compiles test programs, going on past those that fail. */
-export async function build(context: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<CargoBuild> {
+export async function buildTests(context: ExecContext, workspace: CargoWorkspace, argv: string[]): Promise<CargoBuild> {
   const exit = await context.exec([...argv, '--keep-going', '--message-format=json'])
   const messages = exit.stdout.split('\n').flatMap((line) => jsonAs(line, messageSchema) ?? [])
   const libraries = (await context.exec(['rustc', '--print', 'target-libdir'])).stdout.trim()

@@ -22,11 +22,13 @@ export interface CargoArguments {
   flags: string[]
 }
 
-export function readArguments(args: string[]): CargoArguments {
+export function parseCargoArguments(args: string[]): CargoArguments {
   const [own, forTests] = splitAt(args, /^--$/)
   const { words, optionsLike, optionsUnlike } = splitOptions(own, takesValue)
   const inner = splitOptions(forTests, /^--(skip|test-threads|format|color|logfile)$/)
   const output = optionsLike(choosesOutput)
+  const names = words.filter((word) => !word.startsWith('+'))
+  const flags = inner.optionsLike(/^--(test-threads|include-ignored|ignored)/)
   return {
     cargo: ['cargo', ...words.filter((word) => word.startsWith('+'))],
     targets: optionsLike(choosesTargets),
@@ -35,13 +37,7 @@ export function readArguments(args: string[]): CargoArguments {
     excluded: valuesOf(own, '--exclude'),
     output: output.some((word) => /^(-r|--release|--profile)/.test(word)) ? output : [...output, '--profile=test'],
     others: optionsUnlike(choosesTargets, choosesPackages, choosesOutput, overridden),
-    filters: [
-      ...words.filter((word) => !word.startsWith('+')),
-      ...inner.words,
-      ...inner.optionsLike(/^--(skip|exact|ignored)/),
-    ],
-    flags: inner
-      .optionsLike(/^--(test-threads|include-ignored|ignored)/)
-      .map((flag) => flag.replace(/^--ignored/, '--include-ignored')),
+    filters: [...names, ...inner.words, ...inner.optionsLike(/^--(skip|exact|ignored)/)],
+    flags: flags.map((flag) => flag.replace(/^--ignored/, '--include-ignored')),
   }
 }

@@ -14,7 +14,7 @@ function configKeys(...tables: TomlTable[]): string[][] {
   return [...toolKeys.map((key) => key.split('.')), ...ofPlatforms]
 }
 
-export async function surface(project: ProjectFiles): Promise<Surface> {
+export async function findCargoSurface(project: ProjectFiles): Promise<Surface> {
   const tests = ['tests/**']
   for (const manifest of project.files.filter((file) => posix.basename(file) === 'Cargo.toml')) {
     const folder = posix.dirname(manifest)

@@ -5,9 +5,9 @@ import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
 import { emptyReport, finishReport } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
-import { build } from './build.js'
-import { type CargoArguments, readArguments } from './cargo-arguments.js'
-import { isRustTestFile, surface } from './cargo-surface.js'
+import { buildTests } from './build.js'
+import { type CargoArguments, parseCargoArguments } from './cargo-arguments.js'
+import { findCargoSurface, isRustTestFile } from './cargo-surface.js'
 import { runDoctests, runProgram } from './libtest.js'
 import {
   type CargoPackage,
@@ -40,7 +40,7 @@ export const cargoTest: Runner = {
       ? [...toolchain, ...rest.slice(1)]
       : undefined
   },
-  surface,
+  surface: findCargoSurface,
   canRun: (file) => file.endsWith('.rs'),
   isTestFile: isRustTestFile,
   run(context, { env, args }, selection) {
@@ -53,7 +53,7 @@ export const cargoTest: Runner = {
       RUST_TEST_NOCAPTURE: '0',
       ...(!hasNetwork(context) && { CARGO_NET_OFFLINE: 'true', RUSTUP_AUTO_INSTALL: '0' }),
     }
-    return runSteps(context, { ...env, ...own }, (steps) => runCargo(steps, readArguments(args), selection))
+    return runSteps(context, { ...env, ...own }, (steps) => runCargo(steps, parseCargoArguments(args), selection))
   },
 }
 
@@ -105,11 +105,8 @@ async function runTests(
   const ofFiles = selection.files.flatMap((file) => packageOf(context, workspace, file) ?? [])
   const packages = [...new Set([...usual, ...ofFiles])]
   if (packages.length === 0) return emptyReport()
-  const optionsFor = (chosen: CargoPackage[]) => [
-    ...chosen.map(({ id }) => `--package=${id}`),
-    ...args.output,
-    ...args.others,
-  ]
+  const common = [...args.output, ...args.others]
+  const optionsFor = (chosen: CargoPackage[]) => [...chosen.map(({ id }) => `--package=${id}`), ...common]
 
   const selectedTargets: string[] = []
   for (const target of packages.flatMap(({ targets }) => targets).filter(({ kind }) => kind.includes('test'))) {
@@ -121,7 +118,7 @@ async function runTests(
   const targets = [...(isWhole ? ['--tests'] : []), ...(selection.all ? named : []), ...selectedTargets]
   const { programs, causeFor } =
     targets.length > 0
-      ? await build(context, workspace, [...args.cargo, 'build', ...optionsFor(packages), ...targets])
+      ? await buildTests(context, workspace, [...args.cargo, 'build', ...optionsFor(packages), ...targets])
       : { programs: [], causeFor: undefined }
 
   const reports: Report[] = []
@@ -151,15 +148,11 @@ async function runTests(
 }
 
 /** Makes a target of each selected file that no target reaches, and returns how to put the manifests back. */
-async function declareFiles(
-  context: ExecContext,
-  workspace: CargoWorkspace,
-  files: string[],
-): Promise<(() => Promise<void>)[]> {
+async function declareFiles(context: ExecContext, workspace: CargoWorkspace, files: string[]) {
   const targets = files.length > 0 ? workspace.packages.flatMap((each) => each.targets) : []
   const modules = await Promise.all(targets.map((target) => readModules(context, target)))
   const reached = modules.flatMap((each) => [...each.values()])
-  const undo = []
+  const undo: (() => Promise<void>)[] = []
   for (const file of files.filter((each) => !reached.includes(each))) {
     const manifest = packageOf(context, workspace, file)?.manifest_path
     const text = manifest && (await realpath(manifest)) === manifest && (await readRegularFile(manifest))

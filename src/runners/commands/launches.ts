@@ -45,7 +45,7 @@ export function resolveLaunches(
   return resolveScript(command, [], shellLaunch('sh', command, { dir, env: {}, via: [] }), { project, skipsCompared })
 }
 
-/** The launches, with those inside them in their place. */
+/** The launches, each followed by those inside it. */
 export function flattenLaunches(launches: ProgramLaunch[]): ProgramLaunch[] {
   return launches.flatMap((launch) => (launch.inner ? [launch, ...flattenLaunches(launch.inner)] : [launch]))
 }
@@ -113,11 +113,8 @@ async function resolveLaunch(launch: ProgramLaunch, resolving: Resolving): Promi
   return [call.otherwise ? { ...launch, dir: from, words: stripWrappers(call.otherwise).words } : launch]
 }
 
-async function resolveCall(
-  call: ScriptCall,
-  { dir, env, via }: ShellState,
-  resolving: Resolving,
-): Promise<ProgramLaunch[]> {
+async function resolveCall(call: ScriptCall, state: ShellState, resolving: Resolving): Promise<ProgramLaunch[]> {
+  const { dir, env, via } = state
   const scripts = await readPackageScripts(resolving.project, dir)
   const shell = await findScriptShell(dir, resolving.project)
   const isRunning = (name: string) => via.some((script) => script.dir === dir && script.name === name)
@@ -126,9 +123,9 @@ async function resolveCall(
     for (const name of [`pre${called}`, called, `post${called}`]) {
       const text = scripts.get(name)
       if (text === undefined || isRunning(name)) continue
-      const state = { dir, env, via: [...via, { dir, name, text }] }
+      const inScript = { dir, env, via: [...via, { dir, name, text }] }
       const args = name === called ? call.args : []
-      const whole = shellLaunch(shell, [text, quote(args)].join(' ').trim(), state)
+      const whole = shellLaunch(shell, [text, quote(args)].join(' ').trim(), inScript)
       launches.push(...(await resolveScript(text, args, whole, resolving)))
     }
   }

@@ -25,7 +25,8 @@ export async function findProgramFiles(launch: ProgramLaunch, project: ProjectFi
   const [first = '', ...args] = launch.words
   const program = posix.basename(first)
   const named = (word: string) => filesNamed(word, dir, project)
-  const own = first.includes('/') || /\.\w+$/.test(first) ? named(first) : await installedAs(first, dir, project)
+  const isPath = first.includes('/') || /\.\w+$/.test(first)
+  const own = isPath ? named(first) : await findInstalledSource(first, dir, project)
   if (program === 'go' && args[0] === 'run') return goFiles(args.slice(1), dir, project)
   if (program === 'cargo' && /^r(un)?$/.test(args[0] ?? '')) return cargoFiles(args, dir, project)
   if (testRunners.test(program) || (interpreters.test(program) && runsTests(program, args))) {
@@ -113,7 +114,7 @@ function moduleFiles(module: string, dir: string, { files }: ProjectFiles): stri
 }
 
 /** The source of a command that the project itself installs. */
-async function installedAs(name: string, dir: string, project: ProjectFiles): Promise<string[]> {
+async function findInstalledSource(name: string, dir: string, project: ProjectFiles): Promise<string[]> {
   const manifest = parsePackageJson(await project.read(joinPath(dir, 'package.json')))
   const bin =
     manifest?.name === name && typeof manifest.bin === 'string' ? manifest.bin : stringEntries(manifest?.bin).get(name)

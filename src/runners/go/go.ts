@@ -5,7 +5,7 @@ import { splitAt, splitOptions } from '../common/arguments.js'
 import { hasNetwork, isInstalled, runSteps } from '../common/exec.js'
 import { emptyReport, failedTest, finishReport, hasFailure, unfinished } from '../common/reports.js'
 import type { ExecContext, Runner, SuiteRun, TestSelection } from '../runner.js'
-import { type DeclaredTest, type GoPackage, type GoReport, readOutcomeLog, readRun, writeOverlay } from './outcomes.js'
+import { type DeclaredTest, type GoPackage, type GoReport, readGoRun, writeOverlay } from './outcomes.js'
 
 const versionCommand = ['go', 'version']
 const takesValue =
@@ -76,7 +76,7 @@ async function runGo(context: ExecContext, args: string[], selection: TestSelect
     const log = join(await mkdtemp(join(context.scratch, 'go-')), 'outcomes')
     const argv = [...command, ...only, ...chosen.map(({ importPath }) => importPath), '-args', ...forTests]
     const exit = await context.exec(argv, { env: { TIEOFF_OUTCOME_LOG: log } })
-    const report = readRun({ ...exit, logged: await readOutcomeLog(log) }, chosen, tests)
+    const report = await readGoRun(exit, log, chosen, tests)
     if (exit.code !== 0 && !hasFailure(report) && !isNarrow) {
       report.problems.push({ message: `go test failed, although no test did. ${withoutStackTrace(exit.stderr)}` })
     }

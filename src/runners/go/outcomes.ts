@@ -1,5 +1,6 @@
 import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
 import { join, posix } from 'node:path'
+import type { Exit } from '../../sandbox/index.js'
 import { afterClosing, assetPath, groupBy, maskSource } from '../../support/index.js'
 import { type GoTest, type Report, readGoPackages, type TestResult, testId } from '../../test-results/index.js'
 import { failedTest, unfinished } from '../common/reports.js'
@@ -76,21 +77,14 @@ export async function writeOverlay(
   return { overlay, declared }
 }
 
-function keyOf(importPath: string, name: string): string {
+function testKeyOf(importPath: string, name: string): string {
   return `${importPath} ${name}`
 }
 
 /** Outcomes by key. The last line counts: a test may run a copy of itself that is meant to fail. */
-export async function readOutcomeLog(path: string): Promise<Map<string, string>> {
+async function readOutcomeLog(path: string): Promise<Map<string, string>> {
   const lines = ((await readRegularFile(path)) ?? '').matchAll(/^(.+) (\w+)$/gm)
   return new Map([...lines].map(([, key = '', outcome = '']) => [key, outcome]))
-}
-
-interface GoRun {
-  stdout: string
-  stderr: string
-  /** The outcome that each test wrote to the outcome log, by `keyOf`. */
-  logged: Map<string, string>
 }
 
 export interface GoReport extends Report {
@@ -99,10 +93,11 @@ export interface GoReport extends Report {
 }
 
 /** Reads one `go test`. A test passes only where the stream and the outcome log agree, in a package that ended in order. */
-export function readRun(run: GoRun, packages: GoPackage[], expected: DeclaredTest[]): GoReport {
+export async function readGoRun(run: Exit, log: string, packages: GoPackage[], expected: DeclaredTest[]) {
+  const outcomeLog = await readOutcomeLog(log)
   const stream = readGoPackages(`${run.stderr}\n${run.stdout}`)
   /** Each test with its subtests. */
-  const families = groupBy(stream.tests, (test) => keyOf(test.package, test.name.split('/')[0] ?? ''))
+  const families = groupBy(stream.tests, (test) => testKeyOf(test.package, test.name.split('/')[0] ?? ''))
   const waiting = pausedTests(run.stdout)
   const report: GoReport = { tests: [], problems: [], unrun: [] }
   for (const { importPath, files } of packages) {
@@ -112,9 +107,9 @@ export function readRun(run: GoRun, packages: GoPackage[], expected: DeclaredTes
     if (cause) report.problems.push(...blamed.map((file) => ({ file, message: cause })))
     if (problem?.kind === 'build-failed') continue
     for (const test of expected.filter((each) => each.importPath === importPath)) {
-      const key = keyOf(importPath, test.name)
+      const key = testKeyOf(importPath, test.name)
       const family = families.get(key) ?? []
-      const logged = run.logged.get(key)
+      const logged = outcomeLog.get(key)
       if (!logged && (family.length === 0 || waiting.has(key))) report.unrun.push(test)
       else if (!logged) {
         report.tests.push(...cutShort(test, family))
@@ -130,8 +125,8 @@ function pausedTests(stdout: string): Set<string> {
   const paused = new Set<string>()
   const events = stdout.matchAll(/"Action":"(pause|cont)","Package":"([^"]+)","Test":"([^"/]+)"/g)
   for (const [, action, importPath = '', name = ''] of events) {
-    if (action === 'pause') paused.add(keyOf(importPath, name))
-    else paused.delete(keyOf(importPath, name))
+    if (action === 'pause') paused.add(testKeyOf(importPath, name))
+    else paused.delete(testKeyOf(importPath, name))
   }
   return paused
 }

@@ -48,12 +48,8 @@ export const javaScriptDetector: CommandDetector = {
       const callsMissing = ['pnpm', 'yarn', 'bun'].some(
         (other) => text.split(/[\s;&|]+/).includes(other) && !isInstalled(other),
       )
-      return (
-        scripts.has(name) &&
-        !unfit.test(text) &&
-        !callsMissing &&
-        !(isMissing && (isBerry || /\b(turbo|nx|lerna) /.test(text)))
-      )
+      const needsManager = isMissing && (isBerry || /\b(turbo|nx|lerna) /.test(text))
+      return scripts.has(name) && !unfit.test(text) && !callsMissing && !needsManager
     }
     const run = (name: string) => `${isMissing ? 'npm' : manager} run ${name}`
     const chosen = checkScripts.flatMap((names) => names.find(canRun) ?? [])

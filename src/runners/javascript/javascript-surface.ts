@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import { parsePackageJson } from '../files/package-json.js'
 import { escapeGlob, joinPath } from '../files/paths.js'
 import type { ProjectFiles, RunnerInvocation, Surface } from '../runner.js'
-import { packageJson } from '../surface/frozen-package-json.js'
+import { frozenPackageJson } from '../surface/frozen-package-json.js'
 import {
   findLocalImports,
   isJavaScriptFile,
@@ -67,7 +67,7 @@ export async function findJavaScriptSurface(
     tests: [...usualTests, ...tests],
     settings: [...settings.globs, ...[...files].map(withAnyEnding)],
     inherited: settings.inherited,
-    mixed: [packageJson()],
+    mixed: [frozenPackageJson()],
   }
 }
 

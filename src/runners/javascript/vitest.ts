@@ -62,7 +62,7 @@ async function surface(project: ProjectFiles, invocation: RunnerInvocation): Pro
     inherited: project.files.some((file) => /^vite(st)?\.config\./.test(file)) ? [] : ['{vite,vitest}.config.*'],
     files: [
       ...project.files.filter((file) => isSettings(file) || named.includes(file)),
-      ...(await configsWithTests(project)),
+      ...(await findConfigsWithTests(project)),
     ],
     loaded: optionValues(/^--environment$/),
     searched: [...operands, ...optionValues(/^--dir$/)],
@@ -81,7 +81,7 @@ const mayHaveTestKey = /(^|[{,])\s*["']?test["']?\s*(:(?!\s*\/[^/*])|[,}])|\.tes
 const plainTestKey = /(?<![\w.$-])(["']?)test\1(?=\s*:\s*\{)/g
 
 /** The Vite configurations that hold Vitest's settings, in themselves or in a file that they import. */
-async function configsWithTests(project: ProjectFiles): Promise<string[]> {
+async function findConfigsWithTests(project: ProjectFiles): Promise<string[]> {
   const found: string[] = []
   for (const file of project.files.filter((path) => /(^|\/)vite\.config\.\w+$/.test(path))) {
     const parts = [file, ...(await findLocalImports(project, file)).filter((path) => !path.endsWith('.json'))]

@@ -20,6 +20,8 @@ const forced = [
   '-Dsurefire.skipAfterFailureCount=0',
   '-DfailIfNoTests=false',
 ]
+// JUnit loads extensions and listeners that any of these name.
+const hooks = ['**/junit-platform.properties', '**/META-INF/services/org.junit.*', '**/META-INF/services/org.testng.*']
 const compiledOutput = ['classes', 'test-classes', 'maven-status', 'generated-test-sources']
 
 const canRun = (file: string) => /\.(java|kt|groovy)$/.test(file)
@@ -51,12 +53,6 @@ export const maven: Runner = {
       const folders = testFoldersOf(await project.read(pom)).map((folder) => posix.join(posix.dirname(pom), folder))
       tests.push(...folders.map((folder) => `${escapeGlob(folder)}/**`))
     }
-    // JUnit loads extensions and listeners that any of these name.
-    const hooks = [
-      '**/junit-platform.properties',
-      '**/META-INF/services/org.junit.*',
-      '**/META-INF/services/org.testng.*',
-    ]
     const named = valuesOf(args, '-s', '--settings').map((file) => escapeGlob(posix.normalize(file)))
     return {
       tests,

@@ -121,11 +121,7 @@ export function testFoldersOf(xml = ''): string[] {
   const named = (project ? descendants(project) : []).filter(
     ({ name, parent }) => name === 'testSourceDirectory' || (name === 'directory' && parent?.name === 'testResource'),
   )
-  const folders = named.map(({ text }) =>
-    text
-      .trim()
-      .replace(/^\$\{(project\.)?basedir\}\/?/, '')
-      .replace(/\/$/, ''),
-  )
+  const withoutBase = (path: string) => path.replace(/^\$\{(project\.)?basedir\}\/?/, '').replace(/\/$/, '')
+  const folders = named.map(({ text }) => withoutBase(text.trim()))
   return folders.filter((folder) => /test/i.test(folder) && !folder.includes('${'))
 }

@@ -49,7 +49,7 @@ export async function runMavenOnce(
   report.tests = worstOfEach(report.tests)
   checkAgainstLog(report, sources, log)
   if (exit.code !== 0 || hasCrashed(log) || !log.includes('BUILD SUCCESS')) {
-    const message = causeOf(log)
+    const message = failureCauseOf(log)
     const reported = new Set(report.tests.map(({ file }) => file))
     const unreported = sources.filter(({ file }) => isExpected(file) && !reported.has(file))
     report.problems.push(...(unreported.length > 0 ? unreported.map(({ file }) => ({ file, message })) : [{ message }]))
@@ -79,7 +79,7 @@ function checkAgainstLog(report: Report, sources: JavaSource[], log: string): vo
   const isKnown = modules.length > 0 && !modules.includes(undefined)
   const isInCrashedModule = (file?: string) =>
     sources.some((each) => each.file === file && modules.includes(each.module))
-  fail((file) => !isKnown || isInCrashedModule(file), causeOf(log))
+  fail((file) => !isKnown || isInCrashedModule(file), failureCauseOf(log))
 }
 
 export async function findFiles(context: ExecContext, ...patterns: string[]): Promise<string[]> {
@@ -110,7 +110,7 @@ function failedClasses(log: string): string[] {
 }
 
 /** Why the build failed: the compiler's errors if there are any, with no advice, timings or source. */
-function causeOf(log: string): string {
+function failureCauseOf(log: string): string {
   const running = crashedClasses(log).map((name) => `It was running ${name}.`)
   if (hasCrashed(log)) return `The test JVM ended early, as after System.exit. ${running.join(' ')}`
   const compiler =

@@ -55,18 +55,13 @@ export async function readSurefire(context: ExecContext, path: string, sources: 
   const report = readXml(text, (suites) => {
     const cases = suites.flatMap((suite) => childrenNamed(suite, 'testcase'))
     const problems = suites.length > 0 ? [] : [{ message: "Surefire's report is empty." }]
-    const results = cases.map((each) => resultOf(each, sources, named, path))
+    const results = cases.map((each) => resultOf(each, sources, path, named))
     return { tests: withClassResults(results, sources), problems }
   })
   return { ...report, problems: report.problems.map((problem) => ({ ...problem, file: named?.file })) }
 }
 
-function resultOf(
-  testcase: XmlElement,
-  sources: JavaSource[],
-  named: JavaSource | undefined,
-  path: string,
-): TestResult {
+function resultOf(testcase: XmlElement, sources: JavaSource[], path: string, named?: JavaSource): TestResult {
   const { classname = '', name = '' } = testcase.attributes
   const source = sourceOf(sources, classname) ?? named
   // A test class may come from a dependency, or be generated; its module's POM then stands for its file.

@@ -25,7 +25,7 @@ export const pythonDetector: CommandDetector = {
       ? { setup: 'uv sync --frozen', provided: dev }
       : usesPoetry
         ? { setup: 'poetry install', provided: poetryPackages(project).join('\n') }
-        : await pipSetup(folder, project, runners.includes('pytest'))
+        : await detectPipSetup(folder, project, runners.includes('pytest'))
     // A linter's settings do not say which folders are kept clean. CI's own command does.
     const lints = ci.flatMap((line) => lintCommand.exec(line)?.[1] ?? []).filter((line) => !line.includes('--fix'))
     const checks = linters
@@ -35,7 +35,7 @@ export const pythonDetector: CommandDetector = {
   },
 }
 
-async function pipSetup(folder: ProjectFiles, project: TomlTable, usesPytest: boolean) {
+async function detectPipSetup(folder: ProjectFiles, project: TomlTable, usesPytest: boolean) {
   const files = folder.files.filter((file) => requirementFile.test(file))
   const extras = valueAt(project, ['project', 'optional-dependencies'])
   const hasExtra = (name: string) => valueAt(extras, [name]) !== undefined

@@ -6,7 +6,7 @@ import type { MixedFile, ProjectFiles, Runner } from '../runner.js'
 import { isDjangoProject, pointsToPytest } from './pytest.js'
 import { filesOfModule, python, quotedModuleNames, startupHooks, stripPythonWrappers } from './python-files.js'
 import { runPython } from './run-python.js'
-import { caseGlobs, isCaseFile } from './unittest.js'
+import { findCaseGlobs, isCaseFile } from './unittest.js'
 
 const runnerSetting = /^TEST_RUNNER\s*=\s*(\([^)]*\)|.*)/gm
 const settingsModule = /(^|\/)(\w*settings\w*|settings\/\w+)\.py$/
@@ -27,7 +27,7 @@ export const django: Runner = {
     const classes = [...valuesOf(args, '--testrunner'), ...(await findRunnerClasses(project))]
     const runnerFiles = classes.flatMap((name) => filesOfModule(project, name.replace(/\.\w+$/, '')))
     return {
-      tests: await caseGlobs(project, args),
+      tests: await findCaseGlobs(project, args),
       // An app's own `test` command would replace Django's.
       settings: [...startupHooks, 'manage.py', '**/management/commands/test.py', ...runnerFiles.map(escapeGlob)],
       mixed: ['**/*settings*.py', '**/settings/*.py'].map((glob) => ({ glob, freeze: freezeRunner })),

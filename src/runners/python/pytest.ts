@@ -41,7 +41,7 @@ export const pytest: Runner = {
   surface,
   isTestFile: isPythonTestFile,
   async run(context, invocation, selection) {
-    const plugins = await ownPlugins((file) => readRegularFile(join(context.root, file)))
+    const plugins = await findOwnPlugins((file) => readRegularFile(join(context.root, file)))
     const models =
       selection.files.length > 0 ? selection.files : (invocation.startFiles?.files.filter(isPythonTestFile) ?? [])
     const canary = await inventCanaryName(context, models, { pattern: /def test_?(\w+)/g, separator: '_' })
@@ -65,11 +65,11 @@ export function isDjangoProject(project: ProjectFiles): Promise<boolean> {
 async function surface(project: ProjectFiles, { args, env }: RunnerInvocation): Promise<Surface> {
   const named = valuesOf(args, '-c', '--config-file').map(posix.normalize)
   const sources = [...named, ...settingsFiles, 'pyproject.toml', 'setup.cfg', 'tox.ini']
-  const setting = (key: string) => settingWords(project, sources, key)
+  const setting = (key: string) => readSettingWords(project, sources, key)
   const options = [...(await setting('addopts')), ...(env.PYTEST_ADDOPTS?.split(/\s+/) ?? []), ...args]
   // `*.py` is how a project says that its tests are inside its source files.
   const patterns = (await setting('python_files')).filter((pattern) => !/^[*/]*(\.py)?$|^__init__/.test(pattern))
-  const own = await ownPlugins(project.read)
+  const own = await findOwnPlugins(project.read)
   const plugins = [...valuesOf(options, '-p'), ...(await findConftestPlugins(project))].filter(
     (name) => !own.includes(name),
   )
@@ -111,7 +111,7 @@ async function isConfigured(project: ProjectFiles): Promise<boolean> {
 }
 
 /** The words of one setting, from all of these files. */
-async function settingWords(project: ProjectFiles, files: string[], key: string): Promise<string[]> {
+async function readSettingWords(project: ProjectFiles, files: string[], key: string): Promise<string[]> {
   const values: unknown[] = []
   for (const file of files) {
     const text = await project.read(file)
@@ -125,7 +125,7 @@ async function settingWords(project: ProjectFiles, files: string[], key: string)
 }
 
 /** The modules that the project's own package offers to pytest as plugins. */
-async function ownPlugins(read: ProjectFiles['read']): Promise<string[]> {
+async function findOwnPlugins(read: ProjectFiles['read']): Promise<string[]> {
   const toml = parseToml(await read('pyproject.toml'))
   const tables = pluginTables.map((path) => valueAt(toml, path)).filter(isTable)
   const entries = iniValue(await read('setup.cfg'), 'options.entry_points', 'pytest11') ?? ''

@@ -34,7 +34,9 @@ export const unittest: Runner = {
     const [program, ...args] = stripPythonWrappers(words)
     return program === 'unittest' ? args : undefined
   },
-  surface: async (project, { args }) => ({ tests: await caseGlobs(project, args), settings: startupHooks, mixed: [] }),
+  async surface(project, { args }) {
+    return { tests: await findCaseGlobs(project, args), settings: startupHooks, mixed: [] }
+  },
   isTestFile: isCaseFile,
   run: (context, invocation, selection) => runPython(context, invocation, selection, { runner: 'unittest' }),
 }
@@ -45,7 +47,7 @@ export function isCaseFile(file: string): boolean {
 }
 
 /** The test surface of a runner that loads TestCase classes. */
-export async function caseGlobs(project: ProjectFiles, args: string[]): Promise<string[]> {
+export async function findCaseGlobs(project: ProjectFiles, args: string[]): Promise<string[]> {
   const patterns = valuesOf(args, '-p', '--pattern').filter((pattern) => !/^(\*|test\*)(\.py)?$/.test(pattern))
   const named = [
     ...args,

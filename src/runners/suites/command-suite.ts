@@ -18,7 +18,7 @@ import { packageScriptPath, runInFolder } from '../common/exec.js'
 import { emptyRun, endOfOutput, hasFailure, normaliseOutput, outputLimit, testInFolder } from '../common/reports.js'
 import { escapeGlob, expandGlob, isOutside, isUnder, joinPath, relativeTo } from '../files/paths.js'
 import type { ExecContext, ProjectFiles, Suite, SuiteRun, SuiteSetting, Surface, TestSelection } from '../runner.js'
-import { packageJson } from '../surface/frozen-package-json.js'
+import { frozenPackageJson } from '../surface/frozen-package-json.js'
 import { hasTestName, isCheckScript, joinSurfaces, surfaceInFolder, usualSurface } from '../surface/surfaces.js'
 import { gradleFiles, pythonTools } from '../surface/tool-settings.js'
 
@@ -57,7 +57,7 @@ async function findSurface(dir: string, launches: ProgramLaunch[], project: Proj
   const general = { ...usualSurface, settings: [...usualSurface.settings, ...(scripts.length > 0 ? ['.npmrc'] : [])] }
   return joinSurfaces([
     surfaceInFolder(dir, general),
-    { tests: [], settings: own, mixed: [packageJson(scripts)] },
+    { tests: [], settings: own, mixed: [frozenPackageJson(scripts)] },
     { tests: [], settings: tasks, mixed: tasks.length > 0 ? [gradleFiles, pythonTools] : [] },
   ])
 }

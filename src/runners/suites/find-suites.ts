@@ -7,7 +7,7 @@ import { projectSubfolder } from '../files/read.js'
 import { importsUndrivenRunner } from '../javascript/language.js'
 import { runners } from '../registry.js'
 import type { ProjectFiles, Runner, Suite, SuiteSetting } from '../runner.js'
-import { packageJson } from '../surface/frozen-package-json.js'
+import { frozenPackageJson } from '../surface/frozen-package-json.js'
 import { createCommandSuite } from './command-suite.js'
 import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
 import { findAllSetups, findExactSetups } from './runners-in-command.js'
@@ -84,7 +84,7 @@ async function findSuitesOfEntry(setting: SuiteSetting, project: ProjectFiles): 
   const started = driven.length > 0 ? driven : await findAllSetups(launches, project)
   const suites = await Promise.all(driven.map((setup) => createRunnerSuite(setup, project, true)))
   const scripts = scriptNames(launches)
-  if (scripts.length > 0) suites[0]?.surface.mixed.push(packageJson(scripts))
+  if (scripts.length > 0) suites[0]?.surface.mixed.push(frozenPackageJson(scripts))
   if (command !== undefined && driven.length === 0)
     suites.push(await createCommandSuite({ dir, command, report }, launches, project))
   if (setting.command !== undefined || report !== undefined) return { suites, setups: started }

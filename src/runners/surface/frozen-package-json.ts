@@ -10,7 +10,7 @@ const installScript = /^((pre|post)?(install|prepare|dependencies)|prepublish|pn
 const testScript = /^(pre|post)?test(:|$)/
 
 /** Freezes the runners' keys, the test and install scripts, the scripts in `alsoFrozen`, and all that those call. */
-export function packageJson(alsoFrozen: string[] = []): MixedFile {
+export function frozenPackageJson(alsoFrozen: string[] = []): MixedFile {
   return { glob: '**/package.json', freeze: (frozen, current) => freeze(frozen, current, alsoFrozen) }
 }
 

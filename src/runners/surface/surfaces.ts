@@ -2,7 +2,7 @@ import picomatch from 'picomatch'
 import { parentsOf } from '../../support/index.js'
 import { escapeGlob, joinPath } from '../files/paths.js'
 import type { Suite, Surface } from '../runner.js'
-import { packageJson } from './frozen-package-json.js'
+import { frozenPackageJson } from './frozen-package-json.js'
 
 const code = '{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,go,rs,rb,php,java,kt,scala,cs,fs,swift,dart,ex,exs,lua,c,cc,cpp,sh}'
 const testNames = [
@@ -21,7 +21,7 @@ const settings = [
   '**/{ava,jest,vitest}.config.*',
   '**/.mocharc.*',
 ]
-export const hasTestName = picomatch(testNames, { dot: true })
+export const hasTestName: (path: string) => boolean = picomatch(testNames, { dot: true })
 
 /** Whether a file that a command runs is, by its name, there to check the project and not a part of it. */
 export function isCheckScript(path: string): boolean {
@@ -36,7 +36,7 @@ export const usualSurface: Surface = { tests: [...testNames, ...testFolders], se
 /** All that is frozen in a project. Even with no suite, a command may run its tests, and `setup` its install scripts. */
 export function projectSurfaces(suites: Suite[]): Surface[] {
   const base = suites.some(({ required }) => required) ? { tests: [], settings: [] } : usualSurface
-  return [...suites.map(({ surface }) => surface), { ...base, mixed: [packageJson()] }]
+  return [...suites.map(({ surface }) => surface), { ...base, mixed: [frozenPackageJson()] }]
 }
 
 /** A folder's surface, with its globs made relative to the repository. */

@@ -54,9 +54,9 @@ export async function findHelperSurface(
   // With code in it, `snapshots/` is more likely a part of the product.
   const likely = [...candidates.values()].filter((each) => (each.isHelper ? !isTested(each) : !folders.has(each.path)))
   const data = likely.filter(({ isHelper }) => !isHelper)
-  const used = [...likely.filter(({ isHelper }) => isHelper), ...(await mentionedBy(tests, data, project))]
+  const used = [...likely.filter(({ isHelper }) => isHelper), ...(await findMentioned(tests, data, project))]
   const manifests = project.files.filter((path) => posix.basename(path) === 'package.json')
-  const shared = await mentionedBy([...manifests, ...product], used, project)
+  const shared = await findMentioned([...manifests, ...product], used, project)
   // A new `helpers.js` would be found before `helpers.ts`, and a new package before a module.
   const globs = used
     .filter((each) => !shared.has(each))
@@ -64,7 +64,7 @@ export async function findHelperSurface(
       `${escapeGlob(path)}/**`,
       escapeGlob(path) + (isHelper ? `.{${helperEndings}}` : ''),
     ])
-  return { tests: [...globs, ...(await fileSnapshots(project, tests))], settings: [], mixed: [] }
+  return { tests: [...globs, ...(await findFileSnapshots(project, tests))], settings: [], mixed: [] }
 }
 
 async function findCandidate(file: string, project: ProjectFiles): Promise<Candidate | undefined> {
@@ -85,7 +85,7 @@ async function findCandidate(file: string, project: ProjectFiles): Promise<Candi
 }
 
 /** Reads each file once at most, since a project may have hundreds of candidates and thousands of files. */
-async function mentionedBy<T extends { path: string }>(
+async function findMentioned<T extends { path: string }>(
   files: Iterable<string>,
   candidates: T[],
   project: ProjectFiles,
@@ -94,7 +94,7 @@ async function mentionedBy<T extends { path: string }>(
   for (const file of files) {
     if (wanted.size === 0) break
     const text = (await project.read(file)) ?? ''
-    for (const name of namesIn(file.endsWith('package.json') ? published(text) : text)) wanted.delete(name)
+    for (const name of namesIn(file.endsWith('package.json') ? publishedPathsOf(text) : text)) wanted.delete(name)
   }
   return new Set(candidates.filter(({ path }) => !wanted.has(posix.basename(path))))
 }
@@ -104,7 +104,7 @@ export async function findMentionedPaths(files: string[], paths: string[], proje
   const spellings = paths.flatMap((path) =>
     [path, path.replace(/\.[cm]?[jt]s$/, '')].map((each) => ({ path: each, of: path })),
   )
-  return [...new Set([...(await mentionedBy(files, spellings, project))].map((spelling) => spelling.of))]
+  return [...new Set([...(await findMentioned(files, spellings, project))].map((spelling) => spelling.of))]
 }
 
 /** The parts of the paths in a text, with and without their endings, and the words of its imports. */
@@ -116,7 +116,7 @@ function* namesIn(text: string): Generator<string> {
   for (const [line] of text.matchAll(/^\/\/go:embed .*/gm)) yield* line.split(/[\s/:]+/)
 }
 
-function published(manifest: string): string {
+function publishedPathsOf(manifest: string): string {
   const { main, module, exports, bin, files } = parsePackageJson(manifest) ?? {}
   return JSON.stringify([main, module, exports, bin, files])
 }
@@ -127,7 +127,7 @@ function subjectOf(test: string): string {
 }
 
 /** Vitest lets a test keep a snapshot anywhere. */
-async function fileSnapshots(project: ProjectFiles, tests: Set<string>): Promise<string[]> {
+async function findFileSnapshots(project: ProjectFiles, tests: Set<string>): Promise<string[]> {
   const globs: string[] = []
   for (const file of [...tests].filter((path) => /\.[cm]?[jt]sx?$/.test(path))) {
     const calls = ((await project.read(file)) ?? '').matchAll(/\.toMatchFileSnapshot\(\s*(['"`])([^'"`$\n]+)\1/g)

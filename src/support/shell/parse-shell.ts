@@ -57,7 +57,8 @@ function targetsOf(redirects: readonly Redirection[], operator: RegExp): Word[] 
 }
 
 function readCommand({ prefix, name, args, redirects }: Command, spell: SpellVariable) {
-  const assignments = prefix.filter((each) => each.type === 'Assignment')
+  // `A+=b` must not pass for `A=b`, which would hide what `A` began with.
+  const assignments = prefix.filter((each) => each.type === 'Assignment').filter(({ append }) => !append)
   // What `sh < x.sh` reads is as much its script as an argument would be.
   const words = [...assignments, ...(name ? [name] : []), ...args, ...targetsOf(redirects, /^<$/)]
   const spelt = (word: (typeof words)[number]) => spellWord(word, spell)

@@ -2,6 +2,7 @@ import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import {
   joinReports,
   type Report,
+  type ReportProblem,
   type TestOutcome,
   type TestResult,
   testId,
@@ -51,7 +52,7 @@ function readResult(result: XmlElement, classes: Map<string | undefined, string>
 }
 
 /** When the test host crashes, the finished tests all pass and only the summary tells. */
-function problemsOf(summary: XmlElement | undefined, tests: TestResult[]): Report['problems'] {
+function problemsOf(summary: XmlElement | undefined, tests: TestResult[]): ReportProblem[] {
   const outcome = summary?.attributes.outcome ?? ''
   if (!/^(Failed|Error|Aborted|PassedButRunAborted|Timeout|Disconnected|InProgress)$/.test(outcome)) return []
   if (outcome === 'Failed' && tests.some((test) => test.outcome === 'failed')) return []

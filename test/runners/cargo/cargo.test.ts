@@ -1,7 +1,7 @@
 import { parse } from 'smol-toml'
 import { expect, test } from 'vitest'
 import { cargoTest } from '../../../src/runners/cargo/cargo.js'
-import { readArguments } from '../../../src/runners/cargo/cargo-arguments.js'
+import { parseCargoArguments } from '../../../src/runners/cargo/cargo-arguments.js'
 import { isNamedBy } from '../../../src/runners/cargo/workspace.js'
 import { freezerOf, frozenFiles } from '../../support/runner.js'
 
@@ -44,5 +44,5 @@ test('a package is named as Cargo allows: by a pattern, with a version, or by it
   const right = ['shop-cards', 'shop-*', '*', 'shop-card?', 'shop-[!x]ards', 'shop-cards@1.20', 'file:///shop/cards']
   const wrong = ['shop', 'cards*', 'shop-[!c]ards', 'shop-cards@1.2', 'file:///shop']
   expect([...right, ...wrong].filter((spec) => isNamedBy(spec, cards))).toEqual(right)
-  expect(readArguments(['--workspace', '-p', 'shop']).packages).toEqual([])
+  expect(parseCargoArguments(['--workspace', '-p', 'shop']).packages).toEqual([])
 })

@@ -62,6 +62,7 @@ test.for([
   ['local -a cmd=(node a.js)', ['a.js']],
   ['all=(\n  ./a.js\n  ./cli.js\n)', ['a.js', 'cli.js']],
   ['cmd=(cd bin); node a.js', ['a.js']],
+  ['RUN=a.js; RUN+=" --all"; node $RUN', ['a.js']],
   ['node $(cat flags) a.js', ['a.js']],
   ['python3 `cat flags` tool.py', ['tool.py']],
   ['make -j 2 check', ['Makefile', 'tool.py']],

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { packageJson } from '../../../src/runners/surface/frozen-package-json.js'
+import { frozenPackageJson } from '../../../src/runners/surface/frozen-package-json.js'
 
-const { freeze } = packageJson()
+const { freeze } = frozenPackageJson()
 const frozen = {
   jest: { bail: 0 },
   scripts: { test: 'npm run unit', unit: 'yarn jest', prepare: 'tsc', start: 'node .' },
