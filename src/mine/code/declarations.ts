@@ -163,7 +163,14 @@ function innermostType(type: SyntaxNode | undefined): SyntaxNode | undefined {
 function startOfHeading(node: SyntaxNode, name: SyntaxNode, masked: string): number | undefined {
   const line = masked.slice(masked.lastIndexOf('\n', startOf(name)) + 1, startOf(name))
   const start = startOf(name) - line.trimStart().length
-  return startOf(withWrappers(node)) <= start ? start : undefined
+  if (startOf(withWrappers(node)) > start) return undefined
+  return kindOf(node) === 'method_declaration' ? Math.min(start, startAfterAnnotations(node)) : start
+}
+
+/** A Java method's modifiers and return type may stand on a line above its name. */
+function startAfterAnnotations(method: SyntaxNode): number {
+  const parts = method.children().flatMap((child) => (kindOf(child) === 'modifiers' ? child.children() : child))
+  return startOf(parts.find((part) => !/(annotation|comment)$/.test(kindOf(part))) ?? method)
 }
 
 function withWrappers(node: SyntaxNode): SyntaxNode {

@@ -62,6 +62,12 @@ test.for([
 
 test.for([
   ["inside a Rust macro's braces", 'a.rs', 'cfg_feature! {\n    pub fn near() {}\n}\n', ['+|pub fn near()']],
+  [
+    'with the Java modifiers on the line above its name, and without its annotations',
+    'A.java',
+    'public class A {\n  @Override\n  public static <T> List<T>\n      b(int y) {}\n}\n',
+    ['+|public class A', '+A|public static <T> List<T> b(int y)'],
+  ],
   ['after a syntax error', 'a.py', 'print(1 +)\n\ndef total(a): pass\n', ['+|def total(a)']],
   ['after text that is not ASCII', 'a.py', '# Größe 🎁\ndef total(a="€"): pass\n', ['+|def total(a="€")']],
 ])('a declaration is read %s', ([, path, text, expected]) => {
