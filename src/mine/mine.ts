@@ -155,10 +155,9 @@ function describeShortfall({ repo, options }: MineContext, history: Commit[], le
   const found =
     lengths.length === 0 ? 'no step' : `${count(lengths.length, 'chain')} of ${lengths.join(' and ')} ${unit}`
   const wanted = options.chains > 1 ? `${options.chains} chains of ${options.steps}` : options.steps
-  const advice = repo.isShallow
-    ? 'This is a shallow clone: run `git fetch --unshallow` in it for the rest of its history.'
-    : history.length > options.commits
-      ? 'Raise --commits to look further back.'
-      : `It has ${count(history.length, 'first-parent commit')}.`
-  return `The history of ${repo.name} gave ${found}, where ${wanted} were wanted. ${advice}`
+  const shortfall = `The history of ${repo.name} gave ${found}, where ${wanted} were wanted.`
+  if (repo.isShallow)
+    return `${shortfall} This is a shallow clone: run \`git fetch --unshallow\` in it for the rest of its history.`
+  if (history.length > options.commits) return `${shortfall} Raise --commits to look further back.`
+  return `${shortfall} It has ${count(history.length, 'first-parent commit')}.`
 }

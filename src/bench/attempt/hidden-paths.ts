@@ -4,7 +4,7 @@ import { pythonSourceRoots } from '../../environment/index.js'
 import { isChainFolder, isHarborTask } from '../../plan/index.js'
 import { findProgram, homeFolder, runProcess, searchPath, temporaryFolders } from '../../sandbox/index.js'
 import { askGit, benchmarkFile, findRepositoryFolders } from '../../store/index.js'
-import { InputError, isWithin, outermost, realPath } from '../../support/index.js'
+import { InputError, isWithin, outermost, realPath, tryOrUndefined } from '../../support/index.js'
 import type { AgentConfig } from '../config/agents.js'
 import type { LoadedChain } from '../config/chains.js'
 import type { Design } from '../config/design.js'
@@ -91,13 +91,10 @@ function searchAround(tops: string[]): { copies: string[]; repositories: string[
 }
 
 function listFolders(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && entry.name !== '.git' && entry.name !== 'node_modules')
-      .map(({ name }) => join(folder, name))
-  } catch {
-    return []
-  }
+  const entries = tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []
+  return entries
+    .filter((entry) => entry.isDirectory() && entry.name !== '.git' && entry.name !== 'node_modules')
+    .map(({ name }) => join(folder, name))
 }
 
 async function hasAnyCommit(repository: string, commits: string[]): Promise<boolean> {

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module'
 import { basename, dirname, join } from 'node:path'
 import type { Context } from '@temporalio/activity'
 import { quote } from 'shell-quote'
-import { assetPath, CannotRunError, messageOf, parentsOf } from '../../support/index.js'
+import { assetPath, CannotRunError, messageOf, parentsOf, tryOrUndefined } from '../../support/index.js'
 
 // Temporal's packages are optional peers. Import only types from them, and keep those out of what bench/index.ts exports.
 interface Packages {
@@ -25,9 +25,8 @@ const besideClone = (folder: string) => join(folder, '.temporal')
 
 function locate(name: keyof Packages): string {
   for (const folder of [root, besideClone(root)]) {
-    try {
-      return createRequire(join(folder, 'package.json')).resolve(`@temporalio/${name}`)
-    } catch {}
+    const path = tryOrUndefined(() => createRequire(join(folder, 'package.json')).resolve(`@temporalio/${name}`))
+    if (path) return path
   }
   throw new CannotRunError(
     `--temporal needs Temporal's packages, which tieoff does not install by itself. Install them with:\n\n  ${installCommand(root)}\n`,

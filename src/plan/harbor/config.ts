@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { parse } from 'smol-toml'
 import { z } from 'zod'
-import { decodeText, InputError, messageOf } from '../../support/index.js'
+import { decodeText, InputError, messageOf, tryOrUndefined } from '../../support/index.js'
 
 const text = z.string().refine((value) => !value.includes('\0'), 'it may not hold a NUL')
 // Harbor takes a number in quotes too.
@@ -75,6 +75,7 @@ const verifier = z
   .refine((each) => each.environment_mode !== 'shared' || !each.environment, 'a shared verifier has no environment')
   .prefault({})
 
+const isPattern = (pattern: string) => tryOrUndefined(() => tarExclusion(pattern)) !== undefined
 const withinFolder = text.refine((path) => !path.split('/').includes('..'), 'it may not hold ".."')
 const artifact = z.preprocess(
   (value) => (typeof value === 'string' ? { source: value } : value),
@@ -142,13 +143,4 @@ export function tarExclusion(pattern: string): RegExp {
     return whole === '*' ? '.*' : whole === '?' ? '.' : `\\${whole}`
   })
   return new RegExp(`(^|/)${source}$`, 's')
-}
-
-function isPattern(pattern: string): boolean {
-  try {
-    tarExclusion(pattern)
-    return true
-  } catch {
-    return false
-  }
 }

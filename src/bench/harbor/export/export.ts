@@ -89,9 +89,8 @@ function freeName(wanted: string, others: LoadedChain[]): string {
 }
 
 function exportWarnings({ name, references, project: { root, plan } }: LoadedChain, out: string): string[] {
-  const secret = Object.entries(plan.chain.settings.env).find(
-    ([key, value]) => secretValues({ [key]: value }).length > 0,
-  )
+  const { env } = plan.chain.settings
+  const secret = Object.entries(env).find(([key, value]) => secretValues({ [key]: value }).length > 0)
   return [
     !references &&
       `${name} has no solutions, since the chain has no reference for some step. The oracle cannot run it.`,

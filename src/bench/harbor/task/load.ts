@@ -41,7 +41,8 @@ const startsProcess = /^[^#\n]*([^&\n]&\s*$|\b(nohup|setsid|service|daemon\w*|pg
 /** Reads a Harbor task as a chain, and refuses one that could not be run as it is meant. Nothing is built yet. */
 export async function loadTask(root: string, store: Store, hostTools: boolean, runsHere = true) {
   const read = readHarborTask(root)
-  ensureSupported(read)
+  const refusals = findUnsupportedFeatures(read).join(', and ')
+  if (refusals) throw new InputError(`${root} needs ${refusals}, which tieoff does not support. Leave this task out.`)
   if (runsHere) await ensureRunnable(read, hostTools)
   const task: LoadedTask = { ...read, hostTools, hasServices: hasServices(read) }
   const plan = { path: harborConfigPath(root), chain: toChain(task), sealed: [], problems: [] }
@@ -56,15 +57,6 @@ export async function loadTask(root: string, store: Store, hostTools: boolean, r
   // Tasks from one repository are alike, and would give too narrow an interval if each counted as its own.
   const repository = task.config.metadata.tieoff.repository ?? task.name
   return { path: root, name: basename(root), repository, project, start, key: hashFiles(root, files), task }
-}
-
-function ensureSupported(task: HarborTask): void {
-  const { root } = task
-  const refusals = findUnsupportedFeatures(task)
-  if (refusals.length > 0)
-    throw new InputError(
-      `${root} needs ${refusals.join(', and ')}, which tieoff does not support. Leave this task out.`,
-    )
 }
 
 async function ensureRunnable(task: HarborTask, hostTools: boolean): Promise<void> {

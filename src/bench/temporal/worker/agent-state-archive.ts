@@ -22,7 +22,7 @@ import {
   type Store,
   visitFolder,
 } from '../../../store/index.js'
-import { isWithin, makeParents, parentsOf, removePath } from '../../../support/index.js'
+import { isWithin, makeParents, parentsOf, removePath, tryOrUndefined } from '../../../support/index.js'
 import { parseMessage } from '../messages.js'
 import { addBlob, innerPath, readBlob } from '../storage/checkpoint.js'
 import { prepareAgentHome } from './agent-home.js'
@@ -153,21 +153,17 @@ function takeSmallest(groups: PathGroup[]): { taken: PathGroup[]; left: PathGrou
 function storeItem(store: Store, mask: SecretMask, root: string, path: string, stats: BigIntStats) {
   const about = { path, mode: Number(stats.mode), time: Number(stats.mtimeMs) / 1000 }
   if ((about.mode & S_IFMT) === S_IFDIR) return [about]
-  const bytes = readContent(join(root, path), stats)
+  // A service may still be running, and remove its files.
+  const bytes = tryOrUndefined(() => readContent(join(root, path), stats))
   const text = bytes?.toString('latin1') ?? ''
   const masked = mask(text)
   if (!bytes || (masked !== text && bytes.includes(0))) return []
   return [{ ...about, blob: store.writeObject('blob', Buffer.from(masked, 'latin1')) }]
 }
 
-/** A service may still be running, and remove its files. */
 function readContent(path: string, stats: BigIntStats): Buffer | undefined {
-  try {
-    if (stats.isSymbolicLink()) return readlinkSync(path, 'buffer')
-    return stats.isFile() && stats.size < 200_000_000n ? readFileSync(path) : undefined
-  } catch {
-    return undefined
-  }
+  if (stats.isSymbolicLink()) return readlinkSync(path, 'buffer')
+  return stats.isFile() && stats.size < 200_000_000n ? readFileSync(path) : undefined
 }
 
 interface AgentPaths {
