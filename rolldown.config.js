@@ -6,7 +6,7 @@ import { defineConfig } from 'rolldown'
 
 /** What nearly every command loads, and the helper that runs `using` on Node 20. Other packages stay where npm put them. */
 const inlined =
-  /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|d3-array|encoding-sniffer|ignore|jsonc-parser|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
+  /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|d3-array|encoding-sniffer|ignore|jsonc-parser|lru-cache|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
 
 const licences = {
   name: 'licences',
@@ -86,8 +86,20 @@ export const commandLine = defineConfig({
   output: { dir: 'dist/cli', cleanDir: true, codeSplitting: { groups: [atStart] } },
 })
 
+const needsOnlyNode = {
+  name: 'needs-only-node',
+  generateBundle(_options, bundle) {
+    const imports = Object.values(bundle).flatMap((chunk) => [
+      ...(chunk.imports ?? []),
+      ...(chunk.dynamicImports ?? []),
+    ])
+    const outside = imports.filter((id) => !isBuiltin(id) && !Object.hasOwn(bundle, id))
+    if (outside.length > 0) this.error(`The verifier must need only Node, but it imports ${outside.join(', ')}.`)
+  },
+}
+
 /** An exported task grades with no tieoff installed, so its grader is one file that needs only Node. */
-const verifier = defineConfig({
+export const verifier = defineConfig({
   input: 'src/verifier.ts',
   platform: 'node',
   resolve: commandLine.resolve,
@@ -95,7 +107,7 @@ const verifier = defineConfig({
   treeshake: commandLine.treeshake,
   // The indexes lead to these two, which it never uses, and whose native parts cannot even be read by the bundler.
   external: (id) => /\/(audit|qa)\/index\.js$/.test(id),
-  plugins: [licences],
+  plugins: [licences, needsOnlyNode],
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })
 

@@ -1,9 +1,9 @@
 // How often the 95% intervals hold the truth. Studies are drawn from a made-up population whose figures are known exactly.
 // Usage: node benchmarks/coverage.mjs [STUDIES [REPOSITORIES…]]
 import { analyse } from '../dist/measures/analysis/analyse.js'
-import { groupBy } from '../dist/measures/group-by.js'
-import { rowsOf } from '../dist/measures/rows/attempt-rows.js'
-import { historyOf } from '../dist/measures/rows/history.js'
+import { listGroups } from '../dist/measures/group-by.js'
+import { attemptRows } from '../dist/measures/rows/attempt-rows.js'
+import { toHistory } from '../dist/measures/rows/history.js'
 import { Bootstrap } from '../dist/measures/statistics/bootstrap.js'
 import { Estimator } from '../dist/measures/statistics/estimator.js'
 import { oddsRatio, oddsRatioWithinStrata } from '../dist/measures/statistics/odds.js'
@@ -40,11 +40,11 @@ const ratios = {
 const rows = []
 for (const { chain, planned, events, shared = 0 } of drawStudy(design)) {
   const { id: attemptId, forks: _, ...place } = planned
-  rows.push(...rowsOf({ ...place, attemptId, repository: chain.repository }, historyOf(events), shared))
+  rows.push(...attemptRows({ ...place, attemptId, repository: chain.repository }, toHistory(events), shared))
 }
 
 // A ratio needs only each repository's sum and weight, so each is analysed once and not in every study that draws it.
-const population = groupBy(rows, ({ repository }) => repository).map((own) => {
+const population = listGroups(rows, ({ repository }) => repository).map((own) => {
   const { groups, comparisons } = analyse({ rows: own, spent: { cost: null, isPartial: false, rounds: 0 } })
   const figures = Object.values(ratios).map(([, pick]) => pick(groups[0], comparisons[0]))
   const parts = figures.map((figure) => (figure ? { sum: figure.value * figure.n, weight: figure.n } : null))

@@ -1,9 +1,9 @@
 import { rolldown } from 'rolldown'
 import { expect, test } from 'vitest'
-import { commandLine as config } from '../../rolldown.config.js'
+import { commandLine, verifier } from '../../rolldown.config.js'
 import { makeFolder } from '../support/files.js'
 
-async function bundle(source) {
+async function bundle(source, config = commandLine) {
   const build = await rolldown({ ...config, input: `${makeFolder({ 'main.ts': source })}/main.ts`, logLevel: 'silent' })
   return build.generate().finally(() => build.close())
 }
@@ -27,3 +27,8 @@ test.each([
   ["import './absent.js'", './absent.js'],
   ['console.log(String.raw`</script>`)', '@oxc-project/runtime'],
 ])('the bundle refuses %s', (source, message) => expect(bundle(source)).rejects.toThrow(message))
+
+test('the verifier may not reach a tool that its bundle leaves out', async () => {
+  const source = "await import('./audit/index.js')"
+  await expect(bundle(source, verifier)).rejects.toThrow('must need only Node')
+})
