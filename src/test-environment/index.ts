@@ -17,7 +17,7 @@ export {
   type TestsToRun,
   testsWith,
 } from './run-tests.js'
-export { findLentVirtualenvIn, findStartedScript } from './sandbox-policy.js'
+export { findLentVirtualenv, findStartedScript } from './sandbox-policy.js'
 export type { TestSource } from './source.js'
 export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {

@@ -20,7 +20,7 @@ import { readStoredText } from './stored-tree.js'
 const mostLinks = 200
 
 /** A virtualenv in the checkout: the active one, or with no `setup`, one at the top. */
-export function findLentVirtualenvIn(root: string, { setup }: { setup?: string }): string | undefined {
+export function findLentVirtualenv(root: string, { setup }: { setup?: string }): string | undefined {
   const isEnvironment = (folder: string) => ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(join(folder, name)))
   const active = searchPath()
     .map((entry) => realPath(dirname(entry)))
@@ -49,7 +49,7 @@ export async function createSandboxPolicy(source: FullSource): Promise<SandboxPo
     hidden,
     tools: [
       ...[...findToolsOutsideHome(), ...findMentionedTemporaryPaths(checking)].filter(isInSight),
-      findLentVirtualenvIn(root, settings) ?? [],
+      findLentVirtualenv(root, settings) ?? [],
       isScriptLent ? script : [],
     ].flat(),
     mentioned: findMentionedTemporaryPaths(preparing).filter(isInSight),

@@ -20,7 +20,7 @@ import {
 import { measureSeal, type Sandbox, type Seal } from '../sandbox/index.js'
 import { type Files, filterFiles, overlayFiles, stateFolder } from '../store/index.js'
 import { CannotRunError, InputError, isWithin, realPath } from '../support/index.js'
-import { createSandboxPolicy, findLentVirtualenvIn } from './sandbox-policy.js'
+import { createSandboxPolicy, findLentVirtualenv } from './sandbox-policy.js'
 import { completeSource, type FullSource, type TestSettings, type TestSource } from './source.js'
 import { viewTree, viewTreeUncached } from './stored-tree.js'
 import { TestSurface } from './test-surface.js'
@@ -112,7 +112,7 @@ function createSetupConfig(source: FullSource, paths: string[]): SetupConfig {
   const python = {
     sourceRoots: pythonSourceRoots(paths),
     installs: Boolean(setup || build),
-    lent: findLentVirtualenvIn(root, settings),
+    lent: findLentVirtualenv(root, settings),
   }
   return {
     root,

@@ -36,7 +36,7 @@ export function chain(model: ReportModel, evidence: TurnEvidence[]): Html {
     const drawing = stepGraph(lines, width, marks[first.status], steps.length === 1 && first.foundation)
     return html`<li class="${first.status}">${drawing}${steps.length === 1 ? each : groupFold(steps, each)}</li>`
   })
-  return html`<div class="chain card" style="--rail:${width}px">
+  return html`<div class="chain card" style="--graph-width:${width}px">
     <div class="row heads" aria-hidden="true"><span>Step</span><span class="pair"><span>The agent said</span><span>The checks found</span></span></div>
     <ol>${rows}</ol>
   </div>`

@@ -59,7 +59,7 @@ export function stepGraph(lines: GraphRowLines, width: number, mark: string, isS
   const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
   const bend = (from: number) =>
     html`<path d="M${from} 0V10Q${from} ${nodeY} ${from + Math.sign(x - from) * 14} ${nodeY}H${x}"/>`
-  return html`<svg class="rail" width="${width}" aria-hidden="true">
+  return html`<svg class="step-graph" width="${width}" aria-hidden="true">
     ${passing.map((other) => down(xOf(other), 0))}
     ${arriving.map((other) => bend(xOf(other)))}
     ${leaves && down(x, nodeY)}

@@ -15,7 +15,7 @@ import { checkKindOf, isChainFolder, type PlanProblem, type Step } from '../../.
 import { PlanError, type Project } from '../../../project/index.js'
 import { filterFiles, isSecretFile, Store, secretValues, visitFolder } from '../../../store/index.js'
 import { InputError, isWithin, parentsOf, realPath, removePath } from '../../../support/index.js'
-import { findLentVirtualenvIn } from '../../../test-environment/index.js'
+import { findLentVirtualenv } from '../../../test-environment/index.js'
 import { findChains, type LoadedChain, loadChain } from '../../config/chains.js'
 import { buildTaskFiles } from './task-files.js'
 import type { TaskFiles } from './tests-folder.js'
@@ -131,7 +131,7 @@ function settingProblems(project: Project, isImageGiven: boolean): string[] {
 function findBorrowedPath({ root, plan, copies }: Project): string | undefined {
   const { settings } = plan.chain
   const copied = copies.find((path) => !isSecretFile(root, path))
-  return copied ?? (settings.setup ? undefined : findLentVirtualenvIn(root, settings))
+  return copied ?? (settings.setup ? undefined : findLentVirtualenv(root, settings))
 }
 
 function stepProblems({ checks }: Step, root: string): string[] {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, statSync } from 'node:fs'
 import { basename, join, relative, resolve } from 'node:path'
 import { type Files, git, overlayFiles, plainGitEnv, type Store, visitFolder } from '../../../store/index.js'
 import { CannotRunError, emptyFolder, isWithin, listFolder } from '../../../support/index.js'
-import { findLentVirtualenvIn } from '../../../test-environment/index.js'
+import { findLentVirtualenv } from '../../../test-environment/index.js'
 import { type LoadedChain, loadChain } from '../../config/chains.js'
 import type { ChainBundle } from '../messages.js'
 import { writeTreeOfReferenced } from './checkpoint.js'
@@ -30,7 +30,7 @@ async function storeFolder(path: string, store: Store): Promise<ChainBundle['cop
 async function storePlan({ project, start }: LoadedChain, store: Store): Promise<ChainBundle['copy']> {
   const { root, plan, copies } = project
   const paths = [plan.path, ...plan.sealed.map((path) => resolve(root, path))]
-  const borrowsFiles = copies.length > 0 || findLentVirtualenvIn(root, plan.chain.settings)
+  const borrowsFiles = copies.length > 0 || findLentVirtualenv(root, plan.chain.settings)
   if (borrowsFiles || !paths.every((path) => isWithin(path, root))) return undefined
   const entries = await store.addFiles(paths)
   const sealed: Files = new Map(paths.map((path, index) => [relative(root, path), entries[index] ?? '']))
