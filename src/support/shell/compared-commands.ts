@@ -27,12 +27,25 @@ const pipedToComparison: Finder = (node, script) => {
   return writer?.type === 'Command' && isOnOneLine(writer, script) ? [writer] : []
 }
 
-/** `node shop.js > out`, where the script names `out` again. After `&>` or `2>&1` the file is a log, and the exit code counts. */
+const fileHandler = /^(cat|tail|head|echo|printf|rm|mv|cp)$/
+
+/** A command that shows or moves a file decides nothing by its content, unless a pipe or a substitution reads on. */
+const onlyHandlesFiles: Finder = (root) => {
+  if (root.type !== 'Script' || root.pos > 0) return []
+  const nodes = nodesIn(root)
+  const readers = nodes.filter(({ type }) => /^(Pipeline|CommandExpansion|ProcessSubstitution)$/.test(type))
+  const isRead = new Set(readers.flatMap(nodesIn))
+  const handlers = nodes.filter((node) => node.type === 'Command' && fileHandler.test(node.name?.value ?? ''))
+  return handlers.filter((node) => !isRead.has(node))
+}
+
+/** `node shop.js > out`, where the script then reads `out`. After `&>` or `2>&1` the file is a log, and the exit code counts. */
 const writtenForLater: Finder = (node, script) => {
   const redirects = node.type === 'Command' && isOnOneLine(node, script) ? node.redirects : []
   const output = redirects.filter((each) => each.type === 'Redirect').find(({ operator }) => operator.includes('>'))
   const file = output && /^>>?$/.test(output.operator) ? output.target : undefined
-  return file && !file.value.startsWith('/dev/') && script.split(file.text).length > 2 ? [node] : []
+  if (!file || file.value.startsWith('/dev/') || script.split(file.text).length <= 2) return []
+  return replaceNodes(script, onlyHandlesFiles, 'true').split(file.text).length > 2 ? [node] : []
 }
 
 /** A script without the commands whose output it only compares. Those are what it judges, and the rest is the judge. */

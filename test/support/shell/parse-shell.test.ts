@@ -85,6 +85,7 @@ test.for([
   ['(cd x && node a.js) | diff - b', '(cd x && true) | diff - b'],
   ['[ "$(node a.js)" = 1 ] && n=$(node b.js)', '[ "output" = 1 ] && n=output'],
   ['node a.js > out; cmp out b', 'true; cmp out b'],
+  ['node a.js > out || cat out; cat out | sort | cmp - b', 'true || cat out; cat out | sort | cmp - b'],
   ['./check.sh >> log', './check.sh >> log'],
   ['./check.sh > /dev/null; a > /dev/null', './check.sh > /dev/null; a > /dev/null'],
   ['./check.sh "a | grep b" | tee log', './check.sh "a | grep b" | tee log'],
@@ -94,6 +95,9 @@ test.for([
 
 test.for([
   './a.sh &>log || { tail log; exit 1; }',
+  './a.sh > log || { cat log; exit 1; }',
+  '\n  rm -f log; ./a.sh > log || { echo "See log"; tail -5 log; exit 1; }',
+  './a.sh > log || { echo "$(tail log)"; exit 1; }',
   './a.sh &>> log; rm log',
   './a.sh 2>&1 >log || cat log',
   './a.sh >&2 2>log || cat log',
