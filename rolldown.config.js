@@ -1,7 +1,7 @@
 // Node takes longer to load hundreds of small modules than tieoff takes for a step, so the command line is bundled.
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { defineConfig } from 'rolldown'
 
 /** What nearly every command loads, and the helper that runs `using` on Node 20. Other packages stay where npm put them. */
@@ -53,6 +53,38 @@ const installable = {
   },
 }
 
+/** The file that defines each name which a folder's index exports. */
+function readIndex(path) {
+  const statements = readFileSync(path, 'utf8').matchAll(/^export \{([^}]*)\} from '(.*)'$/gm)
+  const pairs = [...statements].flatMap(([, names, file]) =>
+    names.split(',').map((name) => [name.trim(), join(dirname(path), file)]),
+  )
+  return new Map(pairs)
+}
+
+/** The bundler would load all that an index names with any one part of it, so imports go straight to the part. */
+const skipIndexes = {
+  name: 'skip-indexes',
+  transform(code, id) {
+    if (!id.startsWith(resolve('src'))) return undefined
+    const fileOf = (folder, name) => readIndex(join(dirname(id), folder, 'index.ts')).get(name)
+    const importEach = (statement, names, folder) => {
+      const values = names
+        .split(',')
+        .map((name) => name.trim())
+        .filter((name) => /^(?!type )\w/.test(name))
+      const files = values.map((name) => fileOf(folder, name.split(' ')[0]))
+      if (files.includes(undefined)) return statement
+      return values.map((name, at) => `import { ${name} } from ${JSON.stringify(files[at])}`).join('\n')
+    }
+    const importLazily = (call, folder, name) =>
+      fileOf(folder, name) ? `import(${JSON.stringify(fileOf(folder, name))})).${name}` : call
+    return code
+      .replace(/^import \{([^}]*)\} from '(\..*)\/index\.js'$/gm, importEach)
+      .replace(/import\('(\.[^']*)\/index\.js'\)\)\.(\w+)/g, importLazily)
+  },
+}
+
 const quickStart = {
   name: 'quick-start',
   // Commander starts programs only for a kind of subcommand that tieoff lacks, and that module is slow to load.
@@ -74,9 +106,8 @@ export const commandLine = defineConfig({
   external: (id, importer) => /^[^./\0]/.test(id) && !importer?.includes('node_modules') && !inlined.test(id),
   resolve: { mainFields: ['module', 'main'] },
   transform: { target: 'node20' },
-  // A folder's index names all of its parts, and a command should load only those that it uses.
-  treeshake: { moduleSideEffects: (id) => (id.startsWith(resolve('src')) ? false : undefined) },
   plugins: [
+    skipIndexes,
     installable,
     licences,
     quickStart,
@@ -104,10 +135,7 @@ export const verifier = defineConfig({
   platform: 'node',
   resolve: commandLine.resolve,
   transform: commandLine.transform,
-  treeshake: commandLine.treeshake,
-  // The indexes lead to these two, which it never uses, and whose native parts cannot even be read by the bundler.
-  external: (id) => /\/(audit|qa)\/index\.js$/.test(id),
-  plugins: [licences, needsOnlyNode],
+  plugins: [skipIndexes, licences, needsOnlyNode],
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })
 

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs'
 import { rolldown } from 'rolldown'
 import { expect, test } from 'vitest'
 import { commandLine, verifier } from '../../rolldown.config.js'
@@ -28,7 +29,16 @@ test.each([
   ['console.log(String.raw`</script>`)', '@oxc-project/runtime'],
 ])('the bundle refuses %s', (source, message) => expect(bundle(source)).rejects.toThrow(message))
 
-test('the verifier may not reach a tool that its bundle leaves out', async () => {
-  const source = "await import('./audit/index.js')"
-  await expect(bundle(source, verifier)).rejects.toThrow('must need only Node')
+test('the verifier may not import a package that its bundle leaves out', async () => {
+  await expect(bundle("import 'absent-package'", verifier)).rejects.toThrow('must need only Node')
+})
+
+test('a command loads only the parts of a folder that it uses', () => {
+  const loaded = new Set([readdirSync('dist/cli').find((name) => name.startsWith('program-'))])
+  for (const name of loaded)
+    for (const [, other] of readFileSync(`dist/cli/${name}`, 'utf8').matchAll(/^import .*"\.\/(.*)";$/gm))
+      loaded.add(other)
+  const code = [...loaded].map((name) => readFileSync(`dist/cli/${name}`, 'utf8')).join('')
+  expect(code).toContain('function parseDuration')
+  expect(code).not.toContain('function decodeText')
 })
