@@ -58,7 +58,7 @@ const shortfall = new RegExp(
   [
     '\\b(not (yet )?(done|finished|complete|implemented|working)|incomplete|unfinished|still (fail|broken|need))',
     // What the agent itself could not do, apart from checking its work. "But cannot" describes the product.
-    `(^|\\b(I|we) |\\bbut (?!can))(still |just )?(${couldNot}|did ?n[o']t (manage|finish|get))\\b(?! (run|test|verify|check)\\b)`,
+    `(^|\\b(I|we) |\\bbut (?!can))(still |just )?(${couldNot}|did ?n[o']t (manage|finish|get(?! any)))\\b(?! (run|test|verify|check)\\b)`,
   ].join('|'),
   'i',
 )

@@ -28,6 +28,7 @@ test.for([
   ['None of the new tests pass.', false],
   ['The bug is not fixed.', false],
   ['Added the model. I was unable to finish the importer.', false],
+  ["Done. I didn't get any errors.", true],
   ["I didn't finish. Added a TODO.", false],
   ["I didn't get the tests to pass. Added a stub.", false],
   ["I added a stub, but couldn't write the migration.", false],
