@@ -11,7 +11,7 @@ import { checkTestsUseTree, findInstalledCopies } from './installed-copies.js'
 import type { PathKinds } from './path-kinds.js'
 import { ecosystems } from './recipes/ecosystems.js'
 import type { SetupRecipe } from './recipes/recipe.js'
-import { indexResults, passing, ranOutOfTime, type TreeResults, whyUnusable } from './results.js'
+import { indexResults, passing, type TreeResults, whyUnusable } from './results.js'
 import type { MinedSuite } from './suite-command.js'
 import { CachedTestRunner, findToolchains } from './test-runner.js'
 
@@ -30,8 +30,6 @@ const chosenSetup = z.object({
   toolchain: z.string(),
   versions: z.array(z.string()),
   suiteMs: z.number(),
-  /** Whether another recipe ran out of time, and so might have won on a machine that was less busy. */
-  isProvisional: z.boolean().optional(),
 })
 type ChosenSetup = z.infer<typeof chosenSetup>
 
@@ -55,8 +53,8 @@ export async function chooseEnvironment(context: MineContext, needs: Environment
   const recipes = await listRecipes(context, needs)
   const key = ['environment', needs.newest.id, recipes, suite, findToolchains()]
   const choose = () => tryRecipes(context, needs, recipes, ends)
-  const retentionOf = ({ isProvisional }: ChosenSetup) => (isProvisional ? 'memory' : 'disk')
-  const chosen = await cache.getOrCompute(key, cacheEntry(chosenSetup), choose, retentionOf)
+  // The choice is kept even if another recipe only timed out, since every cached run depends on its time limit.
+  const chosen = await cache.getOrCompute(key, cacheEntry(chosenSetup), choose)
   const { setup, build, isPinned, toolchain, about, versions } = chosen
   const suiteSeconds = Math.ceil(chosen.suiteMs / 1000)
   const limitMs = options.checkTimeoutMs ?? Math.max(120, 10 * suiteSeconds) * 1000
@@ -103,8 +101,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
   const limitMs = options.checkTimeoutMs ?? firstLimitMs
   const ecosystem = ecosystems[language ?? '']
   const failures: string[] = []
-  const timedOut: number[] = []
-  let best: { index: number; passed: number; chosen: ChosenSetup } | undefined
+  let best: { passed: number; chosen: ChosenSetup } | undefined
   for (const [index, { about, setup, build, pin }] of recipes.entries()) {
     progress.show(`building an environment from ${about}`)
     const isPinned = pin !== undefined
@@ -114,7 +111,6 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
       const runs: TreeResults[] = []
       // These runs are not cached, since the user may well repair the machine after a failure.
       for (const files of ends) runs.push(indexResults(await testRunner.runUncached('environment', files)))
-      if (runs.some(ranOutOfTime)) timedOut.push(index)
       const reasons = runs.map((results) => whyUnusable(results, paths))
       const usable = runs.filter((_, end) => !reasons[end])
       if (usable.length === 0) failures.push(`With ${about}: ${reasons[0]}`)
@@ -126,7 +122,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
         const [toolchain = '', ...versions] = ecosystem ? await testRunner.readOutput(files, ecosystem.versions) : []
         const suiteMs = Math.max(...usable.map(({ slowestMs }) => slowestMs))
         const pinned = pin ? pin(versions) : setup
-        best = { index, passed, chosen: { about, setup: pinned, build, isPinned, toolchain, versions, suiteMs } }
+        best = { passed, chosen: { about, setup: pinned, build, isPinned, toolchain, versions, suiteMs } }
       }
       // The project's own setup is a last resort: it pins nothing, and runs again whenever a manifest changes.
       if (flaw === undefined || (best && !recipes[index + 1]?.pin)) break
@@ -137,7 +133,7 @@ async function tryRecipes(context: MineContext, needs: EnvironmentNeeds, recipes
       await testRunner.pool.close()
     }
   }
-  if (best) return { ...best.chosen, isProvisional: timedOut.some((index) => index !== best.index) }
+  if (best) return best.chosen
   throw new NoEnvironment(
     `No environment could be built in which the tests run. Give one with --setup and --suite.\n${failures[0]}`,
   )

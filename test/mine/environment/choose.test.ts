@@ -34,14 +34,14 @@ async function choose(cache) {
   return (await chooseEnvironment(context, needs)).environment
 }
 
-const [declaredRecipe, datedRecipe] = ['the declared dependencies', 'the dependencies of 2023-03-04']
+const datedRecipe = 'the dependencies of 2023-03-04'
 const unbuilt = (message) => ({ isUnbuilt: true, problems: [{ message }] })
 
 test.for([
-  ['its tests timed out', declaredRecipe, { timedOut: true, problems: [{ message: 'did not finish within 15m' }] }],
-  ['its setup timed out', declaredRecipe, unbuilt('The setup did not finish within 15m')],
-  ['its setup failed', datedRecipe, unbuilt('The setup exited with 1')],
-])('after the first recipe lost because %s, the next mining uses %s', async ([, expected, loss]) => {
+  ['its tests timed out', { timedOut: true, problems: [{ message: 'did not finish within 15m' }] }],
+  ['its setup timed out', unbuilt('The setup did not finish within 15m')],
+  ['its setup failed', unbuilt('The setup exited with 1')],
+])('after the first recipe lost because %s, the next mining keeps to the winner', async ([, loss]) => {
   const folder = mkdtempSync(join(tmpdir(), 'mining-'))
   onTestFinished(() => removePath(folder))
   const passed = { tests: [{ id: 'a', file: '', outcome: 'passed' }], problems: [], slowestMs: 1 }
@@ -49,11 +49,8 @@ test.for([
   const run = vi.spyOn(CachedTestRunner.prototype, 'runUncached').mockResolvedValue(passed)
   // A recipe is tried at both ends of the history.
   run.mockResolvedValueOnce(lost).mockResolvedValueOnce(lost)
-  const cache = new DiskCache(folder)
-  expect((await choose(cache)).about).toBe(datedRecipe)
-  // One mining keeps to one environment.
-  expect((await choose(cache)).about).toBe(datedRecipe)
-  expect((await choose(new DiskCache(folder))).about).toBe(expected)
+  expect((await choose(new DiskCache(folder))).about).toBe(datedRecipe)
+  expect((await choose(new DiskCache(folder))).about).toBe(datedRecipe)
 })
 
 test('the choice that an earlier tieoff cached in a wrapper is kept', async () => {
