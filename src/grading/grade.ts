@@ -57,7 +57,7 @@ async function runEverything(grading: Grading, work: SubmittedWork, edits: StepE
     ...changes,
     failures: await reportFailures(grading, failures),
   })
-  // Tests that are made from the product's data come and go with it.
+  // A test that is generated from the product's data can vanish with no edit to any test file.
   const mayNeedEdits = hasEdits || frozenFailures.every(({ message }) => message === missingFromReport)
   let run = mayReview && frozenFailures.length > 0 && mayNeedEdits ? await runAgentsTests() : frozen
   if (!run.ran) return fail(run.verdict.failures)

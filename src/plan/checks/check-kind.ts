@@ -27,7 +27,7 @@ export interface CheckKind<Check, Written = Check> {
   /** Reports what it needs to run and does not have, such as a service. `uses` is never empty. */
   reportUnmetNeeds?(uses: { check: Check; line: number }[], settings: Settings, problems: PlanProblems): void
 
-  /** One process of the project's test suite serves all test files. A runner is called for each check. */
+  /** `test-suite` runs all test files together. `runner` calls `run`, or a `CheckRunner`, once for each check. */
   judgedBy: 'test-suite' | 'person' | 'runner'
   /** A runner that only runs commands in the graded tree. A larger one is a `CheckRunner`, which grading is given. */
   run?(check: Check, tree: ExecContext): Promise<{ failure?: string }>
