@@ -63,8 +63,10 @@ function readIndex(path) {
 }
 
 /** The bundler would load all that an index names with any one part of it, so imports go straight to the part. */
-const skipIndexes = {
+export const skipIndexes = {
   name: 'skip-indexes',
+  // Vitest uses this too, and must apply it while the source is still TypeScript.
+  enforce: 'pre',
   transform(code, id) {
     if (!id.startsWith(resolve('src'))) return undefined
     const fileOf = (folder, name) => readIndex(join(dirname(id), folder, 'index.ts')).get(name)

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { defineConfig } from 'vitest/config'
+import { skipIndexes } from './rolldown.config.js'
 import { SlowestFirst } from './test/support/slowest-first.js'
 
 // This variable more than doubles the start of each of the tests' thousands of Node processes, and only installs need it.
@@ -11,8 +12,9 @@ if (process.env.NODE_EXTRA_CA_CERTS) {
 
 // Tests start real processes, so the limits only catch hangs.
 const common = { testTimeout: 180_000, hookTimeout: 180_000, globalSetup: 'test/support/setup.ts' }
+const project = (test) => ({ plugins: [skipIndexes], test: { ...test, ...common } })
 
-// Loading the source anew for each file would take a quarter of the quick tests' time, so they share processes. A file
+// Loading the source anew for each file would take much of the quick tests' time, so they share processes. A file
 // that mocks a module, a variable or the clock gets a process of its own.
 const slow = 'test/**/*.e2e.test.ts'
 const mocking = readdirSync('test', { recursive: true })
@@ -27,11 +29,9 @@ export default defineConfig({
     maxWorkers: 2 * availableParallelism(),
     sequence: { sequencer: SlowestFirst },
     projects: [
-      {
-        test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: [slow, ...mocking], isolate: false, ...common },
-      },
-      { test: { name: 'quick-isolated', include: mocking, exclude: [slow], ...common } },
-      { test: { name: 'e2e', include: [slow], ...common } },
+      project({ name: 'quick', include: ['test/**/*.test.ts'], exclude: [slow, ...mocking], isolate: false }),
+      project({ name: 'quick-isolated', include: mocking, exclude: [slow] }),
+      project({ name: 'e2e', include: [slow] }),
     ],
   },
 })
