@@ -12,7 +12,8 @@ const isOnOneLine = ({ pos, end }: SyntaxNode, script: string) => !script.slice(
 /** `test "$(node shop.js)" = 70`, and `total=$(node shop.js)`. */
 const capturedOutput: Finder = (node) => {
   const isTest = node.type === 'TestCommand' || (node.type === 'Command' && /^(test|\[)$/.test(node.name?.value ?? ''))
-  if (isTest) return substitutionsIn(node)
+  // Several conditions in one `[[ ]]` are more likely to guard a check than to compare the product's output.
+  if (isTest) return nodesIn(node).some(({ type }) => type === 'TestLogical') ? [] : substitutionsIn(node)
   if (node.type === 'Case') return substitutionsIn(node.word)
   return node.type === 'Assignment' && /^\w+="?\$\(/.test(node.text) ? substitutionsIn(node).slice(0, 1) : []
 }

@@ -107,6 +107,14 @@ test.for([
   expect(withoutComparedCommands(script)).toBe(script)
 })
 
+test('a script that runs behind another condition in `[[ ]]` stays', () => {
+  expect(withoutComparedCommands('[[ -f x && -z $(./a.sh) ]]')).toBe('[[ -f x && -z $(./a.sh) ]]')
+})
+
+test('the output that one condition in `[[ ]]` compares is left out', () => {
+  expect(withoutComparedCommands('[[ $(node a.js) = 1 ]]')).toBe('[[ output = 1 ]]')
+})
+
 test.for(['cmd=(node a.js)', 'node $(cat flags) a.js'])('`%s` runs its script', (script) => {
   expect(programsRunBy(script)).toEqual(['a.js'])
 })
