@@ -1,7 +1,8 @@
 import { type Flags, findPlan } from './project/index.js'
 import { type Summary, summarizeMasked } from './report/index.js'
 import {
-  approveStep,
+  answerStep,
+  approveSteps,
   findRun,
   openStep,
   readRun,
@@ -57,8 +58,16 @@ export async function status(options: InRun = {}): Promise<Summary> {
   return summarizeMasked(readRun(await findRunFolder(options)))
 }
 
-export async function approve(step: string, options: InRun = {}): Promise<Summary> {
-  return summarizeMasked(await approveStep(await findRunFolder(options), step))
+export async function approve(steps: string | string[], options: InRun = {}): Promise<Summary> {
+  return summarizeMasked(await approveSteps(await findRunFolder(options), [steps].flat()))
+}
+
+export async function approveAll(options: InRun = {}): Promise<Summary> {
+  return summarizeMasked(await approveSteps(await findRunFolder(options), 'all'))
+}
+
+export async function answer(step: string, text: string, options: InRun = {}): Promise<Summary> {
+  return summarizeMasked(await answerStep(await findRunFolder(options), step, text))
 }
 
 export async function reject(step: string, reason: string, options: InRun = {}): Promise<Summary> {

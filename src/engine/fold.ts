@@ -1,6 +1,7 @@
-import { addUsage, type EventOf, questionsOf, type RecordedEvent, statusOf } from '../store/index.js'
+import { addUsage, type EventOf, itemsToApprove, type RecordedEvent } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
-import { type AttemptState, type StepPhase, type StepState, type StepWork, stateOfStep } from './state.js'
+import { applyKept, applySkipped, reopen } from './kept-steps.js'
+import { type AttemptState, enterPhase, type StepState, type StepWork, stateOfStep } from './state.js'
 
 /** Everything that is known about an attempt follows from its events. */
 export function fold(events: readonly RecordedEvent[]): AttemptState {
@@ -16,6 +17,7 @@ export function fold(events: readonly RecordedEvent[]): AttemptState {
     commits: new Map(),
     everCopied: new Set(launch.copies),
     waitedMs: 0,
+    workedOn: [],
     isAtRest: false,
     sequence: 2,
   }
@@ -32,6 +34,7 @@ export function applyEvent(state: AttemptState, event: RecordedEvent): void {
   if (event.type === 'launched') relaunch(state, event)
   else if (event.type === 'resealed') state.launch = { ...state.launch, sealedKey: event.sealedKey }
   else if (event.type === 'branched') applyBranch(state, event)
+  else if (event.type === 'pending-branched') state.pendingBranch = event.branch
   else if (event.type === 'surveyed') state.surveyed = event
   else if (event.type === 'halted') state.halted = event
   else if (event.type === 'voided') state.voided = event
@@ -77,13 +80,16 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
       if (step.rounds.length === 0 && !step.pendingRound.paused) step.conversation = undefined
       break
     case 'round-ended':
-      if (step.work && !step.work.isRequestChanged) step.repairs++
+      if (isRepair(step.work, event)) step.repairs++
       step.rounds.push(event)
-      replaceWork(step, event, 'agent')
+      if (event.unfinishedRef) step.refs.push(event.unfinishedRef)
+      state.workedOn = [...state.workedOn.filter((id) => id !== event.step), event.step]
+      replaceWork(step, event, 'agent').question = event.question
       break
     case 'mended':
       reopen(state, event.step, 'work')
       step.opened = event.opened
+      step.approvedEdits = []
       noteConflicts(step, replaceWork(step, event, 'person'), event)
       break
     case 'opened':
@@ -95,26 +101,34 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
     case 'advised':
       step.audit = event
       break
+    case 'skipped':
+      applySkipped(state, event)
+      break
     default:
       if (!step.work) throw new CannotRunError(`The journal has no work on step ${event.step}. Start a new run.`)
       applyToWork(state, step, step.work, event)
   }
 }
 
-type WorkEvent = EventOf<'reapplied' | 'graded' | 'approved' | 'rejected' | 'kept'>
+/** Neither a round that asks a question, nor the one that gets the answer, uses up a repair. */
+function isRepair(earlier: StepWork | undefined, { question }: EventOf<'round-ended'>): boolean {
+  return earlier !== undefined && !earlier.isRequestChanged && earlier.question === undefined && question === undefined
+}
+
+type WorkEvent = EventOf<'reapplied' | 'graded' | 'approved' | 'rejected' | 'answered' | 'kept' | 'kept-provisionally'>
 
 function applyToWork(state: AttemptState, step: StepState, work: StepWork, event: WorkEvent): void {
   switch (event.type) {
     case 'reapplied': {
       const moved = { ...work, base: event.base, tree: event.tree }
       moved.hasNewConflicts ||= event.conflicts.length > 0
-      enter(step, { phase: 'ungraded', work: moved, grading: undefined })
+      enterPhase(step, { phase: 'ungraded', work: moved, grading: undefined })
       noteConflicts(step, moved, event)
       break
     }
     case 'graded': {
       const kept = state.kept.map((each) => each.step)
-      enter(step, { phase: 'graded', work, grading: { ...event, kept, rules: state.launch.rules } })
+      enterPhase(step, { phase: 'graded', work, grading: { ...event, kept, rules: state.launch.rules } })
       step.gradings.push(event)
       work.awaitsRegrading = false
       break
@@ -123,8 +137,9 @@ function applyToWork(state: AttemptState, step: StepState, work: StepWork, event
       // Only a step that passes waits for a person, and shows them its conflicts.
       if (step.grading?.verdict.failures.length === 0) work.unsettled = []
       // The person saw what the last verdict asks, and nothing that a later one may.
-      const shown = step.gradings.at(-1)?.verdict
-      work.approval = { questions: shown ? questionsOf(shown) : [] }
+      const { needsApproval, needsPerson } = step.gradings.at(-1)?.verdict ?? {}
+      work.approval = { items: itemsToApprove({ needsApproval, needsPerson }) }
+      step.approvedEdits.push(...itemsToApprove({ needsApproval }))
       break
     }
     case 'rejected':
@@ -132,14 +147,17 @@ function applyToWork(state: AttemptState, step: StepState, work: StepWork, event
       work.rejectionReason = event.reason
       work.isRejected = true
       work.approval = undefined
+      step.approvedEdits = []
       break
-    case 'kept':
-      keep(state, step, event)
+    case 'answered':
+      // A second answer before the resume corrects the first.
+      if (work.answer !== undefined) step.answers.pop()
+      step.answers.push({ question: work.question ?? '', answer: event.answer })
+      work.answer = event.answer
+      break
+    default:
+      applyKept(state, step, event)
   }
-}
-
-function enter(step: StepState, phase: StepPhase): void {
-  Object.assign(step, phase)
 }
 
 /** New work needs a new verdict and a new approval, and ends the round that was under way. */
@@ -147,7 +165,7 @@ function replaceWork(step: StepState, event: EventOf<'round-ended' | 'mended'>, 
   const { base, tree, at, leftOut, unsettled = [] } = event
   const isRejected = step.work?.isRejected === true && step.work.tree === tree
   const work = { base, tree, at, by, leftOut, unsettled, isRejected }
-  enter(step, { phase: 'ungraded', work, grading: undefined })
+  enterPhase(step, { phase: 'ungraded', work, grading: undefined })
   step.pendingRound = undefined
   return work
 }
@@ -159,48 +177,12 @@ function noteConflicts(step: StepState, work: StepWork, { conflicts, clashes }: 
   step.clashes = { ...Object.fromEntries(earlier), ...clashes }
 }
 
-function keep(state: AttemptState, step: StepState, { step: id, tree, commit }: EventOf<'kept'>): void {
-  if (step.phase !== 'graded')
-    throw new CannotRunError(`The journal keeps step ${id} without a verdict. Start a new run.`)
-  const { verdict } = step.grading
-  state.kept.push({ step: id, tree, verdict, commit, status: statusOf(verdict, step.work.approval !== undefined) })
-  step.work.isRequestChanged = false
-  if (commit) state.commits.set(tree, commit)
-}
-
-/** Takes a kept step back, and with it all that was kept later: that work comes back to be graded again. */
-function reopen(state: AttemptState, id: string, changing: 'work' | 'checks'): void {
-  const index = state.kept.findIndex((kept) => kept.step === id)
-  for (const { step, status } of index === -1 ? [] : state.kept.splice(index)) {
-    const { work } = stateOfStep(state, step)
-    if (work) work.awaitsRegrading = status !== 'failed'
-  }
-  for (const affected of withDependents(state, id)) {
-    const step = stateOfStep(state, affected)
-    if (!step.work) continue
-    step.work.awaitsRegrading = false
-    if (changing === 'checks' || affected === id) continue
-    // A dependent's verdict and approval stood on work that is now changing.
-    enter(step, { phase: 'ungraded', work: { ...step.work, approval: undefined }, grading: undefined })
-    step.repairs = 0
-  }
-}
-
-/** A step, and all that build on it. Everything after a foundation builds on that. */
-function withDependents({ launch }: AttemptState, id: string): Set<string> {
-  const ids = new Set([id])
-  let isAfterFoundation = false
-  for (const { id: other, buildsOn, foundation } of launch.outline.steps) {
-    if (isAfterFoundation || buildsOn.some((earlier) => ids.has(earlier))) ids.add(other)
-    isAfterFoundation ||= foundation && ids.has(other)
-  }
-  return ids
-}
-
 /** A resume may bring another agent, or a plan whose requests or checks have changed. */
 function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
   const before = state.launch
-  Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, isAtRest: false })
+  Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, workedOn: [], isAtRest: false })
+  // Provisional steps are kept anew, under the plan and the approvals as they now stand. Their verdicts still hold.
+  state.kept = state.kept.filter(({ isProvisional }) => !isProvisional)
   for (const path of launch.copies) state.everCopied.add(path)
   for (const { id, keys } of launch.outline.steps) {
     const step = stateOfStep(state, id)
@@ -213,6 +195,7 @@ function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
     if (!step.work) continue
     step.repairs = 0
     step.work.approval = undefined
+    step.approvedEdits = []
     step.work.isRequestChanged ||= isRequestChanged
   }
 }

@@ -7,8 +7,8 @@ export {
   type Workspace,
   workspaceHistory,
 } from './attempt.js'
-export { rebuildCommits, saveWork } from './branch.js'
 export { formatCost, roundUsage, totalSpending } from './budget.js'
+export { rebuildCommits, saveWork } from './commit-work.js'
 export { applyEvent, fold } from './fold.js'
 export { runLoop } from './loop.js'
 export { findLooseEnds, recordLeftOut, storedLeftOutFiles } from './loose-ends.js'
@@ -31,20 +31,24 @@ export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
 export { readClaim, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
+export { pendingStep } from './schedule.js'
 export { hashSealedFiles, type PlannedProject, withoutSealedPaths } from './sealed-files.js'
 export {
   type AcceptedStatus,
   type AttemptState,
+  acceptedSteps,
   openRound,
   roundTimeLimit,
   type StepState,
+  type StepWork,
   stateOfStep,
   weakestIsolation,
 } from './state.js'
 export {
+  isSentBack,
   newFailures,
   type Outcome,
-  pendingStep,
+  openQuestion,
   runOutcome,
   type Status,
   type StepStatus,

@@ -1,16 +1,25 @@
+import { judgeMergedStep } from '../grading/index.js'
 import { waitsForPerson } from '../plan/index.js'
-import { describeFullDisk, type Finding, type JournalEvent, questionsOf, reapply, type TreeId } from '../store/index.js'
+import {
+  describeFullDisk,
+  type Finding,
+  itemsToApprove,
+  type JournalEvent,
+  reapply,
+  type TreeId,
+} from '../store/index.js'
 import { Interrupted, isOperationalError, messageOf, whileWaiting } from '../support/index.js'
 import { type Attempt, gradeRequest } from './attempt.js'
-import { keepStep, rebuildCommits, saveWork, updateBranch } from './branch.js'
+import { updateBranches } from './branches.js'
 import { probeStep } from './checks-before-work.js'
+import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
 import { type Action, type GradeAction, next } from './next.js'
 import { applyPreparation, applyReference } from './prepared-trees.js'
 import { ensureUntampered, voidIfTampered } from './recorder.js'
 import { whyUnfinished } from './round/claims.js'
 import { abandonRound, runRound } from './round/round.js'
+import { pendingStep } from './schedule.js'
 import { stateOfStep } from './state.js'
-import { pendingStep } from './status.js'
 
 /**
  * Performs the ready actions in turn until there is none, an attended run needs a round, or the caller wants a pause.
@@ -25,7 +34,7 @@ export async function runLoop(attempt: Attempt, pausesBefore?: (action: Action) 
   const updateBranchIfBehind = async () => {
     if (!isBranchBehind) return
     isBranchBehind = false
-    await updateBranch(attempt)
+    await updateBranches(attempt)
   }
   for (let [action] = next(recorder.state); action; [action] = next(recorder.state)) {
     if ((action.kind === 'call' && !attempt.agent) || pausesBefore?.(action)) return updateBranchIfBehind()
@@ -39,7 +48,7 @@ export async function runLoop(attempt: Attempt, pausesBefore?: (action: Action) 
       else await halt(attempt, describeFullDisk(recorder.journal.path) ?? messageOf(error))
     }
   }
-  if (recorder.state.surveyed) await updateBranch(attempt)
+  if (recorder.state.surveyed) await updateBranches(attempt)
   recorder.record({ type: 'finished' })
 }
 
@@ -52,9 +61,10 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
   }
   if (action.kind === 'test-start-tree') {
     record({ type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await grader.testStartTree() })
-    return updateBranch(attempt)
+    return updateBranches(attempt)
   }
-  if (action.kind === 'halt') return halt(attempt, action.message)
+  if (action.kind === 'halt')
+    return action.step ? halt(attempt, action.message) : record({ type: 'halted', message: action.message })
   const { step, base } = action
   switch (action.kind) {
     case 'apply-reference':
@@ -74,7 +84,13 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
     case 'grade':
       return record(await gradeWork(attempt, action))
     case 'keep':
-      return record(await keepStep(attempt, step, action.work))
+      return record(await keepStep(attempt, action))
+    case 'skip':
+      return record({
+        type: 'skipped',
+        step,
+        verdict: await judgeMergedStep(context, gradeRequest(attempt, step, base)),
+      })
     case 'audit':
       return record({ type: 'advised', step, tree: action.tree, findings: await auditWork(attempt, base, action.tree) })
   }
@@ -82,19 +98,24 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
 
 /** The verdict comes from grading/grade.ts, through `grader`. Work that may not reach the branch is saved under a ref. */
 async function gradeWork(attempt: Attempt, action: GradeAction): Promise<JournalEvent> {
-  const { recorder, grader, commits } = attempt
-  const { step, base, key, probe, work } = action
+  const { recorder, grader } = attempt
+  const { step, base, key, probe, work, mayReview, mayBeUnchanged } = action
   const { tree, leftOut } = work
   const { everInConflict: conflicts, rounds } = stateOfStep(recorder.state, step)
   const request = gradeRequest(attempt, step, action.prepared)
-  // Edits to tests go straight to a person, since a repair would only tell the agent to undo what the request may call
-  // for. A benchmark, which has no `commits`, uses up its repairs first.
-  const mayReview = action.mayReview || (commits !== undefined && recorder.state.launch.policy.afterFailure === 'gate')
   const round = work.by === 'agent' ? rounds.at(-1) : undefined
   const unfinished = round && whyUnfinished(round)
-  const { verdict, cached } = await grader.grade(request, { tree, probe, mayReview, conflicts, leftOut, unfinished })
+  const { verdict, cached } = await grader.grade(request, {
+    tree,
+    probe,
+    mayReview,
+    mayBeUnchanged,
+    conflicts,
+    leftOut,
+    unfinished,
+  })
 
-  const waits = questionsOf(verdict).length > 0 || work.unsettled.length > 0 || waitsForPerson(request.step)
+  const waits = itemsToApprove(verdict).length > 0 || work.unsettled.length > 0 || waitsForPerson(request.step)
   const whySaved =
     (verdict.failures.length > 0 && 'it failed its checks') ||
     (waits && 'it waits for a person') ||

@@ -2,8 +2,20 @@ import type { OutlineStep, PreStepResults, TreeId } from '../store/index.js'
 import { formatDuration } from '../support/index.js'
 import { whyOverBudget } from './budget.js'
 import type { RoundContext } from './round/prompt.js'
-import { type AttemptState, referenceBefore, type StepWork, stateOfStep, targetBase, verdictKey } from './state.js'
-import { currentVerdict, hasRepairLeft, isSentBack, needsRound, newFailures, pendingStep } from './status.js'
+import { buildRoundContext } from './round/round-context.js'
+import { pendingStep, whyTooManyFailed } from './schedule.js'
+import {
+  type AttemptState,
+  isKept,
+  isTipProvisional,
+  referenceBefore,
+  type StepState,
+  type StepWork,
+  stateOfStep,
+  targetBase,
+  tipKey,
+} from './state.js'
+import { awaitsDecision, currentVerdict, hasRepairLeft, isSentBack, needsRound } from './status.js'
 
 /** A step on the tree that it builds on. */
 interface StepOnBase {
@@ -32,17 +44,28 @@ export interface GradeAction extends StepOnBase {
   probe: PreStepResults
   /** Whether work that passes only with its edits to tests may go to a person. */
   mayReview: boolean
+  /** Whether a step that has no check and changed nothing may go to a person. */
+  mayBeUnchanged: boolean
+}
+
+export interface KeepAction extends StepOnBase {
+  kind: 'keep'
+  work: StepWork
+  /** Whether it must stay off the result branch, since it waits for a person or rests on a step that does. */
+  isProvisional: boolean
 }
 
 export type Action =
   | { kind: 'test-start-tree' }
-  | { kind: 'apply-reference'; step: string; base: TreeId }
+  | { kind: 'apply-reference' | 'skip'; step: string; base: TreeId }
   | { kind: 'abandon' | 'audit'; step: string; base: TreeId; tree: TreeId }
   | ({ kind: 'prepare' | 'probe' } & StepOnBase)
-  | ({ kind: 'reapply' | 'keep'; work: StepWork } & StepOnBase)
+  | ({ kind: 'reapply'; work: StepWork } & StepOnBase)
   | CallAction
   | GradeAction
-  | { kind: 'halt'; step: string; message: string }
+  | KeepAction
+  /** Without a step, no step is the cause, and the untried ones stay `pending`. */
+  | { kind: 'halt'; step?: string; message: string }
 
 /**
  * The actions that are ready, or none when the attempt can go no further. Steps run one at a time, so there is at most
@@ -64,7 +87,11 @@ export function next(state: AttemptState): Action[] {
   const step = pendingStep(state)
   if (!step) return []
   if (state.surveyed?.key !== outline.settingsKey) return [{ kind: 'test-start-tree' }]
-  return [nextForStep(state, step)]
+  // Merged steps come first, so that their checks guard all new work.
+  const merged = outline.steps.find(
+    ({ id, mergedAs }) => mergedAs && !isKept(state, id) && !stateOfStep(state, id).work,
+  )
+  return [merged ? { kind: 'skip', step: merged.id, base: targetBase(state, merged) } : nextForStep(state, step)]
 }
 
 /** Whether nothing more can be done until the agent is called. */
@@ -79,9 +106,8 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
 
   const stepState = stateOfStep(state, step.id)
   const base = targetBase(state, step)
-  const kept = state.kept.map((entry) => entry.step)
   const prepared = stepState.prepared?.base === base ? stepState.prepared.tree : undefined
-  const onBase = { step: step.id, base, prepared: prepared ?? base, key: verdictKey(state, step, base, kept) }
+  const onBase = { step: step.id, base, prepared: prepared ?? base, key: tipKey(state, step) }
   if (step.prepares && !prepared) return { kind: 'prepare', ...onBase }
   if (stepState.work && stepState.work.base !== base) return { kind: 'reapply', work: stepState.work, ...onBase }
   const probe = stepState.probes.get(onBase.key)
@@ -92,18 +118,34 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
   const verdict = grading?.key === onBase.key ? currentVerdict(state, step) : undefined
   const isPassUnderOldRules = verdict?.failures.length === 0 && grading?.rules !== state.launch.rules
   if (!verdict || isPassUnderOldRules) {
+    const { hasPerson = false, policy } = state.launch
+    // A repair would only tell the agent to undo what the request may call for. A benchmark uses up its repairs first.
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || work.approval !== undefined
-    return { kind: 'grade', work, probe, mayReview: isLast && state.launch.policy.afterFailure === 'gate', ...onBase }
+    const mayReview = (hasPerson || isLast) && policy.afterFailure === 'gate'
+    const mayBeUnchanged = hasPerson && !isUndoneByRepair(stepState)
+    return { kind: 'grade', work, probe, mayReview, mayBeUnchanged, ...onBase }
   }
-  return needsRound(state, step, verdict) ? callOrHalt(state, step, onBase) : { kind: 'keep', work, ...onBase }
+  if (needsRound(state, step, verdict)) return callOrHalt(state, step, onBase)
+  const isUndecided = verdict.failures.length === 0 && awaitsDecision(stepState, step, verdict)
+  return { kind: 'keep', work, isProvisional: isUndecided || isTipProvisional(state), ...onBase }
+}
+
+/** An agent that takes all its failing work back has given up. It has not found the request to be met already. */
+function isUndoneByRepair({ rounds, gradings }: StepState): boolean {
+  const last = rounds.at(-1)
+  const verdictBefore = gradings.findLast(({ sequence }) => sequence < (last?.sequence ?? 0))?.verdict
+  const hasFailed = (verdictBefore?.failures.length ?? 0) > 0
+  return hasFailed && last?.tree === last?.base && rounds.some(({ tree, base }) => tree !== base)
 }
 
 function callOrHalt(state: AttemptState, step: OutlineStep, onBase: StepOnBase): Action {
   const message = whyOverBudget(state) ?? whyNoMoreWaiting(state)
   if (message) return { kind: 'halt', step: step.id, message }
+  const tooManyFailed = whyTooManyFailed(state, step)
+  if (tooManyFailed) return { kind: 'halt', message: tooManyFailed }
 
   const { launch, limited } = state
-  const { work, rounds, pendingRound, conversation, clashes } = stateOfStep(state, step.id)
+  const { work, rounds, pendingRound, conversation } = stateOfStep(state, step.id)
   const paused = pendingRound?.paused?.base === onBase.base ? pendingRound.paused : undefined
   const previous = launch.policy.conversation === 'continuous' ? state.kept.at(-1)?.step : undefined
   return {
@@ -111,17 +153,7 @@ function callOrHalt(state: AttemptState, step: OutlineStep, onBase: StepOnBase):
     ...onBase,
     tree: paused?.tree ?? work?.tree ?? onBase.prepared,
     round: rounds.length + 1,
-    roundContext: {
-      instruction: launch.policy.instruction,
-      failures: newFailures(currentVerdict(state, step)),
-      rejection: work?.rejectionReason,
-      conflicts: work?.unsettled ?? [],
-      clashes,
-      leftOut: work?.leftOut,
-      hasWork: work !== undefined,
-      knowsRequest: conversation !== undefined && rounds.length > 0 && !work?.isRequestChanged,
-      interruption: pendingRound?.wasUndone ? 'undone' : paused && 'paused',
-    },
+    roundContext: buildRoundContext(state, step, paused !== undefined),
     conversation: conversation ?? (previous === undefined ? undefined : stateOfStep(state, previous).conversation),
     notBefore: limited && Date.parse(limited.at) + limited.waitMs,
   }

@@ -18,18 +18,20 @@ export function buildOutline(project: PlannedProject, sealed: Files, isAttended:
   return {
     title,
     ...(settings.audit && { audits: true }),
+    ...(settings.keepGoing && { keepsGoing: true }),
     settingsKey: hashOf([...testSettings, hashContents(copied, largestCopyHashed), ...image]),
     steps: steps.map((step) => outlineStep(step, sealed, isAttended)),
   }
 }
 
 function outlineStep(step: Step, sealed: Files, isAttended: boolean): OutlineStep {
-  const { id, request, buildsOn, checks, replaces, surface, required, ledger, timeoutMs } = step
+  const { id, request, buildsOn, after, checks, replaces, surface, required, ledger, timeoutMs } = step
   const files = step.files.map(({ from, to }) => [to, sealed.get(from)])
   return {
     id,
     request,
     buildsOn,
+    after,
     // Work in the user's own checkout cannot be set aside, so nothing may follow a step that is not accepted.
     foundation: step.foundation || isAttended,
     tasks: personTasksOf(step),

@@ -21,11 +21,14 @@ export interface StepWork {
   by: 'agent' | 'person'
   at: string
   leftOut?: LeftOut[]
-  /** A person approved it, and was asked these questions by its verdict. */
-  approval?: { questions: string[] }
+  /** A person approved it, and was shown these of `itemsToApprove`. */
+  approval?: { items: string[] }
+  /** What the agent asked in place of finishing. Such work is not graded. */
+  question?: string
   /** Whether a person rejected this very tree, now or before a round that changed nothing. */
   isRejected: boolean
-  /** Each of these three earns the agent a round, even when no repair is left. */
+  /** Each of these four earns the agent a round, even when no repair is left. */
+  answer?: string
   rejectionReason?: string
   hasNewConflicts?: boolean
   isRequestChanged?: boolean
@@ -58,6 +61,10 @@ interface StepHistory {
   /** Rounds after the first, since the step's request or checks last changed. */
   repairs: number
   conversation?: string
+  /** The agent's questions that a person has answered, oldest first. */
+  answers: { question: string; answer: string }[]
+  /** The edits to tests and settings that a person has approved. They stay approved when the rest of the work changes. */
+  approvedEdits: string[]
   /** By round number. A round that was cut short counts towards its retry. */
   usage: Map<number, Usage>
   /** Whether the agent's last report of tokens had no cost, and whether an earlier call ended that way. */
@@ -81,8 +88,11 @@ interface StepHistory {
   refs: string[]
 }
 
-interface KeptWork extends KeptStep {
-  status: AcceptedStatus | 'failed'
+export interface KeptWork extends KeptStep {
+  /** For a provisional step, the status that it would have on the result branch. */
+  status: AcceptedStatus | 'merged' | 'failed'
+  isProvisional: boolean
+  /** Absent in a benchmark, and for a step that was merged before the run. */
   commit?: string
 }
 
@@ -91,10 +101,12 @@ export interface AttemptState {
   started: EventOf<'started'>
   launch: EventOf<'launched'>
   steps: Map<string, StepState>
+  /** The steps that new work builds on, in order. Provisional ones come last. */
   kept: KeptWork[]
   /** The commit made for each tree that was ever kept. */
   commits: Map<TreeId, string>
   branch?: string
+  pendingBranch?: string
   /** The weakest seal under which the agent has worked, or its work has run. */
   weakestSeal?: Isolation
   /** Every path that any launch has copied in. */
@@ -103,6 +115,8 @@ export interface AttemptState {
   /** Since the last launch: the time spent waiting for limits, and the wait that is due. */
   waitedMs: number
   limited?: EventOf<'limited'>
+  /** The steps on which a round has ended since the last launch, the latest last. */
+  workedOn: string[]
   halted?: EventOf<'halted'>
   voided?: EventOf<'voided'>
   /** Whether the last process ran out of things to do, and was not killed. */
@@ -120,6 +134,8 @@ export function stateOfStep(state: AttemptState, id: string): StepState {
     grading: undefined,
     rounds: [],
     repairs: 0,
+    answers: [],
+    approvedEdits: [],
     usage: new Map(),
     gradings: [],
     everInConflict: [],
@@ -129,6 +145,24 @@ export function stateOfStep(state: AttemptState, id: string): StepState {
   }
   state.steps.set(id, fresh)
   return fresh
+}
+
+export function enterPhase(step: StepState, phase: StepPhase): void {
+  Object.assign(step, phase)
+}
+
+/** The kept steps that this run has put on the result branch. */
+export function acceptedSteps({ kept }: AttemptState): KeptWork[] {
+  return kept.filter(({ isProvisional, status }) => !isProvisional && status !== 'merged')
+}
+
+export function isKept({ kept }: AttemptState, id: string): boolean {
+  return kept.some(({ step }) => step === id)
+}
+
+/** Whether new work would rest on a step that waits for a person. */
+export function isTipProvisional({ kept }: AttemptState): boolean {
+  return kept.at(-1)?.isProvisional === true
 }
 
 /** The step whose reference solution this one starts from, under a policy that asks for it. */
@@ -149,6 +183,12 @@ export function targetBase(state: AttemptState, step: OutlineStep): TreeId {
 export function verdictKey({ launch }: AttemptState, step: OutlineStep, base: TreeId, kept: string[]): string {
   const earlier = kept.map((id) => launch.outline.steps.find((other) => other.id === id)?.keys.checks)
   return hashOf([launch.outline.settingsKey, step.keys, base, kept, earlier])
+}
+
+/** The key of a verdict on work that is done now. */
+export function tipKey(state: AttemptState, step: OutlineStep): string {
+  const kept = state.kept.map((entry) => entry.step)
+  return verdictKey(state, step, targetBase(state, step), kept)
 }
 
 /** The seal that a run reports. A later launch in a sandbox cannot undo what an agent may have seen without one. */

@@ -1,8 +1,18 @@
-import { type Failure, type OutlineStep, questionsOf, type Verdict } from '../store/index.js'
-import { type AcceptedStatus, type AttemptState, type StepWork, stateOfStep, verdictKey } from './state.js'
+import { type Failure, itemsToApprove, type OutlineStep, type Verdict } from '../store/index.js'
+import {
+  type AcceptedStatus,
+  type AttemptState,
+  type StepState,
+  type StepWork,
+  stateOfStep,
+  verdictKey,
+} from './state.js'
 
-/** `pending` is a step that has something left to do, in a run that is under way or was stopped. */
-export type Status = AcceptedStatus | 'failed' | 'waiting' | 'blocked' | 'error' | 'pending'
+/**
+ * `provisional` has passed, and rests on a step that waits for a person. `merged` was done by an earlier run. `pending`
+ * has something left to do, in a run that is under way or was stopped.
+ */
+export type Status = AcceptedStatus | 'merged' | 'provisional' | 'failed' | 'waiting' | 'blocked' | 'error' | 'pending'
 
 export type Outcome = 'passed' | 'failed' | 'waiting' | 'error'
 
@@ -22,8 +32,15 @@ export function hasRepairLeft(state: AttemptState, step: OutlineStep): boolean {
 }
 
 /** Whether the agent must see the work again before it is worth grading. */
-export function isSentBack({ rejectionReason, hasNewConflicts = false }: StepWork): boolean {
-  return rejectionReason !== undefined || hasNewConflicts
+export function isSentBack(work: StepWork): boolean {
+  const { rejectionReason, answer, question, hasNewConflicts = false, isRequestChanged = false } = work
+  const isAnswered = answer !== undefined || (question !== undefined && isRequestChanged)
+  return rejectionReason !== undefined || hasNewConflicts || isAnswered
+}
+
+/** The agent's question, for as long as it waits for an answer. */
+export function openQuestion({ work }: StepState): string | undefined {
+  return work && !isSentBack(work) ? work.question : undefined
 }
 
 /** Whether the agent has something to do on work that has been graded. */
@@ -34,17 +51,41 @@ export function needsRound(state: AttemptState, step: OutlineStep, verdict: Verd
   return newFailures(verdict).length > 0 && hasRepairLeft(state, step)
 }
 
+/** Whether a person has yet to decide something about work that has this passing verdict. */
+export function awaitsDecision({ work, approvedEdits }: StepState, step: OutlineStep, verdict: Verdict): boolean {
+  if (!work || work.unsettled.length > 0) return true
+  if ((step.tasks.length > 0 || work.isRejected) && !work.approval) return true
+  const approved = [...approvedEdits, ...(work.approval?.items ?? [])]
+  return itemsToApprove(verdict).some((item) => !approved.includes(item))
+}
+
 /** A step's status as far as it does not depend on the others. */
 function ownStatus(state: AttemptState, step: OutlineStep): 'failed' | 'waiting' | 'pending' {
-  const { work, pendingRound } = stateOfStep(state, step.id)
+  const stepState = stateOfStep(state, step.id)
+  if (openQuestion(stepState) !== undefined) return 'waiting'
+  const { work, pendingRound } = stepState
   const verdict = currentVerdict(state, step)
   if (!work || !verdict || pendingRound?.call || isSentBack(work) || needsRound(state, step, verdict)) return 'pending'
-  const { approval, isRejected, unsettled } = work
   if (verdict.failures.length > 0) return state.launch.policy.afterFailure === 'gate' ? 'failed' : 'pending'
-  const questions = questionsOf(verdict)
-  const needsPerson = questions.length > 0 || step.tasks.length > 0 || isRejected
-  const isDecided = !needsPerson || (approval && questions.every((question) => approval.questions.includes(question)))
-  return isDecided && unsettled.length === 0 ? 'pending' : 'waiting'
+  return awaitsDecision(stepState, step, verdict) ? 'waiting' : 'pending'
+}
+
+/** Whether the agent finished a step that has no check without changing a file. */
+export function hasChangedNothing(state: AttemptState, { id, checks = [], tasks }: OutlineStep): boolean {
+  const { work } = stateOfStep(state, id)
+  if (!work || work.question !== undefined || work.isRejected) return false
+  return work.tree === work.base && checks.length + tasks.length === 0
+}
+
+/** What the steps that build on a waiting one do meanwhile: they wait too, go on without it, or are built on it provisionally. */
+export function effectOfWaiting(state: AttemptState, step: OutlineStep): 'blocks' | 'none' | 'provisional' {
+  const { hasPerson, outline } = state.launch
+  const { work, grading } = stateOfStep(state, step.id)
+  if (!hasPerson || !work || work.question !== undefined || work.isRejected || work.unsettled.length > 0)
+    return 'blocks'
+  if (hasChangedNothing(state, step)) return 'none'
+  const isGate = step.foundation || grading?.verdict.endsChain || (step.tasks.length > 0 && !outline.keepsGoing)
+  return isGate ? 'blocks' : 'provisional'
 }
 
 export interface StepStatus {
@@ -52,30 +93,38 @@ export interface StepStatus {
   status: Status
   /** The step that keeps a blocked one from starting. */
   blockedBy?: string
+  /** The steps that wait for a person, and on whose work this one's was done. */
+  restsOn: string[]
 }
 
 /** Every step's status, in the plan's order. */
 export function stepStatuses(state: AttemptState): StepStatus[] {
+  const { steps } = state.launch.outline
+  const keptSteps = new Map(state.kept.map((entry) => [entry.step, entry]))
+  const isUndecided = (step: OutlineStep) =>
+    keptSteps.get(step.id)?.isProvisional && ownStatus(state, step) === 'waiting'
+  const undecided = steps.filter(isUndecided).map(({ id }) => id)
   const blockers = new Map<string, string>()
   // The step that keeps every later one from starting.
   let stopper: string | undefined
-  return state.launch.outline.steps.map((step) => {
-    const kept = state.kept.find((entry) => entry.step === step.id)
+  return steps.map((step) => {
+    const { grading } = stateOfStep(state, step.id)
+    const restsOn = undecided.filter((id) => grading?.kept.includes(id))
+    const kept = keptSteps.get(step.id)
     if (kept?.verdict.endsChain) stopper ??= step.id
-    if (kept) return { step, status: kept.status }
+    if (kept && !kept.isProvisional) return { step, status: kept.status, restsOn: [] }
+    if (undecided.includes(step.id)) return { step, status: 'waiting', restsOn }
+    // Once all that it rests on is approved, it only needs a resume.
+    if (kept) return { step, status: restsOn.length > 0 ? 'provisional' : 'pending', restsOn }
+
     const blockedBy = stopper ?? step.buildsOn.map((id) => blockers.get(id)).find((id) => id !== undefined)
     const isHalted = state.halted?.step === step.id
     const status = blockedBy !== undefined ? 'blocked' : isHalted ? 'error' : ownStatus(state, step)
-    if (status !== 'pending') blockers.set(step.id, blockedBy ?? step.id)
-    const endsChain = step.foundation || isHalted || stateOfStep(state, step.id).grading?.verdict.endsChain
-    if (status !== 'pending' && endsChain) stopper ??= blockedBy ?? step.id
-    return { step, status, blockedBy }
+    const isBlocker = status === 'waiting' ? effectOfWaiting(state, step) === 'blocks' : status !== 'pending'
+    if (isBlocker) blockers.set(step.id, blockedBy ?? step.id)
+    if (isBlocker && (step.foundation || isHalted || grading?.verdict.endsChain)) stopper ??= blockedBy ?? step.id
+    return { step, status, blockedBy, restsOn }
   })
-}
-
-/** The step that the engine takes up next. */
-export function pendingStep(state: AttemptState): OutlineStep | undefined {
-  return stepStatuses(state).find(({ status }) => status === 'pending')?.step
 }
 
 /** `isLive` tells whether a process is still working on the attempt. */

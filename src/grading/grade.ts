@@ -19,9 +19,13 @@ export interface SubmittedWork extends WorkHistory {
   probe: PreStepResults
   /** Whether work that passes only with the agent's edits to tests or settings goes to a person. Otherwise it fails. */
   mayReview: boolean
+  /** Whether a step that has no check and changed nothing goes to a person. Otherwise it fails. */
+  mayBeUnchanged?: boolean
   /** Why the agent's round may have left the work half done. */
   unfinished?: string
 }
+
+const confirmUnchanged = 'No file was changed, and the step has no check. Confirm that nothing needed changing.'
 
 /** Grades a snapshot of the agent's work. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
 export async function grade(context: GradingContext, request: GradeRequest, work: SubmittedWork): Promise<Verdict> {
@@ -37,7 +41,11 @@ export async function grade(context: GradingContext, request: GradeRequest, work
   const isShownDone = proof.length > 0 || waitsForPerson(step) || context.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
   const graded = { ...verdict, proof, editedTests: edits.altered }
-  if (faults.length === 0) return graded
+  if (edits.changed.length === 0 && step.checks.length === 0) {
+    if (work.mayBeUnchanged) graded.needsPerson = confirmUnchanged
+    else faults.unshift({ test: 'the request', step: step.id, message: 'No file was changed.' })
+  }
+  if (faults.length + verdict.failures.length === 0) return graded
   return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
 }
 

@@ -46,7 +46,7 @@ async function probeAndGrade(
   // A mined step lists its tests, so a probe has nothing to add.
   const probed = request.step.ledger ? emptyProbe() : await probe(context, request)
   const repeated = hasPerson ? await repeatProbe(context, request, probed, briefDeadline()) : probed
-  return grade(context, request, { tree, leftOut, probe: repeated, mayReview: hasPerson })
+  return grade(context, request, { tree, leftOut, probe: repeated, mayReview: hasPerson, mayBeUnchanged: hasPerson })
 }
 
 /** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */

@@ -14,6 +14,8 @@ export interface Step {
   request: string
   /** Ids of earlier steps. */
   buildsOn: string[]
+  /** Ids of earlier steps that it runs after. It is still tried if they fail. */
+  after?: string[]
   foundation: boolean
   checks: Check[]
   /** Put into the graded tree from this step on, in order. */

@@ -23,6 +23,8 @@ export interface JunitSuite {
 const results: Record<Status, JunitCase['result']> = {
   verified: 'passed',
   'no-regressions': 'passed',
+  merged: 'passed',
+  provisional: 'skipped',
   failed: 'failure',
   error: 'error',
   waiting: 'skipped',

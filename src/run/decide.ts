@@ -1,76 +1,131 @@
-import { existsSync } from 'node:fs'
+// What a person decides between two launches. Each decision is an event, and `tieoff resume` acts on it.
+
 import {
-  type ProgressOptions,
+  isSentBack,
+  openQuestion,
   Recorder,
+  type Status,
+  type StepState,
+  type StepWork,
   stateOfStep,
   stepStatuses,
-  storedLeftOutFiles,
-  workspaceHistory,
 } from '../engine/index.js'
-import { installedPathsOf, LocalWorkspace } from '../environment/index.js'
-import { chooseLimits, collectSecrets, createRunMask, findStep, openGrading, reopenProject } from '../project/index.js'
-import { Store } from '../store/index.js'
+import { collectSecrets, createRunMask, findStep, reopenProject } from '../project/index.js'
+import { itemsToApprove, Store } from '../store/index.js'
 import { InputError } from '../support/index.js'
 import { recordHandEdits } from './hand-edits.js'
-import { createOpenedWorkTree, createWorkTree, lockRun, openJournal, type Run, storePath } from './run-folder.js'
+import { lockRun, openJournal, type Run, storePath } from './run-folder.js'
 
-export async function approveStep(folder: string, typed: string): Promise<Run> {
+interface LoadedStep {
+  id: string
+  /** From before a person's edits in an opened checkout were taken in. */
+  status: Status
+  restsOn: string[]
+  /** Whether a check of the step names a person. */
+  hasTasks: boolean
+  state: StepState
+}
+
+type LoadedWork = LoadedStep & { work: StepWork }
+
+export interface Approvals extends Run {
+  approved: string[]
+  /** The waiting steps that `all` passed over, each with a sentence that says what to do. */
+  passedOver: { id: string; advice: string }[]
+}
+
+/** Approves the steps, or none of them if one cannot be approved. */
+export async function approveSteps(folder: string, typed: string[] | 'all'): Promise<Approvals> {
+  if (typed.length === 0) throw new InputError('Name the steps to approve, or give --all.')
   using _lock = lockRun(folder)
-  const { id, status, work, recorder } = await loadStep(folder, typed)
-  // Edits that were taken in earlier have left the step ungraded. It is graded in full before it counts.
-  const isAheadOfGrading = status === 'pending' && (work.by === 'person' || work.approval !== undefined)
-  if (status !== 'waiting' && !isAheadOfGrading) {
-    const advice = ` Approval cannot pass a failed check: mend the work (\`tieoff open ${id}\`) or the check, then resume.`
-    throw new InputError(`Step ${id} is ${status}, not waiting for a person.${status === 'failed' ? advice : ''}`)
+  const { recorder, steps, find } = await loadRun(folder)
+  const { chosen, passedOver } =
+    typed === 'all' ? chooseAll(steps) : { chosen: [...new Set(typed.map(find))].map(withWork), passedOver: [] }
+  const refusal = chosen.map(whyNotApprovable).find((reason) => reason !== undefined)
+  if (refusal) throw new InputError(chosen.length > 1 ? `${refusal} Nothing was approved.` : refusal)
+  for (const step of chosen) {
+    const isNew = step.status === 'waiting' || !step.work.approval || hasEditsToApprove(step)
+    if (isNew) recorder.record({ type: 'approved', step: step.id, tree: step.work.tree })
   }
-  if (status === 'waiting' || !work.approval) recorder.record({ type: 'approved', step: id, tree: work.tree })
-  return { folder, state: recorder.state, isLive: false }
+  return { folder, state: recorder.state, isLive: false, approved: chosen.map(({ id }) => id), passedOver }
+}
+
+function chooseAll(steps: LoadedStep[]): { chosen: LoadedWork[]; passedOver: Approvals['passedOver'] } {
+  const waiting = steps.filter((step) => step.status === 'waiting' || hasEditsToApprove(step)).map(withWork)
+  const passedOver = waiting.flatMap((step) => {
+    const advice = whyNotApprovable(step) ?? whyOnlyByName(step)
+    return advice ? { id: step.id, advice } : []
+  })
+  return { chosen: waiting.filter(({ id }) => !passedOver.some((other) => other.id === id)), passedOver }
+}
+
+/** A rejection takes back the verdicts of the steps above it. Their edits may be approved all the same, so that the order of decisions does not matter. */
+function hasEditsToApprove({ hasTasks, state: { work, gradings, approvedEdits } }: LoadedStep): boolean {
+  const last = gradings.at(-1)
+  if (!work || hasTasks || isSentBack(work) || last?.tree !== work.tree || work.approval) return false
+  return itemsToApprove({ needsApproval: last.verdict.needsApproval }).some((edit) => !approvedEdits.includes(edit))
+}
+
+function whyNotApprovable(step: LoadedWork): string | undefined {
+  const { id, status, restsOn, work } = step
+  if (openQuestion(step.state) !== undefined)
+    return `Step ${id} waits for an answer, not for approval. Give it with \`tieoff answer ${id} --text TEXT\`.`
+  // Edits that were taken in earlier have left the step ungraded. It is graded in full before it counts.
+  const isAheadOfGrading = status === 'pending' && work.by === 'person'
+  const isRepeated = (status === 'pending' || status === 'provisional') && work.approval !== undefined
+  if (status === 'waiting' || isAheadOfGrading || isRepeated || hasEditsToApprove(step)) return undefined
+  if (status === 'provisional')
+    return `Step ${id} needs no approval of its own. It goes on the branch once you approve what it rests on: \`tieoff approve ${restsOn.join(' ')}\`.`
+  const advice = ` Approval cannot pass a failed check: mend the work (\`tieoff open ${id}\`) or the check, then resume.`
+  return `Step ${id} is ${status}, not waiting for a person.${status === 'failed' ? advice : ''}`
+}
+
+/** Approving these would undo a person's own decision, or drop accepted work. */
+function whyOnlyByName({ id, work }: LoadedWork): string | undefined {
+  const advice = `To approve it all the same, name it: \`tieoff approve ${id}\`.`
+  if (work.isRejected) return `You rejected step ${id}, and the agent has changed nothing in it. ${advice}`
+  return work.unsettled.length > 0 ? `Step ${id} leaves a conflict with accepted work unsettled. ${advice}` : undefined
 }
 
 export async function rejectStep(folder: string, typed: string, reason: string): Promise<Run> {
   if (reason.trim() === '')
     throw new InputError('--reason is empty. Say what is wrong, since the agent is told just that.')
   using _lock = lockRun(folder)
-  const { id, recorder } = await loadStep(folder, typed)
-  recorder.record({ type: 'rejected', step: id, reason })
+  const { recorder, find } = await loadRun(folder)
+  recorder.record({ type: 'rejected', step: withWork(find(typed)).id, reason })
   return { folder, state: recorder.state, isLive: false }
 }
 
-/** Makes a checkout of a step's latest work, with its dependencies, and returns its path. */
-export async function openStep(folder: string, typed: string, options: ProgressOptions = {}): Promise<string> {
+export async function answerStep(folder: string, typed: string, answer: string): Promise<Run> {
+  if (answer.trim() === '')
+    throw new InputError('--text is empty. Give your answer, since the agent is told just that.')
   using _lock = lockRun(folder)
-  const { id, work, recorder, project, store } = await loadStep(folder, typed)
-  const { state } = recorder
-  if (state.launch.attended)
-    throw new InputError(`This run works in your own checkout, so step ${id}'s work is already there.`)
-  const checkout = createOpenedWorkTree(folder, createWorkTree(folder, store, state), id)
-  const [installed] = installedPathsOf(checkout)
-  const isWhole = existsSync(checkout.folder) && existsSync(installed)
-  if (stateOfStep(state, id).opened === work.tree && isWhole) return checkout.folder
-
-  const roundLimitMs = chooseLimits({}, project.plan.chain.settings).timeoutMs
-  using context = await openGrading(project, store, state.started.start, { signal: options.signal, roundLimitMs })
-  // Until the checkout is whole, what it holds must not be taken for a person's edits.
-  recorder.record({ type: 'closed', step: id })
-  const workspace = new LocalWorkspace(context.runtime, checkout)
-  const history = workspaceHistory(state, work.base)
-  const failure = await workspace.prepare(work.tree, history, storedLeftOutFiles(work.leftOut))
-  if (failure) options.onProgress?.({ type: 'warning', message: `The plan's setup failed there: ${failure.message}` })
-  recorder.record({ type: 'opened', step: id, base: work.base, tree: work.tree })
-  return checkout.folder
+  const { recorder, find } = await loadRun(folder)
+  const { id, status, work } = withWork(find(typed))
+  if (work.question === undefined) {
+    const advice = `To tell the agent something all the same, run \`tieoff reject ${id} --reason TEXT\`.`
+    throw new InputError(`Step ${id} is ${status}, and the agent has asked nothing there. ${advice}`)
+  }
+  recorder.record({ type: 'answered', step: id, answer })
+  return { folder, state: recorder.state, isLive: false }
 }
 
-/** A step's work, with what a person has changed in its opened checkout. `status` is from before those changes. */
-async function loadStep(folder: string, typed: string) {
+/** A run's steps, with what a person has changed in their opened checkouts. */
+export async function loadRun(folder: string) {
   const recorder = new Recorder(openJournal(folder))
-  const { step, status } = findStep(stepStatuses(recorder.state), typed, (each) => each.step.id)
+  const steps = stepStatuses(recorder.state).map(({ step: { id, tasks }, status, restsOn }): LoadedStep => {
+    return { id, status, restsOn, hasTasks: tasks.length > 0, state: stateOfStep(recorder.state, id) }
+  })
   const project = await reopenProject(recorder.state)
   const store = new Store(storePath(folder))
   recorder.journal.mask = createRunMask(folder, collectSecrets(project, {}))
   await recordHandEdits({ folder, store, project, recorder })
-  const { id } = step
-  const { work } = stateOfStep(recorder.state, id)
-  if (!work)
-    throw new InputError(`Step ${id} is ${status}, and has no work yet. \`tieoff status\` shows where the run stands.`)
-  return { id, status, work, recorder, project, store }
+  return { recorder, project, store, steps, find: (typed: string) => findStep(steps, typed, ({ id }) => id) }
+}
+
+export function withWork(step: LoadedStep): LoadedWork {
+  const { id, status, state } = step
+  if (state.work) return { ...step, work: state.work }
+  const lack = status === 'merged' ? 'so this run did no work on it' : 'and has no work yet'
+  throw new InputError(`Step ${id} is ${status}, ${lack}. \`tieoff status\` shows where the run stands.`)
 }

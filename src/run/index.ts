@@ -1,10 +1,11 @@
 export { AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
 export { checkRunners } from './check-runners.js'
-export { approveStep, openStep, rejectStep } from './decide.js'
+export { answerStep, approveSteps, rejectStep } from './decide.js'
 export { collectGarbage } from './gc.js'
 export { initPlan } from './init.js'
 export type { EndedRun, LaunchedEvent } from './launch.js'
 export { type AttemptParts, openAttempt } from './open-attempt.js'
+export { openStep } from './open-step.js'
 export { resumeRun } from './resume.js'
 export {
   createJournal,

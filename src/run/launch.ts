@@ -63,6 +63,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
       policy: choosePolicy(flags, settings),
       limits,
       attended,
+      hasPerson: true,
       copies: project.copies,
       agent: agent?.name ?? 'attended',
       isolation: seal.isolation,
@@ -112,7 +113,8 @@ function mayCallAgent(past: readonly RecordedEvent[], launched: LaunchedEvent): 
     applyEvent(state, { ...event, sequence: state.sequence, at: new Date().toISOString() })
   suppose(launched)
   for (let [action] = next(state); action; [action] = next(state)) {
-    if (action.kind === 'keep') suppose({ type: 'kept', step: action.step, tree: action.work.tree })
+    if (action.kind === 'keep')
+      suppose({ type: action.isProvisional ? 'kept-provisionally' : 'kept', step: action.step, tree: action.work.tree })
     else if (action.kind === 'audit') suppose({ type: 'advised', step: action.step, tree: action.tree, findings: [] })
     else return true
   }

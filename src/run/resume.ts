@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
-import { type AttemptState, fold, type ProgressOptions } from '../engine/index.js'
+import { type AttemptState, acceptedSteps, fold, type ProgressOptions } from '../engine/index.js'
 import { flagsSchema, type GivenFlags, mergeFlags, readPlanOrBacklog, reopenProject } from '../project/index.js'
 import { type SecretMask, Store } from '../store/index.js'
 import { InputError, readJson, removePath } from '../support/index.js'
@@ -54,7 +54,7 @@ function refuseChanges(state: AttemptState, { outline, sealedKey }: LaunchedEven
     )
   }
   const regrading = [...state.steps].flatMap(([id, { work }]) => (work?.awaitsRegrading ? id : []))
-  for (const id of [...state.kept.map(({ step }) => step), ...regrading]) {
+  for (const id of [...acceptedSteps(state).map(({ step }) => step), ...regrading]) {
     const [old, now] = [before.outline, outline].map(({ steps }) => steps.find((step) => step.id === id))
     if (old?.keys.request === now?.keys.request) continue
     const change = now ? 'its request has changed' : 'it is no longer in the plan'

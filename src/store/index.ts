@@ -58,10 +58,10 @@ export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './j
 export {
   describeApproval,
   type Failure,
+  itemsToApprove,
   notRun,
   type PreStepResults,
   preStepResultsSchema,
-  questionsOf,
   rewardOf,
   type StartResults,
   startResultsSchema,

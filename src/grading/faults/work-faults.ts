@@ -28,7 +28,6 @@ export async function findWorkFaults(grading: Grading, history: WorkHistory, edi
   const addFault = (test: string, message: string) => faults.push({ test, step: step.id, message })
   for (const path of changed.filter((each) => start.submodules.some((submodule) => isWithin(each, submodule))))
     addFault(path, 'lies in a submodule, so a change to it cannot go on the branch. Undo the change.')
-  if (changed.length === 0 && step.checks.length === 0) addFault('the request', 'No file was changed.')
   // Markers move with the text around them, so every changed file is searched.
   for (const path of conflicts.length > 0 ? changed : []) {
     // In prose, the line between the two sides may underline a heading.

@@ -7,6 +7,10 @@ export interface Settings {
   agent?: string
   model?: string
   repairs?: number
+  /** Text that the agent gets with every request. */
+  instructions?: string
+  /** Whether later steps are built provisionally on one whose check names a person. */
+  keepGoing?: boolean
   /** The time limit of one round. */
   timeoutMs?: number
   /** In US dollars. */

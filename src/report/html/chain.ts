@@ -15,6 +15,8 @@ const mostTurns = 3
 const marks: Record<Status, string> = {
   verified: 'M-4 0l3 3l5-6',
   'no-regressions': 'M-4-2h8M-4 2h8',
+  merged: 'M-4-2h8M-4 2h8',
+  provisional: 'M-2-3.5v7M2-3.5v7',
   failed: 'M-3-3l6 6M3-3l-6 6',
   error: 'M0-4v4M0 4v.1',
   waiting: 'M-2-3.5v7M2-3.5v7',

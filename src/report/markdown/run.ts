@@ -26,6 +26,8 @@ const headers = [
 const marks: Record<Status, string> = {
   verified: '✅',
   'no-regressions': '⚪',
+  merged: '⚪',
+  provisional: '✋',
   failed: '❌',
   error: '🛑',
   waiting: '✋',

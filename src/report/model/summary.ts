@@ -1,7 +1,7 @@
-import { quote } from 'shell-quote'
 import {
   type AttemptState,
   type Outcome,
+  openQuestion,
   roundUsage,
   runOutcome,
   type Status,
@@ -23,6 +23,7 @@ import {
   hasSecretName,
   type Usage,
 } from '../../store/index.js'
+import { takeCommands } from './take-commands.js'
 import { unchangedFailures } from './unchanged-failures.js'
 
 /** Usage in which what is unknown is null. */
@@ -52,6 +53,10 @@ export interface StepSummary {
   /** What browser QA and the test audit say of the step's latest work. */
   findings: Finding[]
   blockedBy: string | null
+  /** The steps that wait for a person, and on whose work this one's was done. */
+  restsOn: string[]
+  /** What the agent needs a person to decide, in full. `tieoff answer` answers it. */
+  question: string | null
   /** What a person is asked to do, or the agent's edits to the tests that they are asked to approve. */
   tasks: string[]
   needsApproval: { paths: string[]; diff: string } | null
@@ -83,6 +88,8 @@ export interface Summary {
   isolation: Isolation
   agent: string
   branch: string | null
+  /** The result branch, and on top of it the steps that wait for approval or rest on one that does. */
+  pendingBranch: string | null
   /** Shell commands that bring the accepted work into the user's checkout. */
   take: string[]
   /** Paths that were uncommitted at the start, and are the branch's first commit. */
@@ -111,6 +118,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     isolation: weakestIsolation(state),
     agent: launch.agent,
     branch: branch ?? null,
+    pendingBranch: state.pendingBranch ?? null,
     take: takeCommands(state),
     uncommitted: started.origin.edits,
     secretFiles: launch.copies.filter(hasSecretName),
@@ -120,7 +128,11 @@ export function summarize({ folder, state, isLive }: Run): Summary {
   }
 }
 
-function summarizeStep(folder: string, state: AttemptState, { step, status, blockedBy }: StepStatus): StepSummary {
+function summarizeStep(
+  folder: string,
+  state: AttemptState,
+  { step, status, blockedBy, restsOn }: StepStatus,
+): StepSummary {
   const stepState = stateOfStep(state, step.id)
   const verdict = stepState.gradings.at(-1)?.verdict
   const { work, audit } = stepState
@@ -142,6 +154,8 @@ function summarizeStep(folder: string, state: AttemptState, { step, status, bloc
     checks: step.checks ?? [],
     findings: [...(verdict?.findings ?? []), ...(audit && audit.tree === work?.tree ? audit.findings : [])],
     blockedBy: blockedBy ?? null,
+    restsOn,
+    question: openQuestion(stepState) ?? null,
     tasks: [...(status === 'waiting' ? reasonsToWait(stepState) : []), ...step.tasks],
     needsApproval: review ? { paths: review.paths, diff: review.diff } : null,
     proof: verdict?.proof ?? [],
@@ -193,13 +207,4 @@ function withNulls({ input, cacheRead, cacheWrite, output, calls, cost }: Usage)
     calls: calls ?? null,
     cost: cost ?? null,
   }
-}
-
-function takeCommands({ started: { origin, start }, launch, branch, kept, voided }: AttemptState): string[] {
-  if (!branch || kept.length === 0 || voided || launch.attended) return []
-  if (origin.edits.length === 0 || !origin.commit)
-    return [`git merge ${start.head ? '--autostash ' : ''}${quote([branch])}`]
-  // The uncommitted edits become the commit that they already are on the branch. It refuses if HEAD has moved since.
-  const adopt = `git update-ref HEAD ${origin.commit.slice(0, 10)} ${start.head?.slice(0, 10) ?? "''"} && git reset -q`
-  return [adopt, `git merge --autostash ${quote([branch])}`]
 }

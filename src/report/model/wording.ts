@@ -9,6 +9,8 @@ import { failuresOf, type StepTurn } from './turns.js'
 export const statusNames: Record<Status, string> = {
   verified: 'Verified',
   'no-regressions': 'No regressions',
+  merged: 'Merged',
+  provisional: 'Provisional',
   failed: 'Failed',
   waiting: 'Waiting',
   error: 'Error',
@@ -83,6 +85,8 @@ export function statusReason(step: StepReport): string {
   const reasons: Record<Status, string> = {
     verified: isMended ? 'after a person’s edits' : step.isApproved ? 'by a person' : repairs,
     'no-regressions': 'but unproven',
+    merged: 'before this run',
+    provisional: `until ${stepsNamed(step.restsOn)} is approved`,
     failed: step.failures.every(({ inherited }) => inherited) ? 'by what earlier steps left' : repairs,
     waiting: step.needsApproval ? 'for approval of its edits' : 'for a person',
     error: '',

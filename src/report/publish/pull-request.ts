@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { acceptedSteps } from '../../engine/index.js'
 import { askGit, git, resolveCommit } from '../../store/index.js'
 import { CannotRunError, clip, count, InputError, oneLine } from '../../support/index.js'
 import { runMarkdown } from '../markdown/run.js'
@@ -74,7 +75,8 @@ async function findAcceptedWork({
   state,
   isLive,
 }: ReportModel): Promise<{ local: string; tip: string; ungraded: number }> {
-  const { started, branch, kept, voided } = state
+  const { started, branch, voided } = state
+  const kept = acceptedSteps(state)
   if (voided) throw new InputError(voided.message)
   if (!existsSync(started.root))
     throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there.`)

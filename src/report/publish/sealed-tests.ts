@@ -1,3 +1,4 @@
+import { acceptedSteps } from '../../engine/index.js'
 import { sealedFilesInForce } from '../../grading/index.js'
 import { testFilesOf } from '../../plan/index.js'
 import { reopenProject } from '../../project/index.js'
@@ -19,13 +20,14 @@ export async function commitTests(model: ReportModel, parent: string): Promise<T
   const project = await reopenProject(state)
   const { root, plan } = project
   const { store, sealed, changed } = await readCurrentChecks(model, project)
-  const stale = state.kept.find(({ step }) => changed.includes(step))
+  const kept = acceptedSteps(state)
+  const stale = kept.find(({ step }) => changed.includes(step))
   if (stale)
     throw new InputError(
       `The checks of step ${stale.step} have changed since they graded it. Run \`tieoff resume\` first.`,
     )
 
-  const accepted = plan.chain.steps.filter(({ id }) => state.kept.some(({ step }) => step === id))
+  const accepted = plan.chain.steps.filter(({ id }) => kept.some(({ step }) => step === id))
   const unmet = plan.chain.steps
     .filter((step) => !accepted.includes(step))
     .flatMap((step) => step.files.filter(({ to }) => testFilesOf(step).includes(to)))

@@ -22,6 +22,8 @@ export function styleFor(stream: NodeJS.WriteStream): TextStyle {
 const marks: Record<Status, [string, 'green' | 'cyan' | 'red' | 'yellow' | 'dim']> = {
   verified: ['✔', 'green'],
   'no-regressions': ['○', 'cyan'],
+  merged: ['○', 'cyan'],
+  provisional: ['?', 'yellow'],
   failed: ['✘', 'red'],
   error: ['!', 'red'],
   waiting: ['?', 'yellow'],

@@ -90,6 +90,10 @@ export class Commits {
     }
   }
 
+  async deleteBranch(name: string, tip: string): Promise<void> {
+    await git(['update-ref', '-d', `refs/heads/${name}`, tip], { cwd: this.root })
+  }
+
   async setRef(ref: string, commit: string): Promise<void> {
     await git(['update-ref', ref, commit], { cwd: this.root })
   }

@@ -42,6 +42,8 @@ const outlineStep = z.object({
   id: text,
   request: text,
   buildsOn: texts,
+  /** Steps that run before it, and that it does not need. */
+  after: texts.optional(),
   foundation: z.boolean(),
   /** What the step asks of a person. */
   tasks: texts,
@@ -51,6 +53,8 @@ const outlineStep = z.object({
   checks: z.array(checkSource).optional(),
   /** What the step retires. */
   replaces: z.object({ steps: texts, patterns: texts }).optional(),
+  /** The commit in the start's history that holds the step's work from an earlier run. */
+  mergedAs: text.optional(),
   /** Hashes, to which verdicts and approvals are bound. */
   keys: z.object({ request: text, checks: text }),
 })
@@ -62,6 +66,8 @@ const outline = z.object({
   settingsKey: text,
   /** Whether each kept step's new tests are audited. */
   audits: z.boolean().optional(),
+  /** Whether later steps are built provisionally on one whose check names a person. */
+  keepsGoing: z.boolean().optional(),
 })
 /** As much of a chain as the engine decides by. */
 export type ChainOutline = z.infer<typeof outline>
@@ -132,6 +138,8 @@ const eventSchema = z.discriminatedUnion('type', [
     isolation: z.enum(['enforced', 'tamper-evident']),
     limits: limitsSchema,
     attended: z.boolean(),
+    /** Whether a person will decide what is in doubt, and answer the agent's questions. A benchmark has nobody. */
+    hasPerson: z.boolean().optional(),
     copies: texts,
     /** The version of the rules of grading. No step is kept on a verdict that older ones gave. */
     rules: z.number().optional(),
@@ -148,6 +156,8 @@ const eventSchema = z.discriminatedUnion('type', [
     /** For each commit that git had pruned, the one that was made again in its place. */
     rebuilt: z.record(text, text).optional(),
   }),
+  /** Provisional steps are on this branch from now on. Without a name, there is no such branch any more. */
+  z.object({ type: z.literal('pending-branched'), branch: text.optional() }),
   z.object({ type: z.literal('surveyed'), key: text, survey: startResultsSchema }),
   z.object({ type: z.literal('referenced'), step: text, tree }),
   z.object({ type: z.literal('prepared'), ...work }),
@@ -175,6 +185,12 @@ const eventSchema = z.discriminatedUnion('type', [
     conversation: text.optional(),
     /** Holds the files that the agent wrote at sealed paths, which `tree` lacks. */
     ref: text.optional(),
+    /** What the agent needs a person to decide before it can go on, in full. */
+    question: text.optional(),
+    /** Holds the work that the agent had done when it asked. */
+    unfinishedRef: text.optional(),
+    /** What the agent says that it assumed, in full. */
+    assumptions: texts.optional(),
   }),
   z.object({ type: z.literal('used'), step: text, round: z.number(), usage: tokenUsageSchema }),
   /** The agent met a rate or usage limit. The round goes on from `tree` once the wait is over. */
@@ -212,8 +228,13 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(findingSchema) }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),
+  z.object({ type: z.literal('answered'), step: text, answer: text }),
   /** Later steps build on this one: it was accepted, or the policy carries on. */
   z.object({ type: z.literal('kept'), step: text, tree, commit: text.optional() }),
+  /** Later steps build on this one too, but it waits for a person or rests on a step that does. */
+  z.object({ type: z.literal('kept-provisionally'), step: text, tree, commit: text.optional() }),
+  /** The step's work was merged before this run. `verdict` says what its checks require of later steps. */
+  z.object({ type: z.literal('skipped'), step: text, verdict: verdictSchema }),
   z.object({
     type: z.literal('halted'),
     step: text.optional(),

@@ -78,12 +78,15 @@ function parse<T>(schema: z.ZodType<T>, line: string, path: string, number: numb
 // Only free text is masked. A masked hash or name of a test would no longer match, so reports mask those as they show them.
 const freeText = new Set([
   'agent',
+  'answer',
+  'assumptions',
   'claim',
   'diff',
   'message',
   'needsPerson',
   'notes',
   'prompt',
+  'question',
   'reason',
   'request',
   'whyDead',

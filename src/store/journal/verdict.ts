@@ -76,7 +76,10 @@ export type Verdict = z.infer<typeof verdictSchema>
  * What a verdict asks a person to accept: each file's edit, each failure without those edits, and any other reason to ask. An
  * approval covers just these. Line numbers and context move when work is reapplied, so they are no part of an edit.
  */
-export function questionsOf({ needsApproval, needsPerson }: Verdict): string[] {
+export function itemsToApprove({
+  needsApproval,
+  needsPerson,
+}: Pick<Verdict, 'needsApproval' | 'needsPerson'>): string[] {
   const edits = (needsApproval?.diff.split(/^(?=diff --git )/m) ?? []).map((file) =>
     /^Binary files/m.test(file) ? file.trim() : (file.match(/^(diff |new |old |[+-]).*/gm) ?? []).join('\n'),
   )

@@ -1,15 +1,31 @@
 import { stateOfStep } from '../../../engine/index.js'
 import { summarizeMasked } from '../../../report/index.js'
-import { approveStep, findRun, openStep, rejectStep } from '../../../run/index.js'
+import { answerStep, approveSteps, findRun, openStep, rejectStep } from '../../../run/index.js'
+import { InputError } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
 import { withQuietProgress } from '../../terminal/progress.js'
 
 type Options = OutputOptions & { run?: string }
 
-export async function approve(step: string, options: Options): Promise<void> {
-  const run = await approveStep(await findRun(process.cwd(), options.run), step)
-  const edits = stateOfStep(run.state, step).work?.by === 'person' ? ', with your edits' : ''
-  const text = `Step ${step} is approved${edits}. Run \`tieoff resume\` to put it on the branch and go on.`
+export async function approve(steps: string[], options: Options & { all?: boolean }): Promise<void> {
+  if (options.all && steps.length > 0) throw new InputError('Name the steps to approve, or give --all, but not both.')
+  const run = await approveSteps(await findRun(process.cwd(), options.run), options.all ? 'all' : steps)
+  const { approved, passedOver, state } = run
+  const lines = [
+    ...approved.map(
+      (id) => `Step ${id} is approved${stateOfStep(state, id).work?.by === 'person' ? ', with your edits' : ''}.`,
+    ),
+    ...passedOver.map(({ advice }) => advice),
+    approved.length > 0
+      ? 'Run `tieoff resume` to put the work on the branch and go on.'
+      : 'Nothing was approved, since no step waits for just that.',
+  ]
+  printResult(options, summarizeMasked(run), () => lines.join('\n'))
+}
+
+export async function answer(step: string, options: Options & { text: string }): Promise<void> {
+  const run = await answerStep(await findRun(process.cwd(), options.run), step, options.text)
+  const text = `Step ${step} is answered. Run \`tieoff resume\` to give the agent your answer.`
   printResult(options, summarizeMasked(run), () => text)
 }
 

@@ -1,14 +1,16 @@
 import { dirname } from 'node:path'
 import { maskLeaks } from '../grading/index.js'
 import { type Commits, type JournalEvent, overlayFiles, type Store, type TreeId, type Verdict } from '../store/index.js'
-import { CannotRunError, clip, oneLine, safeName, slugOf } from '../support/index.js'
+import { CannotRunError, safeName, slugOf } from '../support/index.js'
 import type { Attempt } from './attempt.js'
+import { commitSubject, writeCommitMessage } from './commit-message.js'
+import type { KeepAction } from './next.js'
 import { type AttemptState, type StepWork, stateOfStep } from './state.js'
 
-type BranchParts = Pick<Attempt, 'recorder' | 'commits'>
+export type BranchParts = Pick<Attempt, 'recorder' | 'commits'>
 
-/** Commits a step's accepted work, and returns the event that keeps it. */
-export async function keepStep(attempt: Attempt, step: string, work: StepWork): Promise<JournalEvent> {
+/** Commits a step's work, and returns the event that keeps it. A provisional step gets the very commit that it will have once it is accepted. */
+export async function keepStep(attempt: Attempt, { step, work, isProvisional }: KeepAction): Promise<JournalEvent> {
   const { recorder, project, commits, context } = attempt
   const { state } = recorder
   const { delivers = {} } = stateOfStep(state, step).grading?.verdict ?? {}
@@ -16,7 +18,8 @@ export async function keepStep(attempt: Attempt, step: string, work: StepWork): 
   const isHandedOn = (path: string) => commits && !state.launch.attended && !project.isSealed(path)
   const handedOn = Object.fromEntries(Object.entries(delivers).filter(([path]) => isHandedOn(path)))
   const tree = await addFilesToTree(context.runtime.store, work.tree, handedOn)
-  return { type: 'kept', step, tree, commit: commits && (await commitStep(commits, state, step, work, delivers)) }
+  const commit = commits && (await commitStep(commits, state, step, work, delivers))
+  return { type: isProvisional ? 'kept-provisionally' : 'kept', step, tree, commit }
 }
 
 /** Commits a step's work, and the sealed files that it delivers, on top of the steps that `state` has kept. */
@@ -28,45 +31,21 @@ async function commitStep(
   delivers: Verdict['delivers'],
 ): Promise<string> {
   const { kept, started } = state
-  const last = kept.at(-1)
-  const [subject, request] = [commitSubject(state, id), requestOf(state, id)]
+  const last = kept.findLast(({ commit }) => commit)
   return commits.commit({
     parent: last?.commit ?? started.origin.commit,
     from: last ? await addFilesToTree(commits.store, last.tree, last.verdict.delivers) : started.start.tree,
     to: await addFilesToTree(commits.store, work.tree, delivers),
-    message: subject.endsWith(request) ? subject : `${subject}\n\n${request}`,
+    message: writeCommitMessage(state, id),
     date: work.at,
   })
-}
-
-/** Moves the result branch to the last kept step. It can be repeated at any time. `isTaken` asks for a new name. */
-export async function updateBranch({ recorder, commits }: BranchParts, isTaken = false): Promise<void> {
-  if (!commits) return
-  const { started, kept, branch } = recorder.state
-  const wanted = kept.at(-1)?.commit ?? started.origin.commit
-  const { tip, isCheckedOut } = (branch && !isTaken && (await commits.readBranch(branch))) || {}
-  if (!wanted || tip === wanted) return
-  const madeTip = (event: JournalEvent) =>
-    (event.type === 'kept' && event.commit === tip) ||
-    (event.type === 'branched' && Object.values(event.rebuilt ?? {}).some((commit) => commit === tip))
-  const isOurs = !tip || tip === started.origin.commit || recorder.journal.events.some(madeTip)
-  // A branch that the user has committed to, or has checked out, is theirs now.
-  const isFree = branch && !isTaken && isOurs && !isCheckedOut
-  const name = isFree ? branch : await commits.findFreeBranchName(branchStem(recorder.state))
-  if (!isFree) recorder.record({ type: 'branched', branch: name })
-  else if (tip && tip !== started.origin.commit && !kept.some(({ commit }) => commit === tip)) {
-    await commits.setRef(runRef(recorder.state, `reopened-${tip.slice(0, 8)}`), tip)
-  }
-  // Another run of the same plan may have chosen the same name at the same moment.
-  if (!(await commits.moveBranch(name, wanted, isFree ? tip : undefined)))
-    await updateBranch({ recorder, commits }, true)
 }
 
 /** Makes the run's commits again from the store, if the branch was deleted and git has pruned them. */
 export async function rebuildCommits({ recorder, commits }: BranchParts): Promise<void> {
   const { state } = recorder
   const { start, origin, at, root } = state.started
-  const last = state.kept.at(-1)?.commit ?? origin.commit
+  const last = state.kept.findLast(({ commit }) => commit)?.commit ?? origin.commit
   // A run that has only just begun cannot have lost anything.
   if (!commits || !last || state.sequence <= 2 || (await commits.has(last))) return
   if (start.head && !(await commits.has(start.head))) {
@@ -123,18 +102,10 @@ async function addFilesToTree(store: Store, tree: TreeId, files: Verdict['delive
   return added.size === 0 ? tree : store.write(overlayFiles(await store.files(tree), added))
 }
 
-function requestOf({ launch }: AttemptState, id: string): string {
-  return launch.outline.steps.find((step) => step.id === id)?.request ?? ''
-}
-
-function commitSubject(state: AttemptState, id: string): string {
-  return clip(`Step ${id}: ${oneLine(requestOf(state, id).split('\n')[0] ?? '')}`, 72)
-}
-
-function branchStem({ launch }: AttemptState): string {
+export function branchStem({ launch }: AttemptState): string {
   return slugOf(launch.outline.title.replace(/\.md$/i, '')) || 'chain'
 }
 
-function runRef({ started }: AttemptState, name: string): string {
+export function runRef({ started }: AttemptState, name: string): string {
   return `refs/tieoff/${started.run}/${name}`
 }

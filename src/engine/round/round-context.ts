@@ -1,0 +1,21 @@
+import type { OutlineStep } from '../../store/index.js'
+import { type AttemptState, stateOfStep } from '../state.js'
+import { currentVerdict, newFailures } from '../status.js'
+import type { RoundContext } from './prompt.js'
+
+/** What the next round of a step is about. `isPaused` tells whether it goes on after a rate limit. */
+export function buildRoundContext(state: AttemptState, step: OutlineStep, isPaused: boolean): RoundContext {
+  const { work, rounds, pendingRound, conversation, clashes } = stateOfStep(state, step.id)
+  const interruption = isPaused ? 'paused' : undefined
+  return {
+    instruction: state.launch.policy.instruction,
+    failures: newFailures(currentVerdict(state, step)),
+    rejection: work?.rejectionReason,
+    conflicts: work?.unsettled ?? [],
+    clashes,
+    leftOut: work?.leftOut,
+    hasWork: work !== undefined,
+    knowsRequest: conversation !== undefined && rounds.length > 0 && !work?.isRequestChanged,
+    interruption: pendingRound?.wasUndone ? 'undone' : interruption,
+  }
+}

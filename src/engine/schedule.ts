@@ -1,0 +1,44 @@
+import type { OutlineStep } from '../store/index.js'
+import { type AttemptState, isKept, isTipProvisional, stateOfStep, tipKey } from './state.js'
+import { effectOfWaiting, hasChangedNothing, isSentBack, type StepStatus, stepStatuses } from './status.js'
+import { prerequisitesOf, withFollowers } from './step-order.js'
+
+/**
+ * The step that the engine takes up next. That is the first in the plan with something left to do, but for two things. Work
+ * that has passed on the tip goes first, so that it need not be moved and graded again. And a waiting step is not built on until all that does not
+ * follow it has been tried, so that as much as possible reaches the result branch without a person.
+ */
+export function pendingStep(state: AttemptState): OutlineStep | undefined {
+  const isOpen = ({ step, status }: StepStatus) =>
+    status === 'pending' || (status === 'waiting' && effectOfWaiting(state, step) === 'provisional')
+  const open = stepStatuses(state).filter((each) => !isKept(state, each.step.id) && isOpen(each))
+  const chooseFrom = (some: StepStatus[]) => some.find(({ step }) => hasPassedOnTip(state, step)) ?? some[0]
+  if (isTipProvisional(state)) return chooseFrom(open)?.step
+
+  const waiting = open.filter(({ status }) => status === 'waiting')
+  const followers = new Set(waiting.flatMap(({ step }) => [...withFollowers(state.launch.outline, step.id)]))
+  const isFree = ({ step, status }: StepStatus) =>
+    !followers.has(step.id) || (status === 'pending' && hasPassedOnTip(state, step))
+  return (chooseFrom(open.filter(isFree)) ?? chooseFrom(open))?.step
+}
+
+function hasPassedOnTip(state: AttemptState, step: OutlineStep): boolean {
+  const { outline } = state.launch
+  const { work, grading } = stateOfStep(state, step.id)
+  if (!work || grading?.verdict.failures.length !== 0 || isSentBack(work) || work.isRequestChanged) return false
+  const needed = prerequisitesOf(outline, step)
+  const isMissing = (other: OutlineStep) =>
+    needed.includes(other.id) && !isKept(state, other.id) && !hasChangedNothing(state, other)
+  return grading.key === tipKey(state, step) && !outline.steps.some(isMissing)
+}
+
+const mostFailuresInARow = 3
+
+/** Failures in a row mostly have one cause, such as a broken tool or login, which every further step would pay for too. */
+export function whyTooManyFailed(state: AttemptState, step: OutlineStep): string | undefined {
+  const last = state.workedOn.slice(-mostFailuresInARow)
+  if (!state.launch.hasPerson || last.length < mostFailuresInARow || last.includes(step.id)) return undefined
+  const failed = stepStatuses(state).filter((each) => each.status === 'failed' && last.includes(each.step.id))
+  if (failed.length < last.length) return undefined
+  return `Three steps in a row have failed (${last.join(', ')}), so the run halted before step ${step.id}. Look for a cause that they share, then run \`tieoff resume\` to go on.`
+}
