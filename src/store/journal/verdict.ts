@@ -25,6 +25,36 @@ const failure = z.object({
 })
 export type Failure = z.infer<typeof failure>
 
+/** The kinds of edit that a person is asked to approve, in the order in which they are shown. */
+export const editKinds = ['expectation', 'parameters', 'deleted', 'skipped', 'install', 'other'] as const
+export type EditKind = (typeof editKinds)[number]
+
+const editKindNames: Record<EditKind, string> = {
+  expectation: 'Changed expectations',
+  parameters: 'Changed parameters',
+  deleted: 'Deleted tests',
+  skipped: 'Skipped tests',
+  install: 'Install scripts',
+  other: 'Other edits to helpers, scripts or settings',
+}
+
+/** The heading under which edits of one kind are shown. */
+export function nameOfEditKind(kind: EditKind): string {
+  return editKindNames[kind]
+}
+
+const editToApprove = z.object({
+  kind: z.enum(editKinds),
+  /** Empty for tests whose report names no file. */
+  path: z.string(),
+  /** The names of the tests concerned, without the path. */
+  tests: texts,
+  /** Hunks, with no file header. Empty if no test file changed, as when tests are generated from the product's data. */
+  diff: z.string(),
+})
+/** One step's edits of one kind to one file. */
+export type EditToApprove = z.infer<typeof editToApprove>
+
 /** What the checks found on one snapshot. It passes when it has no failures. */
 export const verdictSchema = z.object({
   failures: z.array(failure),
@@ -54,7 +84,15 @@ export const verdictSchema = z.object({
   /** Those of them that take the place of the agent's own edit. */
   overwritten: texts.optional(),
   /** Set when the step passes only because of edits to its tests, scripts or settings. */
-  needsApproval: z.object({ paths: texts, diff: z.string(), failures: z.array(failure) }).optional(),
+  needsApproval: z
+    .object({
+      paths: texts,
+      diff: z.string(),
+      failures: z.array(failure),
+      /** The same edits by kind, in the order of `editKinds`. Older journals lack them. */
+      changes: z.array(editToApprove).optional(),
+    })
+    .optional(),
   /** Why a person must decide on a step that has no failures. */
   needsPerson: z.string().optional(),
   /** Existing files of the test surface in which the agent did more than add tests. */
