@@ -4,6 +4,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { fold } from '../../src/engine/fold.js'
 import { next } from '../../src/engine/next.js'
+import { acceptedSteps } from '../../src/engine/state.js'
 import { runOutcome, stepStatuses } from '../../src/engine/status.js'
 import { summarize } from '../../src/report/model/summary.js'
 import { readJournal } from '../../src/store/journal/journal.js'
@@ -33,15 +34,28 @@ function objectionTo({ id, buildsOn, tasks }, status, state, events) {
       .map(({ keys }) => keys.checks)
       .join()
   const needed = [...buildsOn, ...steps.slice(0, index).flatMap((step) => (step.foundation ? step.id : []))]
+  const hasChangedNothing = (other) =>
+    events.some(({ type, step, verdict }) => type === 'graded' && step === other && verdict.needsPerson)
+  const isMissing = (other) => !before.some(({ step }) => step === other) && !hasChangedNothing(other)
   const isApproved = approved?.sequence > Math.max(work.sequence, last('rejected')?.sequence ?? 0)
+  const verdictBefore = ({ sequence }) =>
+    events.slice(0, sequence).findLast(({ type, step }) => type === 'graded' && step === id).verdict
+  const approvedDiffs = events
+    .slice(last('rejected', 'mended')?.sequence ?? 0)
+    .filter(({ type, step }) => type === 'approved' && step === id)
+    .map((event) => verdictBefore(event).needsApproval?.diff)
+  const { needsApproval, needsPerson } = graded.verdict
   const objections = {
     'its last verdict failed': graded.verdict.failures.length > 0,
     'another tree was graded': graded.tree !== last('kept').tree || graded.sequence < work.sequence,
     'it was graded on another base': graded.base !== (before.at(-1)?.tree ?? state.started.start.tree),
     'a check has changed since': keysAt(graded.sequence) !== keysAt(events.length),
     'it was rejected since': last('rejected')?.sequence > work.sequence,
-    'it builds on a step that was not kept': needed.some((other) => !before.some(({ step }) => step === other)),
-    'nobody approved it': (tasks.length > 0 || graded.verdict.needsApproval) && !isApproved,
+    'it builds on a step that was not kept': needed.some(isMissing),
+    'it rests on a provisional step': before.some(({ isProvisional }) => isProvisional),
+    'nobody approved it': (tasks.length > 0 || needsPerson) && !isApproved,
+    'nobody approved this diff': needsApproval && !approvedDiffs.includes(needsApproval.diff),
+    'its question has no answer': work.question !== undefined,
     'nothing verifies it': status === 'verified' && graded.verdict.proof.length === 0 && !isApproved,
     'the run is void': events.some(({ type }) => type === 'voided'),
   }
@@ -60,12 +74,56 @@ test('whatever agents, checks and people do, a step shows a pass only while it h
     if (outcome === 'passed' && !steps.every(isPass)) throw new Error('The run passed without one of its steps.')
     if (state.launch.policy.afterFailure === 'gate' && state.kept.some(({ status }) => status === 'failed'))
       throw new Error('The gate kept a failed step.')
+    // The result branch is moved to the last of these, so none may lack its approval.
+    const isShownAsPass = ({ step }) => isPass(steps.find(({ id }) => id === step))
+    if (state.launch.hasPerson && !state.voided && !acceptedSteps(state).every(isShownAsPass))
+      throw new Error('The result branch holds a step that is not accepted.')
   }
   fc.assert(
     fc.property(worlds, (world) => void simulate(world, observe)),
     seeded(300),
   )
-  expect(seen.size).toBe(7)
+  expect(seen.size).toBe(8)
+})
+
+const nights = worlds.map((world) => ({
+  ...world,
+  isBenchmark: false,
+  policy: { ...world.policy, afterFailure: 'gate' },
+}))
+
+test('nothing is built on a foundation or a person check that waits, unless the plan keeps going', () => {
+  const observe = (state, events) => {
+    if (events.at(-1).type !== 'kept-provisionally') return
+    const { step, status } = stepStatuses(state).find((each) => each.step.id === events.at(-1).step)
+    if (status !== 'waiting') return expect(status).toBe('provisional')
+    expect(step.foundation).toBe(false)
+    if (!state.launch.outline.keepsGoing) expect(step.tasks).toEqual([])
+  }
+  fc.assert(
+    fc.property(nights, (world) => void simulate(world, observe)),
+    seeded(200),
+  )
+})
+
+test('approving what waits on the pending branch accepts those very trees, and nothing is done again', () => {
+  let provisionalSteps = 0
+  const property = fc.property(nights, (world) => {
+    const { state, events, record, resume } = simulate({ ...world, moves: [] })
+    if (state.halted) return
+    const [night, length] = [state.kept.map(({ step, tree }) => ({ step, tree })), events.length]
+    provisionalSteps += state.kept.filter(({ isProvisional }) => isProvisional).length
+    for (const { step, status } of stepStatuses(state)) {
+      const kept = night.find((entry) => entry.step === step.id)
+      if (kept && status === 'waiting') record({ type: 'approved', ...kept })
+    }
+    resume()
+    if (state.halted) return
+    expect(acceptedSteps(state)).toMatchObject(night)
+    for (const { type } of events.slice(length)) expect(['approved', 'launched', 'kept', 'finished']).toContain(type)
+  })
+  fc.assert(property, seeded(200))
+  expect(provisionalSteps).toBeGreaterThan(50)
 })
 
 test('left alone, a step gets the rounds of its policy and no more, and a resume changes nothing', () => {
@@ -73,16 +131,21 @@ test('left alone, a step gets the rounds of its policy and no more, and a resume
     const { state, events } = simulate({ ...world, moves: [] })
     fc.pre(!state.halted)
     for (const { step, status } of stepStatuses(state)) {
-      const rounds = events.flatMap((event) =>
-        event.type === 'round-ended' && event.step === step.id ? event.round : [],
-      )
+      const own = events.filter((event) => event.step === step.id)
+      const rounds = own.flatMap(({ type, round }) => (type === 'round-ended' ? round : []))
+      expect(status).not.toBe('pending')
+      if (status !== 'blocked') expect(rounds.length).toBeGreaterThan(0)
+      // Work that is moved may meet a conflict, or be tried again with a step that it comes after.
+      if (own.some(({ type }) => type === 'reapplied')) continue
       const most = status === 'blocked' ? 0 : world.policy.repairs + 1
       expect(rounds).toEqual([1, 2, 3].slice(0, status === 'failed' ? most : Math.min(rounds.length, most)))
-      expect(status).not.toBe('pending')
     }
     if (world.policy.afterFailure === 'carry-on') expect(state.kept).toHaveLength(world.steps.length)
     const resumed = simulate({ ...world, moves: [['resume', 0]] })
-    expect(resumed.events.slice(events.length).map(({ type }) => type)).toEqual(['launched', 'finished'])
+    fc.pre(!resumed.state.halted)
+    for (const { type } of resumed.events.slice(events.length))
+      expect(['launched', 'kept-provisionally', 'finished']).toContain(type)
+    expect(resumed.state.kept).toEqual(state.kept)
     expect(runOutcome(resumed.state, false)).toBe(runOutcome(state, false))
   })
   fc.assert(property, seeded(200))

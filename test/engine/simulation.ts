@@ -3,19 +3,27 @@ import fc from 'fast-check'
 import { applyEvent, fold } from '../../src/engine/fold.js'
 import { next } from '../../src/engine/next.js'
 import { pendingStep } from '../../src/engine/schedule.js'
-import { stateOfStep } from '../../src/engine/state.js'
+import { acceptedSteps, stateOfStep } from '../../src/engine/state.js'
 import { stepStatuses } from '../../src/engine/status.js'
 import { emptyVerdict } from '../../src/grading/context.js'
 import { launched } from '../measures/journals.js'
 
 const sometimes = fc.nat(3).map((value) => value === 3)
+const rarely = fc.nat(6).map((value) => value === 6)
 
 /** A chain, a policy, what people do between resumes, and the dice that decide what the agent and the checks do. */
 export const worlds = fc.record({
-  steps: fc.array(fc.record({ on: fc.array(fc.nat(), { maxLength: 2 }), foundation: sometimes, person: sometimes }), {
-    minLength: 1,
-    maxLength: 5,
-  }),
+  steps: fc.array(
+    fc.record({
+      on: fc.array(fc.nat(), { maxLength: 2 }),
+      isAfterPrevious: fc.boolean(),
+      foundation: rarely,
+      person: rarely,
+    }),
+    { minLength: 1, maxLength: 6 },
+  ),
+  isBenchmark: sometimes,
+  keepsGoing: sometimes,
   policy: fc.record({
     feedback: fc.constantFrom('named', 'signal', 'none'),
     repairs: fc.nat(2),
@@ -25,8 +33,19 @@ export const worlds = fc.record({
   }),
   moves: fc.array(
     fc.tuple(
-      fc.constantFrom('resume', 'approve', 'approve', 'reject', 'mend', 'edit check', 'reword', 'void'),
-      fc.nat(4),
+      fc.constantFrom(
+        'resume',
+        'approve',
+        'approve last',
+        'approve all',
+        'answer',
+        'reject',
+        'mend',
+        'edit check',
+        'reword',
+        'void',
+      ),
+      fc.nat(5),
     ),
     { maxLength: 8 },
   ),
@@ -36,11 +55,15 @@ export const worlds = fc.record({
 const hash = (text) => createHash('sha1').update(text).digest('hex')
 
 /** Plays a world through the engine's decisions, with no process and no file. `observe` sees every state. */
-export function simulate({ steps, policy, moves, dice }, observe = (_state, _events) => {}) {
-  let launch = { ...launched(steps.length), policy }
+export function simulate(world, observe = (_state, _events) => {}) {
+  const { steps, policy, moves, dice, isBenchmark, keepsGoing } = world
+  const hasPerson = !isBenchmark && policy.afterFailure === 'gate'
+  let launch = { ...launched(steps.length), policy, hasPerson }
+  launch.outline.keepsGoing = keepsGoing
   launch.outline.steps = launch.outline.steps.map((step, index) => ({
     ...step,
     buildsOn: index === 0 ? [] : [...new Set(steps[index].on.map((other) => String((other % index) + 1)))],
+    after: index > 0 && steps[index].isAfterPrevious ? [String(index)] : [],
     foundation: steps[index].foundation,
     // A benchmark has no person to ask.
     tasks: steps[index].person && policy.afterFailure === 'gate' ? ['Look'] : [],
@@ -57,10 +80,15 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
   const fresh = (what = '') => hash(`${dice} ${events.length} ${what}`)
   const oneIn = (sides, what) => Number.parseInt(fresh(what).slice(0, 6), 16) % sides === 0
 
-  const verdictOn = ({ step, mayReview }) => {
+  const verdictOn = ({ step, mayReview, mayBeUnchanged, work }) => {
     const failures = [{ test: 't', step, message: '' }]
-    if (oneIn(3, 'fails')) return { ...emptyVerdict(), failures }
-    const needsApproval = mayReview && oneIn(5, 'edits') ? { paths: ['t'], diff: '', failures } : undefined
+    const isEmpty = work.tree === work.base
+    if (oneIn(4, 'fails') || (isEmpty && !mayBeUnchanged)) return { ...emptyVerdict(), failures }
+    if (isEmpty) return { ...emptyVerdict(), needsPerson: 'Nothing changed.' }
+    // A step mostly makes the same edit to a test, in every round and on every base.
+    const hasEdits = Number.parseInt(hash(`${dice} ${step}`).slice(0, 6), 16) % 2 === 0
+    const diff = `+${oneIn(5, 'other edit') ? fresh() : step}`
+    const needsApproval = mayReview && hasEdits ? { paths: ['t'], diff, failures } : undefined
     return { ...emptyVerdict(), proof: oneIn(4, 'no proof') ? [] : ['t'], needsApproval }
   }
   const perform = (action) => {
@@ -71,8 +99,11 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
     else if (kind === 'probe') record({ type: 'probed', step, key, probe: { ...none, broken: [], failedChecks: [] } })
     else if (kind === 'abandon') record({ type: 'round-abandoned', step })
     else if (kind === 'halt') record({ type: 'halted', step, message: action.message })
-    else if (kind === 'keep') record({ type: 'kept', step, tree: work.tree })
+    else if (kind === 'keep')
+      record({ type: action.isProvisional ? 'kept-provisionally' : 'kept', step, tree: work.tree })
     else if (kind === 'grade') record({ type: 'graded', step, base, tree: work.tree, key, verdict: verdictOn(action) })
+    else if (kind === 'reapply' && work.tree === work.base)
+      record({ type: 'reapplied', step, base, tree: base, conflicts: [] })
     else if (kind === 'reapply')
       record({ type: 'reapplied', step, base, tree: fresh(), conflicts: oneIn(4, 'conflict') ? ['a'] : [] })
     else {
@@ -80,7 +111,9 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
       if (oneIn(10, 'killed')) return record(launch)
       if (oneIn(10, 'limited')) return record({ type: 'limited', step, tree: fresh(), message: '', waitMs: 0 })
       const left = oneIn(6, 'idle') ? tree : fresh()
-      record({ type: 'round-ended', step, base, tree: left, round, claim: '', claimedDone: true, ending: 'finished' })
+      const question = hasPerson && oneIn(8, 'asks') ? 'Which?' : undefined
+      const said = { claim: '', claimedDone: true, ending: 'finished', question }
+      record({ type: 'round-ended', step, base, tree: left, round, ...said })
     }
   }
   const runLoop = () => {
@@ -88,6 +121,7 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
       if (++count > 500) throw new Error('The engine does not come to an end.')
       if (action.kind !== 'abandon' && oneIn(40, 'outage'))
         record({ type: 'halted', step: pendingStep(state)?.id, message: '' })
+      else if (action.kind !== 'abandon' && oneIn(30, 'killed between actions')) record(launch)
       else perform(action)
     }
     record({ type: 'finished' })
@@ -102,19 +136,36 @@ export function simulate({ steps, policy, moves, dice }, observe = (_state, _eve
   runLoop()
   for (const [move, position] of moves) {
     const statuses = stepStatuses(state)
-    const waiting = move === 'approve' && statuses.find(({ status }) => status === 'waiting')
-    const step = (waiting || statuses[position % statuses.length]).step.id
+    const waiting = statuses.filter(({ status }) => status === 'waiting').map(({ step }) => step.id)
+    const asking = waiting.filter((id) => stateOfStep(state, id).work.question)
+    const approvable = waiting.filter((id) => !asking.includes(id))
+    const approved = {
+      approve: approvable.slice(0, 1),
+      'approve last': approvable.slice(-1),
+      'approve all': approvable,
+    }
+    for (const id of approved[move] ?? [])
+      record({ type: 'approved', step: id, tree: stateOfStep(state, id).work.tree })
+    if (move === 'answer' && asking.length > 0) record({ type: 'answered', step: asking[0], answer: 'This' })
+    const step = statuses[position % statuses.length].step.id
     const { work } = stateOfStep(state, step)
-    if (waiting) record({ type: 'approved', step, tree: work.tree })
     if (move === 'reject' && work && policy.afterFailure === 'gate') record({ type: 'rejected', step, reason: 'No' })
     if (move === 'mend' && work) record({ type: 'mended', step, base: work.base, tree: fresh(), conflicts: [] })
     if (move === 'edit check') rekeyed(step, 'checks')
     // A resume refuses to reword an accepted step.
-    const isAccepted = work?.awaitsRegrading || state.kept.some((kept) => kept.step === step)
+    const isAccepted = work?.awaitsRegrading || acceptedSteps(state).some((kept) => kept.step === step)
     if (move === 'reword' && !isAccepted) rekeyed(step, 'request')
     if (move === 'void' && position === 0) record({ type: 'voided', message: '' })
     record(launch)
     runLoop()
   }
-  return { state, events }
+  return {
+    state,
+    events,
+    record,
+    resume: () => {
+      record(launch)
+      runLoop()
+    },
+  }
 }

@@ -3,20 +3,23 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { killProcess } from '../../src/sandbox/process.js'
-import { benchmarking, mining, running } from '../support/kills.js'
+import { approving, benchmarking, mining, running } from '../support/kills.js'
 import { needs } from '../support/needs.js'
 import { processesWith, until } from '../support/processes.js'
 import { withoutSandbox } from '../support/repo.js'
 
 // benchmarks/kills.mjs asks for many more.
-const asked = JSON.parse(process.env.TIEOFF_KILLS ?? '{"seed":1,"run":12,"unsealed":4,"bench":4,"mine":3}')
+const asked = JSON.parse(
+  process.env.TIEOFF_KILLS ?? '{"seed":1,"run":12,"unsealed":4,"provisional":4,"bench":4,"mine":3}',
+)
 const killsInARow = 4
 
 async function finish(subject) {
   const { stdout, stderr } = await subject.repo.start(subject.args())
   const printed = JSON.parse(stdout)
   expect(printed.error ?? null, stderr).toBeNull()
-  return subject.result(printed)
+  subject.inspect()
+  return subject.hasMore?.() ? finish(subject) : subject.result(printed)
 }
 
 /** Starts the command and kills it `delayMs` after it has come as far as `progress`. False if it ended first. */
@@ -40,6 +43,7 @@ async function interrupt(subject, { progress, delayMs, withChildren }) {
 test.for([
   ['run', running],
   ['unsealed', () => running(withoutSandbox())],
+  ['provisional', approving],
   ['bench', benchmarking],
   ['mine', mining],
 ])(

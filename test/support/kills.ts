@@ -12,6 +12,7 @@ import { has, make, makeRepo, nodeProject, nodeTests, plan } from './repo.js'
 /*
  * Commands to interrupt. Each gives:
  * - `args()`: what a user would type now, to begin or to go on;
+ * - `hasMore()`, if it takes several commands: whether another is due;
  * - `progress()`: a count that grows as the command works;
  * - `inspect()`: checks what an interruption left, and remembers what must survive;
  * - `result(printed)`: checks that it did, and gives all that must be as after an unbroken command.
@@ -19,6 +20,8 @@ import { has, make, makeRepo, nodeProject, nodeTests, plan } from './repo.js'
 
 const below = (folder) => listFolder(folder).map((name) => join(folder, name))
 const journalsIn = (folders) => folders.map((folder) => join(folder, 'journal.jsonl')).filter(existsSync)
+const runsOf = (repo) => below(join(repo.state, 'projects')).flatMap((project) => below(join(project, 'runs')))
+const hasBegun = (run) => ['journal.jsonl', 'intent.json'].some((name) => existsSync(join(run, name)))
 const linesIn = (paths) => paths.reduce((sum, path) => sum + readFileSync(path, 'utf8').split('\n').length - 1, 0)
 
 /** Holds journals to two promises: no event is ever taken back, and no finished round is played again. */
@@ -67,9 +70,8 @@ export function running(variables = {}) {
   const setup = 'setup: mkdir -p node_modules && echo x > node_modules/x && echo x > byproduct'
   const repo = makeRepo({ 'CHAIN.md': plan(rows, setup), '.gitignore': 'node_modules\n' }, variables)
   const agent = repo.agent(turns)
-  const runs = () => below(join(repo.state, 'projects')).flatMap((project) => below(join(project, 'runs')))
+  const runs = () => runsOf(repo)
   const journals = witness(repo, () => journalsIn(runs()))
-  const hasBegun = (run) => ['journal.jsonl', 'intent.json'].some((name) => existsSync(join(run, name)))
   return {
     repo,
     agent,
@@ -82,7 +84,7 @@ export function running(variables = {}) {
         const { outcome, steps } = summarize(readRun(join(journal, '..')))
         expect([outcome, steps[1].status, steps[2].status].join()).not.toMatch(/passed|verified|no-regressions/)
       }
-      expect(repo.git('log', '--branches', '--format=%s')).not.toMatch(/Step [23]/)
+      expect(repo.git('log', '--branches', '--format=%s')).not.toMatch(/Make [bc]/)
     },
     result({ outcome, steps, branch }, { isJournalGone = false } = {}) {
       if (!isJournalGone) journals.confirm()
@@ -96,6 +98,51 @@ export function running(variables = {}) {
         outcome,
         steps: steps.map(({ id, claim, failures }) => ({ id, claim, failures })),
         history: repo.git('log', '--format=%s %T', branch),
+        branches: repo.git('branch', '--list', 'tieoff/*'),
+      }
+    },
+  }
+}
+
+/** A night in which steps 1 and 3 pass only with their edits to a check's script, and a morning in which step 1 is approved. */
+export function approving() {
+  const rows = [
+    ['Make a', '-', 'No', '`sh one.sh`'],
+    ['Make b', '1', 'No', has('b')],
+    ['Make c', '2', 'No', '`sh three.sh`'],
+    ['Make d', '3', 'No', has('d')],
+  ]
+  const repo = makeRepo({ 'CHAIN.md': plan(rows), 'one.sh': 'exit 1\n', 'three.sh': 'exit 1\n' })
+  const agent = repo.agent({
+    1: `${trace}; ${make('a')}; echo 'test -e a' > one.sh`,
+    2: `${trace}; ${make('b')}`,
+    3: `${trace}; ${make('c')}; echo 'test -e c' > three.sh`,
+    4: `${trace}; ${make('d')}`,
+  })
+  const paths = () => journalsIn(runsOf(repo))
+  const journals = witness(repo, paths)
+  const types = () => paths().flatMap((path) => readJournal(path).events.map(({ type }) => type))
+  const isApproved = () => types().includes('approved')
+  const isAtRest = () => types().at(-1) === 'finished'
+  return {
+    repo,
+    args() {
+      if (!runsOf(repo).some(hasBegun)) return ['run', '--json', '--agent-cmd', agent]
+      return isAtRest() && !isApproved() ? ['approve', '--json', '1'] : ['resume', '--json']
+    },
+    hasMore: () => !isApproved() || !isAtRest(),
+    progress: () => linesIn(paths()),
+    inspect() {
+      journals.note()
+      const added = repo.git('log', '--exclude=*-pending', '--branches', '--format=', '--name-only').split('\n')
+      for (const unapproved of isApproved() ? 'cd' : 'abcd') expect(added).not.toContain(unapproved)
+    },
+    result({ steps, branch, pendingBranch }) {
+      journals.confirm()
+      expect(steps.map(({ status }) => status)).toEqual(['verified', 'verified', 'waiting', 'provisional'])
+      expect(repo.git('show', `${branch}:trace`)).toBe('1.1\n2.1')
+      return {
+        history: repo.git('log', '--format=%s %T', pendingBranch),
         branches: repo.git('branch', '--list', 'tieoff/*'),
       }
     },
