@@ -2,7 +2,15 @@
 
 import { type EventOf, statusOf } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
-import { type AttemptState, enterPhase, isKept, isTipProvisional, type StepState, stateOfStep } from './state.js'
+import {
+  type AttemptState,
+  defersToPerson,
+  enterPhase,
+  isKept,
+  isTipProvisional,
+  type StepState,
+  stateOfStep,
+} from './state.js'
 import { withDependents, withFollowers } from './step-order.js'
 
 export function applyKept(state: AttemptState, step: StepState, event: EventOf<'kept' | 'kept-provisionally'>): void {
@@ -49,7 +57,7 @@ export function reopen(state: AttemptState, id: string, changing: 'work' | 'chec
 
 /** `isAffected` is given the steps that were kept when the follower failed. */
 function retryFailedFollowers(state: AttemptState, id: string, isAffected: (kept: string[]) => boolean): void {
-  if (!state.launch.hasPerson) return
+  if (!defersToPerson(state)) return
   for (const follower of withFollowers(state.launch.outline, id)) {
     const step = stateOfStep(state, follower)
     const hasFailed = follower !== id && step.phase === 'graded' && step.grading.verdict.failures.length > 0

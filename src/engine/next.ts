@@ -6,6 +6,7 @@ import { buildRoundContext } from './round/round-context.js'
 import { pendingStep, whyTooManyFailed } from './schedule.js'
 import {
   type AttemptState,
+  defersToPerson,
   isKept,
   isTipProvisional,
   referenceBefore,
@@ -118,11 +119,10 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
   const verdict = grading?.key === onBase.key ? currentVerdict(state, step) : undefined
   const isPassUnderOldRules = verdict?.failures.length === 0 && grading?.rules !== state.launch.rules
   if (!verdict || isPassUnderOldRules) {
-    const { hasPerson = false, policy } = state.launch
     // A repair would only tell the agent to undo what the request may call for. A benchmark uses up its repairs first.
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || work.approval !== undefined
-    const mayReview = (hasPerson || isLast) && policy.afterFailure === 'gate'
-    const mayBeUnchanged = hasPerson && !isUndoneByRepair(stepState)
+    const mayReview = defersToPerson(state) || (isLast && state.launch.policy.afterFailure === 'gate')
+    const mayBeUnchanged = defersToPerson(state) && !isUndoneByRepair(stepState)
     return { kind: 'grade', work, probe, mayReview, mayBeUnchanged, ...onBase }
   }
   if (needsRound(state, step, verdict)) return callOrHalt(state, step, onBase)

@@ -1,5 +1,5 @@
 import type { OutlineStep } from '../store/index.js'
-import { type AttemptState, isKept, isTipProvisional, stateOfStep, tipKey } from './state.js'
+import { type AttemptState, defersToPerson, isKept, isTipProvisional, stateOfStep, tipKey } from './state.js'
 import { effectOfWaiting, hasChangedNothing, isSentBack, type StepStatus, stepStatuses } from './status.js'
 import { prerequisitesOf, withFollowers } from './step-order.js'
 
@@ -37,7 +37,7 @@ const mostFailuresInARow = 3
 /** Failures in a row mostly have one cause, such as a broken tool or login, which every further step would pay for too. */
 export function whyTooManyFailed(state: AttemptState, step: OutlineStep): string | undefined {
   const last = state.workedOn.slice(-mostFailuresInARow)
-  if (!state.launch.hasPerson || last.length < mostFailuresInARow || last.includes(step.id)) return undefined
+  if (!defersToPerson(state) || last.length < mostFailuresInARow || last.includes(step.id)) return undefined
   const failed = stepStatuses(state).filter((each) => each.status === 'failed' && last.includes(each.step.id))
   if (failed.length < last.length) return undefined
   return `Three steps in a row have failed (${last.join(', ')}), so the run halted before step ${step.id}. Look for a cause that they share, then run \`tieoff resume\` to go on.`

@@ -156,6 +156,11 @@ export function acceptedSteps({ kept }: AttemptState): KeptWork[] {
   return kept.filter(({ isProvisional, status }) => !isProvisional && status !== 'merged')
 }
 
+/** Whether failed work is set aside, and doubtful work left for a person. That is so in every run but one that carries on. */
+export function defersToPerson({ launch }: AttemptState): boolean {
+  return launch.hasPerson === true && launch.policy.afterFailure === 'gate'
+}
+
 export function isKept({ kept }: AttemptState, id: string): boolean {
   return kept.some(({ step }) => step === id)
 }

@@ -2,6 +2,7 @@ import { type Failure, itemsToApprove, type OutlineStep, type Verdict } from '..
 import {
   type AcceptedStatus,
   type AttemptState,
+  defersToPerson,
   type StepState,
   type StepWork,
   stateOfStep,
@@ -79,9 +80,9 @@ export function hasChangedNothing(state: AttemptState, { id, checks = [], tasks 
 
 /** What the steps that build on a waiting one do meanwhile: they wait too, go on without it, or are built on it provisionally. */
 export function effectOfWaiting(state: AttemptState, step: OutlineStep): 'blocks' | 'none' | 'provisional' {
-  const { hasPerson, outline } = state.launch
+  const { outline } = state.launch
   const { work, grading } = stateOfStep(state, step.id)
-  if (!hasPerson || !work || work.question !== undefined || work.isRejected || work.unsettled.length > 0)
+  if (!defersToPerson(state) || !work || work.question !== undefined || work.isRejected || work.unsettled.length > 0)
     return 'blocks'
   if (hasChangedNothing(state, step)) return 'none'
   const isGate = step.foundation || grading?.verdict.endsChain || (step.tasks.length > 0 && !outline.keepsGoing)
