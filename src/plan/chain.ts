@@ -43,6 +43,6 @@ export interface Chain {
   /** The plan's first heading, else its file's name. */
   title: string
   settings: Settings
-  /** Each step comes after the steps that it builds on. */
+  /** Each step comes after the steps that it builds on or runs after. */
   steps: Step[]
 }

@@ -1,14 +1,15 @@
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, decodeText, InputError, inputLimits, messageOf, plainText, readOrRefuse } from '../support/index.js'
-import type { Chain } from './chain.js'
+import type { Chain, Step } from './chain.js'
 import { warnOfSharedFiles, warnOfStrayFiles, warnOfUnrunTests } from './checks/file-warnings.js'
 import { readSealedFolder } from './checks/sealed-folder.js'
+import { personTasksOf } from './checks/step-checks.js'
 import { resolveLinks } from './files.js'
 import type { ChainFolder } from './folder/manifest.js'
 import { type PlanDocument, readDocument } from './markdown/document.js'
 import { textsByStep } from './markdown/sections.js'
 import { withoutEmphasis } from './markdown/typed-text.js'
-import { type PlanProblem, PlanProblems } from './problems.js'
+import { type LineReporter, type PlanProblem, PlanProblems } from './problems.js'
 import { readSettings } from './settings/read-settings.js'
 import { readSettingSource } from './settings/yaml-source.js'
 import { identifyRows, StepIds } from './steps/ids.js'
@@ -60,6 +61,7 @@ function buildPlan(document: PlanDocument, problems: PlanProblems, path: string,
   if (steps.length > 0) warnOfStrayFiles(steps, folder, source.at('checks'))
   warnOfUnrunTests(steps, folder, root, problems)
   warnOfSharedFiles(steps, problems)
+  if (settings.keepGoing && steps.length > 0) warnOfIdleKeepGoing(steps, source.at('keep-going'))
   for (const { request, line = 1 } of steps)
     if (request.startsWith(placeholderRequest))
       problems.at(line).warn('This request is a placeholder, which a run refuses. Say what the agent should do.')
@@ -71,6 +73,16 @@ function buildPlan(document: PlanDocument, problems: PlanProblems, path: string,
     sealed: [...sealed].sort(),
     problems: problems.inLineOrder(),
   }
+}
+
+function warnOfIdleKeepGoing(steps: Step[], report: LineReporter): void {
+  const forPerson = steps.filter((step) => personTasksOf(step).length > 0)
+  if (forPerson.some(({ foundation }) => !foundation)) return
+  const reason =
+    forPerson.length > 0
+      ? `it never applies to a foundation, and only foundations (${forPerson.map(({ id }) => id).join(', ')}) have a check for a person`
+      : 'no check names a person, and the run goes on past changed tests without it'
+  report.warn(`"keep-going" does nothing here: ${reason}. Remove it.`)
 }
 
 export async function readPlanText(path: string): Promise<string> {

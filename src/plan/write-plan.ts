@@ -1,10 +1,11 @@
-import { stringify } from 'yaml'
+import { Scalar, stringify } from 'yaml'
 import { oneLine } from '../support/index.js'
 import type { Step } from './chain.js'
 import { withoutInvisible } from './markdown/typed-text.js'
+import { writeLinks } from './steps/links.js'
 
 /** A step to write. `check` is the text of its check cell. */
-export type StepDraft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'line'> & { check?: string }
+export type StepDraft = Pick<Step, 'id' | 'request' | 'buildsOn' | 'after' | 'line'> & { check?: string }
 
 /** The request of a plan that was written from no backlog. A run refuses it. */
 export const placeholderRequest = 'Replace this with your first request'
@@ -17,8 +18,8 @@ export function writePlan(title: string, settings: object, steps: StepDraft[], i
   const yaml = writeSettings(settings)
   const parts = steps.map((step) => ({ ...step, ...split(step.request) }))
   const rows = parts.map(
-    ({ id, cell, buildsOn, check }) =>
-      `| ${id} | ${cell.replaceAll('|', '\\|')} | ${buildsOn.join(', ') || '-'} | No | ${check ? `${check} ` : ''}|`,
+    ({ id, cell, check, ...links }) =>
+      `| ${id} | ${cell.replaceAll('|', '\\|')} | ${writeLinks(links)} | No | ${check ? `${check} ` : ''}|`,
   )
   const blocks = [
     yaml && `---\n${yaml}---`,
@@ -33,7 +34,12 @@ export function writePlan(title: string, settings: object, steps: StepDraft[], i
 /** The settings that have a value, as YAML. Empty if there are none. */
 export function writeSettings(settings: object): string {
   const given = Object.entries(settings).filter(([, value]) => Object.keys(value ?? {}).length > 0)
-  return given.length > 0 ? stringify(Object.fromEntries(given), { lineWidth: 0 }) : ''
+  const styled = given.map(([name, value]) => [name, name === 'instructions' ? literalBlock(value) : value])
+  return given.length > 0 ? stringify(Object.fromEntries(styled), { lineWidth: 0 }) : ''
+}
+
+function literalBlock(text: string): Scalar {
+  return Object.assign(new Scalar(text), { type: Scalar.BLOCK_LITERAL })
 }
 
 /** A request's first paragraph goes in the table if a cell can hold it unchanged. */

@@ -16,7 +16,22 @@ import type { Flags } from './flags.js'
 
 /** Fields by which a report finds a step, a file or a git object. */
 const references = new Set([
-  ...['type', 'at', 'run', 'root', 'plan', 'id', 'step', 'buildsOn', 'base', 'tree', 'head', 'commit', 'branch'],
+  ...[
+    'type',
+    'at',
+    'run',
+    'root',
+    'plan',
+    'id',
+    'step',
+    'buildsOn',
+    'after',
+    'base',
+    'tree',
+    'head',
+    'commit',
+    'branch',
+  ],
   ...['ref', 'key', 'keys', 'sealedKey', 'settingsKey', 'flags', 'start', 'copies', 'sealed', 'held'],
 ])
 

@@ -55,6 +55,23 @@ test('any requests read back unchanged', () => {
   )
 })
 
+test('any instructions read back unchanged, and so does an order', () => {
+  const root = makeFolder({})
+  const steps = [
+    { id: '1', request: 'a', buildsOn: [] },
+    { id: '2', request: 'b', buildsOn: [], after: ['1'] },
+    { id: '3', request: 'c', buildsOn: ['1'], after: ['2'] },
+  ]
+  fc.assert(
+    fc.property(text.filter(Boolean), (instructions) => {
+      const plan = parsePlan(writePlan('Work', { instructions }, steps), `${root}/CHAIN.md`, root)
+      expect(plan.problems).toEqual([])
+      expect(plan.chain).toMatchObject({ settings: { instructions }, steps })
+    }),
+    seeded(150),
+  )
+})
+
 test('a short request stays in the table, and its details go in a section', () => {
   const steps = [{ id: '1', request: 'Add `a | b`\n\nAcceptance criteria:\n- it works', buildsOn: [] }]
   expect(writePlan('Work', { setup: [] }, steps)).toBe(`# Work

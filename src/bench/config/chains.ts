@@ -103,7 +103,14 @@ async function hashChain({ project, start }: OpenedChain, sealed: Files): Promis
   }
   // A run writes its results into a plan, which changes nothing that counts here.
   const { steps, settingsKey } = buildOutline({ ...project, copies: [] }, sealed, false)
-  return hashOf([settingsKey, steps.map(({ id, buildsOn, foundation, keys }) => [id, buildsOn, foundation, keys])])
+  const rows = steps.map(({ id, buildsOn, after, foundation, keys }) => [
+    id,
+    buildsOn,
+    foundation,
+    keys,
+    ...(after ?? []),
+  ])
+  return hashOf([settingsKey, rows])
 }
 
 async function openFolder(path: string, store: Store) {

@@ -9,7 +9,7 @@ export interface BacklogTask {
   isFinished: boolean
   /** The ids or titles of what it depends on. Absent where the backlog does not say. */
   needs?: string[]
-  /** Neighbours with the same value do not build on each other. */
+  /** Neighbours with the same value do not come after each other. */
   parallel?: string
   line?: number
 }
@@ -18,7 +18,7 @@ export interface Backlog {
   /** What the file was read as, such as "a checklist". */
   format: string
   title?: string
-  /** Whether a task that names no dependency builds on the one before it. */
+  /** Whether each task runs after the one before it. */
   isOrdered: boolean
   tasks: BacklogTask[]
   warnings?: string[]

@@ -91,7 +91,8 @@ export function readCsv(text: string): Backlog {
   const tasks = rows.flatMap((row) => readRow(row, header, warnings))
   const unread = new Set(header.cells.filter((cell) => cell.trim() && !knownHeaders.includes(keyOf(cell))))
   if (unread.size > 0) warnings.add(`These columns are not read: ${[...unread].join(', ')}.`)
-  return { format: 'a sheet of tickets', isOrdered: false, tasks, warnings: [...warnings] }
+  const isOrdered = positionsOf(header, 'needs').length === 0
+  return { format: 'a sheet of tickets', isOrdered, tasks, warnings: [...warnings] }
 }
 
 function parseRows(text: string, delimiter: string, ignoresErrors: boolean): CsvRow[] {
@@ -135,8 +136,9 @@ function readRow({ cells, line }: CsvRow, header: CsvRow, warnings: Set<string>)
   if (!saysFinished(status) && !openStatus.test(bareWords(status)))
     warnings.add(`The status "${status}" is read as open. Write "Done" for a task that is finished.`)
   const needs = all('needs').filter((cell) => cell && !saysNone(cell))
+  const statesNeeds = all('needs').length > 0
   const isFinished = isDone || saysFinished(status)
-  return [{ id: id && cleanId(id), request, isFinished, needs: needs.map(cleanId), line }]
+  return [{ id: id && cleanId(id), request, isFinished, needs: statesNeeds ? needs.map(cleanId) : undefined, line }]
 }
 
 function saysDone(cell: string, line: number): boolean {

@@ -175,5 +175,5 @@ function readIssues(json: unknown): Backlog | undefined {
     }))
   const lacksBodies = !json.some((item) => hasKey(item, 'body'))
   const advice = 'Only titles are read, as no issue has a "body". Use `gh issue list --json number,title,body,state`.'
-  return { format, isOrdered: false, tasks, warnings: lacksBodies ? [advice] : [] }
+  return { format, isOrdered: true, tasks, warnings: lacksBodies ? [advice] : [] }
 }

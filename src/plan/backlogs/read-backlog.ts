@@ -87,7 +87,8 @@ export function planLikeness(text: string, path: string): 'sure' | 'maybe' | 'no
   const keys = [...(findFrontMatter(lines)?.yaml ?? '').matchAll(/^[\w-]+/gm)].map(([key]) => key.toLowerCase())
   const headers = findTables(readOutline(lines).lines).map(({ header }) => header)
   const checked = headers.filter(({ positions }) => 'check' in positions || 'foundation' in positions)
-  if (keys.some((key) => settingNames.includes(key))) return 'sure'
+  // A backlog's own front matter may have instructions too.
+  if (keys.some((key) => key !== 'instructions' && settingNames.includes(key))) return 'sure'
   // spec-kit sums its tasks up in tables that look much like a plan's.
   if (/^- \[.\] T\d+ /m.test(text) && !/\|\W*request\W*\|/i.test(text)) return 'none'
   if (headers.some(({ likeness }) => likeness === 3)) return 'sure'

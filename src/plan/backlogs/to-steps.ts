@@ -1,5 +1,6 @@
 import { groupBy, plainText } from '../../support/index.js'
 import { bareWords } from '../markdown/typed-text.js'
+import { predecessorsOf, stepLinks } from '../steps/links.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, type BacklogTask, splitIds } from './backlog.js'
 
@@ -25,16 +26,15 @@ export function convertToSteps({ tasks, isOrdered }: Backlog, warn: Warn): StepD
   const names = own.some(Boolean) ? own : tasks.map((_, index) => String(index + 1))
   const titles = tasks.map(({ request }) => request.split('\n')[0] ?? '')
   const index = { tasks, ids: positionsOf(names), titles: positionsOf(titles) }
-  const placed = new Set<BacklogTask>()
+  const independent = new Set<BacklogTask>()
   for (const [task, step] of steps) {
     const miss = (name: string, fault: string) =>
       warn(`Step ${step.id} depends on ${name}, which ${fault}. That link is left out.`, task.line)
     const needed = (task.needs ?? []).flatMap((typed) => findNeeded(typed, index, miss))
     step.buildsOn = [...new Set(needed.flatMap((other) => steps.get(other)?.id ?? []))]
-    // Words that name no task, as in "depends on sha256", do not make it independent.
-    if (task.needs?.length === 0 || needed.length > 0) placed.add(task)
+    if (task.needs?.length === 0) independent.add(task)
   }
-  if (isOrdered) linkInOrder(steps, placed)
+  if (isOrdered) linkInOrder(steps, independent)
   return [...steps.values()]
 }
 
@@ -68,12 +68,12 @@ function findNeeded(typed: string, index: TaskIndex, miss: (name: string, fault:
     })
 }
 
-/** Makes each step that names no dependency build on the step, or the group of parallel steps, before it. */
-function linkInOrder(steps: Map<BacklogTask, StepDraft>, placed: Set<BacklogTask>): void {
+/** Puts each step after the step, or the group of parallel steps, before it, unless it says that it needs nothing. */
+function linkInOrder(steps: Map<BacklogTask, StepDraft>, independent: Set<BacklogTask>): void {
   const byId = new Map([...steps.values()].map((step) => [step.id, step]))
   const reaches = (from: string, to: string) => {
     const seen = new Set([from])
-    for (const id of seen) for (const next of byId.get(id)?.buildsOn ?? []) seen.add(next)
+    for (const id of seen) for (const next of predecessorsOf(byId.get(id) ?? { buildsOn: [] })) seen.add(next)
     return seen.has(to)
   }
   let before: string[] = []
@@ -83,6 +83,7 @@ function linkInOrder(steps: Map<BacklogTask, StepDraft>, placed: Set<BacklogTask
     if (task.parallel === undefined || task.parallel !== mark) [before, group] = [group, []]
     mark = task.parallel
     group.push(step.id)
-    if (!placed.has(task)) step.buildsOn = before.filter((id) => !reaches(id, step.id))
+    const after = independent.has(task) ? [] : before.filter((id) => !reaches(id, step.id))
+    Object.assign(step, stepLinks(step.buildsOn, after))
   }
 }

@@ -73,6 +73,7 @@ function withManifestEntry(step: Step, previous: Step | undefined, root: string,
     ...step,
     // Each version of the tests is written for the code of all the steps before it.
     buildsOn: previous ? [previous.id] : [],
+    after: undefined,
     files: listFilesUnder(root, `${chainFolderParts.checks}/${step.id}`, manifest),
     surface: { deleted: record.deleted },
     required: own.map(({ id }) => id),

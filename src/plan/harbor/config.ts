@@ -103,6 +103,7 @@ const tieoffMetadata = z.object({
   repository: text.optional(),
   cumulative: z.boolean().optional(),
   builds_on: z.record(text, z.array(text)).optional(),
+  after: z.record(text, z.array(text)).optional(),
   foundations: z.array(text).optional(),
 })
 

@@ -23,7 +23,7 @@ export function findFrontMatter(texts: string[]): FrontMatter | undefined {
   const close = rest.findIndex((text) => isRule(text) || text.trimEnd() === '...')
   const table = rest.findIndex((text) => /^[|｜]/.test(text) || (!/^\s/.test(text) && isDelimiter(text)))
   if (close >= 0 && (table < 0 || close < table)) {
-    return { line: open + 1, lastLine: open + close + 2, yaml: rest.slice(0, close).join('\n') }
+    return { line: open + 1, lastLine: open + close + 2, yaml: yamlOf(texts.slice(open + 1, open + 1 + close)) }
   }
   const end = rest.findIndex((text) => !/^([\w-]+:|\s+\S|- )/.test(text))
   const settings = rest.slice(0, end < 0 ? undefined : end)
@@ -33,6 +33,16 @@ export function findFrontMatter(texts: string[]): FrontMatter | undefined {
     yaml: settings.join('\n'),
     problem: 'The front matter is not closed. Put a line of --- after the last setting.',
   }
+}
+
+/** The indented text of `instructions` stays as typed, since emoji and some scripts are spelt with invisible joiners. */
+function yamlOf(texts: string[]): string {
+  let isInInstructions = false
+  const lines = texts.map((text) => {
+    if (/^\S/.test(text)) isInInstructions = /^instructions: *[|>]/i.test(text)
+    return isInInstructions && text.startsWith('  ') ? text : withoutInvisible(text)
+  })
+  return lines.join('\n')
 }
 
 /** Settings anywhere but in the front matter would be read as prose. */

@@ -14,6 +14,8 @@ export function readSettings(source: SettingSource, root: string): Settings {
   const settings: Settings = {
     agent: source.read('agent'),
     model: source.read('model'),
+    instructions: source.read('instructions'),
+    keepGoing: source.read('keep-going'),
     repairs: source.read('repairs'),
     timeoutMs: source.read('timeout'),
     budget: source.read('budget'),

@@ -137,10 +137,24 @@ const qa = mapSetting({
 /** How `qa:` checks are run. The timeout and the budget are those of one grading. */
 export type QaSettings = Partial<z.output<typeof qa>>
 
+const instruction = z.string({
+  error: ({ input }) =>
+    `must be text, not ${JSON.stringify(input)}. Put it in quotes, or in a block under "instructions: |".`,
+})
+const instructions = listSetting(instruction).transform(
+  (texts) =>
+    texts
+      .map((text) => text.trim())
+      .filter(Boolean)
+      .join('\n\n') || undefined,
+)
+
 /** Each message follows the setting's name. */
 export const settingSchemas = {
   agent: textSetting("an agent's name"),
   model: textSetting("a model's name"),
+  instructions,
+  'keep-going': parsedSetting(readYesNo, () => 'Write true or false.'),
   repairs: parsedSetting(
     (typed) => (/^\d{1,9}$/.test(typed) ? Number(typed) : undefined),
     () => 'Write a whole number, 0 or more.',

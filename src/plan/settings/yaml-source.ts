@@ -19,7 +19,7 @@ export interface SettingSource {
 /** An empty limit must not be read as no limit. */
 const limits = ['repairs', 'timeout', 'budget', 'check-timeout', 'silence', 'max-wait']
 /** YAML would make 1.10 into 1.1, and 007 into 7. */
-const asTyped = [...limits, 'audit', 'env', 'model', 'network', 'prices']
+const asTyped = [...limits, 'audit', 'env', 'instructions', 'keep-going', 'model', 'network', 'prices']
 const otherWords: Record<string, SettingName> = {
   install: 'setup',
   test: 'suite',
@@ -27,6 +27,9 @@ const otherWords: Record<string, SettingName> = {
   lint: 'always',
   retries: 'repairs',
   environment: 'env',
+  context: 'instructions',
+  rules: 'instructions',
+  prompt: 'instructions',
 }
 
 export function readSettingSource(frontMatter: FrontMatter | undefined, problems: PlanProblems): SettingSource {
@@ -48,7 +51,10 @@ export function readSettingSource(frontMatter: FrontMatter | undefined, problems
   const found = new Map<string, { key: unknown; node: unknown; value: unknown }>()
   for (const { key, value: node } of isMap(contents) ? contents.items : []) {
     const typed = String(key)
-    const name = typed.toLowerCase().replace(/^check[_ ]?timeout$/, 'check-timeout')
+    const name = typed
+      .toLowerCase()
+      .replace(/^check[_ ]?timeout$/, 'check-timeout')
+      .replace(/^keep[_ ]?going$/, 'keep-going')
     const report = problems.at(lineOf(key))
     const end = isNode(node) ? node.range[1] : 0
     if (broken.some(({ offset }) => lineOf(key) <= lineAt(offset) && offset <= end)) continue

@@ -4,10 +4,12 @@ import { type Check, checkKindOf } from '../checks/check-kinds.js'
 import { readCheckCell } from '../checks/read-cell.js'
 import { maskCode, splitAtBreaks } from '../markdown/code-spans.js'
 import type { PlanRow } from '../markdown/table.js'
-import { bareWords, normaliseTyped, plainSpaces, readYesNo, saysNone } from '../markdown/typed-text.js'
+import { normaliseTyped, plainSpaces, readYesNo } from '../markdown/typed-text.js'
 import type { LineReporter, PlanProblems } from '../problems.js'
 import type { StepIds } from './ids.js'
-import { readReferences, readReplaces } from './references.js'
+import { readLinks } from './links.js'
+import { orderSteps } from './order.js'
+import { readReplaces } from './references.js'
 
 interface PlanContext extends Pick<CheckLookup, 'root' | 'plan' | 'folder'> {
   ids: StepIds
@@ -64,7 +66,7 @@ function startStep(row: PlanRow, { ids, sections }: PlanContext, report: LineRep
   return {
     id: row.id,
     request,
-    buildsOn: readBuildsOn(row, ids, report),
+    ...readLinks(row.buildsOn, row.id, ids, report),
     foundation: readFoundation(row.foundation, report),
     checks: [],
     files: [],
@@ -81,51 +83,8 @@ function readRequest(cell: string): string {
   return masked.source(lines.join('\n')).trim()
 }
 
-function readBuildsOn({ id, buildsOn }: PlanRow, ids: StepIds, report: LineReporter): string[] {
-  if (saysNone(buildsOn) && ids.find(buildsOn) === undefined) return []
-  const position = ids.all.indexOf(id)
-  if (!bareWords(buildsOn) && !buildsOn.includes('*')) return ids.all.slice(Math.max(position - 1, 0), position)
-  const { steps, faults } = readReferences(buildsOn.replace(/^\\?\*$/, 'all'), id, ids)
-  for (const fault of faults) report.error(`In "Builds on", ${fault}`)
-  return steps
-}
-
 function readFoundation(cell: string, report: LineReporter): boolean {
   const answer = normaliseTyped(cell.replace(/<!--.*?-->/g, '')) ? readYesNo(cell) : false
   if (answer === undefined) report.error(`"${cell}" does not say whether the step is a foundation. Write Yes or No.`)
   return answer ?? false
-}
-
-/** Puts each step after those that it builds on, and otherwise keeps the rows' order. Reports and cuts each cycle. */
-function orderSteps(steps: Step[], problems: PlanProblems): Step[] {
-  const waiting = new Map(steps.map((step) => [step.id, step]))
-  const ordered: Step[] = []
-  while (waiting.size > 0) {
-    const ready = [...waiting.values()].find((step) => !step.buildsOn.some((id) => waiting.has(id)))
-    if (!ready) break
-    ordered.push(ready)
-    waiting.delete(ready.id)
-  }
-  if (waiting.size === 0) return ordered
-  cutCycle(waiting, problems)
-  return orderSteps(steps, problems)
-}
-
-/** Every waiting step builds on another, so following the links must lead to a cycle. */
-function cutCycle(waiting: Map<string, Step>, problems: PlanProblems): void {
-  const path: Step[] = []
-  let [step] = waiting.values()
-  while (step && !path.includes(step)) {
-    path.push(step)
-    step = waiting.get(step.buildsOn.find((id) => waiting.has(id)) ?? '')
-  }
-  if (!step) return
-  const cycle = [...path.slice(path.indexOf(step)), step].map(({ id }) => id)
-  step.buildsOn = step.buildsOn.filter((id) => id !== cycle[1])
-  const report = problems.at(step.line ?? 1)
-  report.error(
-    cycle.length === 2
-      ? `Step ${step.id} builds on itself, which is a cycle. Name only other steps, or write - for none.`
-      : `These steps build on each other in a cycle: ${cycle.join(' → ')}. Remove one link; an empty "Builds on" means the row above, and - means none.`,
-  )
 }

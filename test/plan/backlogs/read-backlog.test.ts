@@ -1,12 +1,14 @@
 import { expect, test } from 'vitest'
 import { planLikeness, readBacklog } from '../../../src/plan/backlogs/read-backlog.js'
+import { writeLinks } from '../../../src/plan/steps/links.js'
 import { makeFolder } from '../../support/files.js'
 import { sample } from '../support.js'
 
 const read = (text, name = 'backlog.md') =>
   readBacklog(typeof text === 'string' ? text : JSON.stringify(text), `/shop/${name}`, '/shop')
-/** Each step as its id, what it builds on, and its request. */
-const steps = (...args) => read(...args).steps.map(({ id, buildsOn, request }) => [id, buildsOn.join(), request])
+/** Each step as its id, its "Builds on" cell, and its request. */
+const steps = (...args) =>
+  read(...args).steps.map((step) => [step.id, writeLinks(step).replace(/^-$/, '').replaceAll(', ', ','), step.request])
 const links = (...args) => steps(...args).map(([id, buildsOn]) => `${id}<${buildsOn}`)
 const warnings = (...args) => read(...args).warnings.map(({ message }) => message)
 
@@ -27,24 +29,24 @@ test.for([
 ])('reads %j', (text) => {
   expect(steps(text)).toEqual([
     ['2', '', 'Add cards'],
-    ['3', '2', 'Show them'],
+    ['3', 'after 2', 'Show them'],
   ])
 })
 
 test('what is nested under an item joins its request', () => {
   expect(steps('- [ ] Add cards\n  - [ ] in cents\n\n  ```\n  • a | b\n  ```\n- [x] Pay\n  - [ ] in part')).toEqual([
     ['1', '', 'Add cards\n\n- [ ] in cents\n\n```\n• a | b\n```'],
-    ['2', '1', 'Pay\n\n- [ ] in part'],
+    ['2', 'after 1', 'Pay\n\n- [ ] in part'],
   ])
 })
 
 test('under a task’s heading, a checklist holds its criteria', () => {
   const text = '## Add cards\n### Acceptance criteria\n- [ ] in cents\n## Pay\nAt the till.\n- [x] in part'
   expect(steps(text)).toEqual([['1', '', 'Add cards\n\n### Acceptance criteria\n- [ ] in cents']])
-  expect(links('## Add cards\nSoon.\n1. a\n2. b\n3. c\n## Pay\nAt the till.')).toEqual(['1<', '2<1'])
+  expect(links('## Add cards\nSoon.\n1. a\n2. b\n3. c\n## Pay\nAt the till.')).toEqual(['1<', '2<after 1'])
 })
 
-test('a named dependency takes the place of the order, and makes no cycle with it', () => {
+test('a named dependency stands beside the order, and makes no cycle with it', () => {
   const text = '1. A (after 2)\n2. B depends on 2 things\n3. C\n   Depends on: none\n4. D, blocked by 1-2 and #3'
   expect(links(text)).toEqual(['1<2', '2<', '3<', '4<1,2,3'])
 })
@@ -78,7 +80,13 @@ test('reads spec-kit’s tasks', () => {
 - [ ] Every task has a path
 `
   expect(planLikeness(text, 'tasks.md')).toBe('none')
-  expect(links(text)).toEqual(['T002<', 'T003<T002', 'T004<T002', 'T005<T003,T004', 'T006<T003'])
+  expect(links(text)).toEqual([
+    'T002<',
+    'T003<after T002',
+    'T004<after T002',
+    'T005<after T003,T004',
+    'T006<T003,after T005',
+  ])
   expect(steps(text)[1][2]).toBe(
     'Add Card\n\nThis is one task of: Phase 2: User Story 1 - Pay\n\n**Goal**: People pay by card',
   )
@@ -87,7 +95,7 @@ test('reads spec-kit’s tasks', () => {
 test('reads OpenSpec’s tasks, and points to the proposal', () => {
   const root = makeFolder({ 'cards/proposal.md': '' })
   const text = '## 1. Model\n- [x] 1.1 Old\n- [ ] 1.2 Add Card\n## 2. Till\n- [ ] 2.1 Pay'
-  expect(links(text)).toEqual(['1.2<', '2.1<1.2'])
+  expect(links(text)).toEqual(['1.2<', '2.1<after 1.2'])
   expect(readBacklog(text, `${root}/cards/tasks.md`, root).steps[0].request).toBe(
     'Add Card\n\nThis is one task of: 1. Model\n\nFor background, see cards/proposal.md.',
   )
@@ -123,7 +131,7 @@ test('reads a Ralph prd.json in order of priority', () => {
   ]
   expect(steps({ userStories }, 'prd.json')).toEqual([
     ['US-002', '', 'Cards\n\nAcceptance criteria:\n- In cents'],
-    ['US-003', 'US-002', 'Pay'],
+    ['US-003', 'after US-002', 'Pay'],
   ])
 })
 
@@ -143,8 +151,8 @@ test('reads the other shapes of a prd.json, and leaves out what passes', () => {
 test('headings that give orders are the tasks, and one that is left out is named', () => {
   expect(steps('## Add cards\nIn cents.\n## Show them\n- at the till\n- by mail\n## Fix totals\n- round up')).toEqual([
     ['1', '', 'Add cards\n\nIn cents.'],
-    ['2', '1', 'Show them\n\n- at the till\n- by mail'],
-    ['3', '2', 'Fix totals\n\n- round up'],
+    ['2', 'after 1', 'Show them\n\n- at the till\n- by mail'],
+    ['3', 'after 2', 'Fix totals\n\n- round up'],
   ])
   expect(warnings('## Cards\nIn cents.\n## Till\n- [ ] a\n## Mail\n- [ ] b')).toEqual([
     expect.stringContaining('"Cards"'),
@@ -152,7 +160,7 @@ test('headings that give orders are the tasks, and one that is left out is named
 })
 
 test('dependencies are found as people write them, and words that name no task leave the order alone', () => {
-  expect(links('1. a\n1. b, which depends on sha256\n1. c (depends: 1)')).toEqual(['1<', '2<1', '3<1'])
+  expect(links('1. a\n1. b, which depends on sha256\n1. c (depends: 1)')).toEqual(['1<', '2<after 1', '3<1,after 2'])
   const bodies = ['', 'Depends on https://github.com/a/b/issues/1', '### Blocked by\r\n\r\n- #1\r\n- #2 first']
   const issues = bodies.map((body, index) => ({ number: index + 1, title: 'a', body }))
   expect(links(issues, 'issues.json')).toEqual(['1<', '2<1', '3<1,2'])
@@ -165,7 +173,7 @@ test('reads GitHub issues, the oldest first', () => {
     { number: 8, title: 'Old', body: '', state: 'CLOSED' },
     { number: 7, title: 'Cards', body: null, state: 'OPEN' },
   ]
-  expect(links(issues, 'issues.txt')).toEqual(['7<', '9<', '12<7'])
+  expect(links(issues, 'issues.txt')).toEqual(['7<', '9<after 7', '12<7,after 9'])
   expect(steps(issues, 'issues.json')[2][2]).toBe('Pay\n\nAt the till.\nBlocked by #7 and #3')
   expect(warnings(issues, 'issues.json')).toEqual([expect.stringContaining('#3, which is not in the backlog')])
 })
@@ -190,6 +198,10 @@ test.for([
   'Summary,Type,Column\nPay,Task,Done',
 ])('finds the header and the one open ticket of the export %j', (text) => {
   expect(steps(text, 'export.csv').map(([, , request]) => request)).toEqual(['Pay'])
+})
+
+test('a sheet with no column of dependencies gives only an order', () => {
+  expect(links('Title\nPay\nLog', 'a.csv')).toEqual(['1<', '2<after 1'])
 })
 
 test('says what it does not understand in a sheet', () => {
@@ -225,7 +237,7 @@ test.for([
 })
 
 test('says which parts of a Markdown file are left out', () => {
-  expect(links('## Release notes page\n## Week view\n## Summary\nSoon.')).toEqual(['1<', '2<1'])
+  expect(links('## Release notes page\n## Week view\n## Summary\nSoon.')).toEqual(['1<', '2<after 1'])
   expect(warnings('## Week view\n## Summary\nSoon.')).toEqual(['The heading "Summary" is not read as a task.'])
   expect(warnings('- [ ] Pay\n\nAnd:\n\n1. Log')).toEqual([expect.stringContaining('left out: 5.')])
 })

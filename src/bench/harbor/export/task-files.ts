@@ -82,6 +82,7 @@ function taskConfig(loaded: LoadedChain, files: Files, { hasPython, source }: { 
   const verifier = { timeout_sec: hourInSeconds + Math.ceil((10 * (settings.checkTimeoutMs ?? 0)) / 1000) }
   const agent = { timeout_sec: chooseLimits({}, settings).timeoutMs / 1000 }
   const isMined = steps.some((step) => step.source === 'history')
+  const ordered = steps.flatMap(({ id, after }) => (after ? [[stepNameOf(id), after.map(stepNameOf)]] : []))
   return {
     schema_version: '1.4',
     multi_step_reward_strategy: 'mean',
@@ -93,6 +94,7 @@ function taskConfig(loaded: LoadedChain, files: Files, { hasPython, source }: { 
         ...(source && /^https?:\/\/[^@]*$/.test(source) && { url: source }),
         cumulative: true,
         builds_on: Object.fromEntries(steps.map(({ id, buildsOn }) => [stepNameOf(id), buildsOn.map(stepNameOf)])),
+        ...(ordered.length > 0 && { after: Object.fromEntries(ordered) }),
         foundations: steps.filter(({ foundation }) => foundation).map(({ id }) => stepNameOf(id)),
       },
     },

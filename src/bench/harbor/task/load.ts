@@ -93,11 +93,12 @@ function hasServices({ environment, steps }: HarborTask): boolean {
 }
 
 function toChain({ name: title, config, steps }: HarborTask): Chain {
-  const { builds_on: buildsOn = {}, foundations = [] } = config.metadata.tieoff
+  const { builds_on: buildsOn = {}, after = {}, foundations = [] } = config.metadata.tieoff
   const toStep = ({ name, instruction, agent }: HarborTask['steps'][0]): Step => ({
     id: name,
     request: instruction,
     buildsOn: Object.hasOwn(buildsOn, name) ? (buildsOn[name] ?? []) : [],
+    ...(Object.hasOwn(after, name) && { after: after[name] }),
     foundation: foundations.includes(name),
     checks: [{ kind: 'command', command: testScript, keeps: false }],
     files: [],

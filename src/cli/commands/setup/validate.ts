@@ -41,10 +41,11 @@ export async function validate(
 export function printPlan(plan: Plan, options: OutputOptions, found = {}, findings: string[] = []): number {
   const { problems, chain } = plan
   const errors = problems.filter(({ severity }) => severity === 'error').length
-  const steps = chain.steps.map(({ id, request, buildsOn, foundation, checks, replaces, line }) => ({
+  const steps = chain.steps.map(({ id, request, buildsOn, after = [], foundation, checks, replaces, line }) => ({
     id,
     request,
     buildsOn,
+    after,
     foundation,
     checks,
     replaces,
