@@ -3,7 +3,8 @@ import { maskLeaks } from '../grading/index.js'
 import { type Commits, type JournalEvent, overlayFiles, type Store, type TreeId, type Verdict } from '../store/index.js'
 import { CannotRunError, safeName, slugOf } from '../support/index.js'
 import type { Attempt } from './attempt.js'
-import { commitSubject, writeCommitMessage } from './commit-message.js'
+import { summarizeChange } from './change/summarize-change.js'
+import { writeCommitMessage, writeUnacceptedMessage } from './commit-message/commit-message.js'
 import type { KeepAction } from './next.js'
 import { type AttemptState, type StepWork, stateOfStep } from './state.js'
 
@@ -36,7 +37,7 @@ async function commitStep(
     parent: last?.commit ?? started.origin.commit,
     from: last ? await addFilesToTree(commits.store, last.tree, last.verdict.delivers) : started.start.tree,
     to: await addFilesToTree(commits.store, work.tree, delivers),
-    message: writeCommitMessage(state, id),
+    message: writeCommitMessage(state, id, await summarizeChange(commits.store, work.base, work.tree)),
     date: work.at,
   })
 }
@@ -89,7 +90,7 @@ export async function saveWork(
     parent: parent ?? origin.commit,
     from: parent ? base : start.tree,
     to: await maskLeaks(maskContext, { base, journalFolder: dirname(journal.path) }, tree),
-    message: `${commitSubject(state, id)}\n\nNot accepted: ${why}.`,
+    message: writeUnacceptedMessage(state, id, why),
     date: new Date().toISOString(),
   }
   const ref = runRef(state, `step-${safeName(id)}-${tree.slice(0, 8)}`)

@@ -8,6 +8,8 @@ export {
   workspaceHistory,
 } from './attempt.js'
 export { formatCost, roundUsage, totalSpending } from './budget.js'
+export { readCommitStyle } from './commit-message/commit-style.js'
+export { markMergedSteps } from './commit-message/step-history.js'
 export { rebuildCommits, saveWork } from './commit-work.js'
 export { applyEvent, fold } from './fold.js'
 export { runLoop } from './loop.js'

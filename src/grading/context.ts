@@ -1,8 +1,9 @@
 import type { Runtime } from '../environment/index.js'
 import type { Chain, Step } from '../plan/index.js'
-import type { Files, Start, StartResults, TestIds, TreeId, Verdict } from '../store/index.js'
+import type { Files, StaleChecks, Start, StartResults, TestIds, TreeId, Verdict } from '../store/index.js'
 import { type TestEnvironment, TestSurface, withOwnCheckouts } from '../test-environment/index.js'
 import type { CheckRunners } from './checks/check-runner.js'
+import { withoutStaleChecks } from './stale-checks.js'
 
 /** What stays the same for every grading of an attempt: a test environment, and the plan that it serves. */
 export interface GradingContext extends TestEnvironment {
@@ -47,7 +48,7 @@ export function createBareContext(
 export interface KeptStep {
   step: string
   tree: TreeId
-  verdict: Verdict
+  verdict: Verdict & { stale?: StaleChecks }
 }
 
 /** One step, at one place in an attempt. */
@@ -74,7 +75,9 @@ export type Grading = GradingContext &
   }
 
 export function startGrading(context: GradingContext, request: GradeRequest): Grading {
-  return { ...context, ...request, asOpened: { suites: context.suites, surface: context.surface } }
+  const staleOf = ({ id }: Step) => request.kept.find(({ step }) => step === id)?.verdict.stale
+  const chain = { ...context.chain, steps: context.chain.steps.map((step) => withoutStaleChecks(step, staleOf(step))) }
+  return { ...context, ...request, chain, asOpened: { suites: context.suites, surface: context.surface } }
 }
 
 /** The kept steps and `step`, in the plan's order. Their checks are in force. */

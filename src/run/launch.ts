@@ -4,6 +4,7 @@ import {
   buildOutline,
   fold,
   hashSealedFiles,
+  markMergedSteps,
   next,
   type ProgressOptions,
   runLoop,
@@ -46,7 +47,7 @@ interface Launch extends ProgressOptions {
 
 /** What a start and a resume share: takes a run up under the plan as it stands, and goes as far as it can. */
 export async function launchRun(launch: Launch): Promise<EndedRun> {
-  const { folder, project, store, flags, agent, past, onProgress } = launch
+  const { folder, project, store, start, flags, agent, past, onProgress } = launch
   const { settings } = project.plan.chain
   const limits = chooseLimits(flags, settings)
   const sealedKey = hashSealedFiles(project)
@@ -59,7 +60,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
       onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
     const launched: LaunchedEvent = {
       type: 'launched',
-      outline: buildOutline(project, sealed, attended),
+      outline: await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head),
       policy: choosePolicy(flags, settings),
       limits,
       attended,

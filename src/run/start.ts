@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import type { ProgressOptions } from '../engine/index.js'
+import { type ProgressOptions, readCommitStyle } from '../engine/index.js'
 import { type Plan, placeholderRequest } from '../plan/index.js'
 import { flagsSchema, type GivenFlags, openProject } from '../project/index.js'
 import { Commits, captureStart, type JournalEvent, type SecretMask, Store } from '../store/index.js'
@@ -33,7 +33,8 @@ export async function startRun(
       ? { commit: start.head, edits: [] }
       : await new Commits(root, store).commitOrigin(start, project.isLeftOut)
     const { path, detected } = plan
-    const started: JournalEvent = { type: 'started', run: id, root, plan: path, detected, start, origin }
+    const commitStyle = await readCommitStyle(root, start.head)
+    const started: JournalEvent = { type: 'started', run: id, root, plan: path, detected, start, origin, commitStyle }
     const record = (launched: LaunchedEvent, mask: SecretMask) => {
       const journal = createJournal(folder, [started, launched], mask)
       removePath(intentPath(folder))

@@ -40,7 +40,9 @@ export { plainGitEnv, Store, type TreeId } from './git/store.js'
 export {
   type AgentLimits,
   type ChainOutline,
+  type ChangeSummary,
   type CheckSource,
+  type CommitStyle,
   type EventOf,
   type JournalEvent,
   type LeftOut,
@@ -49,6 +51,7 @@ export {
   type Policy,
   policySchema,
   type RecordedEvent,
+  type StaleChecks,
   type Start,
   startSchema,
 } from './journal/events.js'

@@ -82,11 +82,7 @@ test("a pruned branch is rebuilt, without the user's secret files, and the run k
   await repo.tieoff('approve', '2')
   const run = await repo.tieoff('resume')
   expect(run).toMatchObject({ outcome: 'passed', isolation: 'tamper-evident', secretFiles: ['.env'] })
-  expect(repo.subjects(run.branch)).toEqual([
-    'Uncommitted edits from before the tieoff run',
-    'Step 1: Make a',
-    'Step 2: Make b',
-  ])
+  expect(repo.subjects(run.branch)).toEqual(['Uncommitted edits from before the tieoff run', 'Make a', 'Make b'])
   expect(repo.filesOn(run.branch)).toEqual(['.env.example', 'CHAIN.md', 'a', 'b'])
   expect(run.steps[0].commit).toBe(repo.git('rev-parse', `${run.branch}~`))
 })

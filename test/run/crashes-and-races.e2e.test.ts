@@ -45,7 +45,7 @@ test.for(moments)(
       expect.stringMatching(/is full|no space|disk full/i),
     )
     expect(JSON.parse(stdout).error ?? null, stderr).toBeNull()
-    expect(result(JSON.parse(stdout), { isJournalGone: true }).history).toMatch(/^Step 4: .*\nStep 1: .*\nStart \w+$/)
+    expect(result(JSON.parse(stdout), { isJournalGone: true }).history).toMatch(/^Make d .*\nMake a .*\nStart \w+$/)
   },
 )
 
@@ -78,7 +78,7 @@ exec ${git} "$@"`
   )
   expect(statuses(good)).toEqual(['verified'])
   expect(statuses(bad)).toEqual(['failed'])
-  expect(repo.subjects(good.branch)).toEqual(['Step 1: Make a'])
+  expect(repo.subjects(good.branch)).toEqual(['Make a'])
   expect(repo.subjects(bad.branch)).toEqual([])
   for (const run of [good, bad]) expect((await repo.tieoff('status', run.run)).outcome).toBe(run.outcome)
 })

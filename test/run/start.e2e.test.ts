@@ -41,7 +41,7 @@ test('a dirty checkout is the start tree, stays untouched, and can take the work
   })
   expect(picture(repo)).toBe(before)
   expect(repo.logged('seen')).toBe('new\nnew\nnew\n')
-  expect(repo.subjects(run.branch)).toEqual(['Uncommitted edits from before the tieoff run', 'Step 1: Make a'])
+  expect(repo.subjects(run.branch)).toEqual(['Uncommitted edits from before the tieoff run', 'Make a'])
 
   repo.write({ later: 'edited since\n' })
   shell(repo, run.take)

@@ -94,6 +94,38 @@ const origin = z.object({
 /** Where the result branch begins. */
 export type Origin = z.infer<typeof origin>
 
+const commitStyle = z.object({
+  /** Whether subjects begin with a type, as in `fix: …`. */
+  isConventional: z.boolean(),
+  /** How their first word begins. Absent where the log shows no habit. */
+  firstLetter: z.enum(['capital', 'lower']).optional(),
+  /** How they begin with a ticket's key, for which `KEY` stands, as in `[KEY] `. */
+  ticketPrefix: text.optional(),
+})
+/** How a project writes the subjects of its commits. */
+export type CommitStyle = z.infer<typeof commitStyle>
+
+const changeSummary = z.object({
+  files: z.array(
+    z.object({ path: text, status: z.enum(['added', 'changed', 'deleted', 'renamed']), from: text.optional() }),
+  ),
+  /** One that was added has no `from`, and one that was removed has no `to`. An empty version stands for any. */
+  dependencies: z.array(z.object({ manifest: text, name: text, from: text.optional(), to: text.optional() })),
+})
+/** The files and dependencies that a piece of work changes. */
+export type ChangeSummary = z.infer<typeof changeSummary>
+
+const staleChecks = z.object({
+  /** The hashes of whole checks. */
+  checks: texts,
+  /** Sealed files, by the paths at which they are graded. */
+  files: texts,
+  /** Cases of the checks that still hold otherwise. */
+  cases: texts,
+})
+/** What a finished step no longer requires, because the project has moved on since. */
+export type StaleChecks = z.infer<typeof staleChecks>
+
 const leftOut = z.object({
   path: text,
   /** Completes a sentence that begins with the path. */
@@ -125,6 +157,7 @@ const eventSchema = z.discriminatedUnion('type', [
     detected: z.record(text, z.unknown()).optional(),
     start: startSchema,
     origin,
+    commitStyle: commitStyle.optional(),
   }),
   /** A process began to run the attempt: at its start, and at each resume. */
   z.object({
@@ -221,6 +254,8 @@ const eventSchema = z.discriminatedUnion('type', [
     key: text,
     verdict: verdictSchema,
     ref: text.optional(),
+    /** Absent in a benchmark. */
+    change: changeSummary.optional(),
     /** Set when a benchmark had graded the same snapshot under the same checks before. */
     cached: z.boolean().optional(),
   }),
@@ -234,7 +269,11 @@ const eventSchema = z.discriminatedUnion('type', [
   /** Later steps build on this one too, but it waits for a person or rests on a step that does. */
   z.object({ type: z.literal('kept-provisionally'), step: text, tree, commit: text.optional() }),
   /** The step's work was merged before this run. `verdict` says what its checks require of later steps. */
-  z.object({ type: z.literal('skipped'), step: text, verdict: verdictSchema }),
+  z.object({
+    type: z.literal('skipped'),
+    step: text,
+    verdict: verdictSchema.extend({ stale: staleChecks.optional() }),
+  }),
   z.object({
     type: z.literal('halted'),
     step: text.optional(),

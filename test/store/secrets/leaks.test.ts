@@ -25,7 +25,7 @@ test('a step that holds a known secret is sent back with the file, and honest lo
   )
   expect(repo.logged('1.2') + repo.journal() + repo.git('log', '-p', run.branch)).not.toContain(copied)
   expect(repo.git('cat-file', '--batch', '--batch-all-objects')).not.toContain(copied)
-  expect(repo.subjects(run.branch)).toEqual(['Step 1: Move to postgres'])
+  expect(repo.subjects(run.branch)).toEqual(['Move to postgres'])
 })
 
 test('a shell that lacks the secret still masks it in every report, and still refuses it in a resume', async () => {
