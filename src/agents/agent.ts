@@ -44,7 +44,13 @@ export type AgentReply = RoundOutcome & { conversation?: string }
 
 type RoundOutcome =
   /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */
-  | { kind: 'ended'; claim: string; ending: 'finished' | 'context-overflow' | 'crashed' }
+  | {
+      kind: 'ended'
+      claim: string
+      ending: 'finished' | 'context-overflow' | 'crashed'
+      /** What the agent last put to a tool for asking the user, if it did no work after that. */
+      asked?: string
+    }
   /** A rate limit, a usage limit or an outage: the same round is tried again later. */
   | { kind: 'limited'; message: string; resetAt?: Date }
   /** Waiting will not help, as with a bad login. The message says what to do. */

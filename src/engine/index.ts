@@ -31,7 +31,7 @@ export {
 export { Recorder, tamperingMessage, voidIfTampered } from './recorder.js'
 export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
-export { readClaim, startRound } from './round/round.js'
+export { readRoundMessage, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
 export { pendingStep } from './schedule.js'
 export { hashSealedFiles, type PlannedProject, withoutSealedPaths } from './sealed-files.js'

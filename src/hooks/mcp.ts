@@ -7,13 +7,19 @@ import { findPlan } from '../project/index.js'
 import { type AttendedRun, findAttendedRun, type Run, startRun, withAttendedRun } from '../run/index.js'
 import { findRoot } from '../store/index.js'
 import { InputError } from '../support/index.js'
-import { findStepStatus, idleText, requestText } from './messages.js'
+import { findStepStatus, idleText, passedText, requestText } from './messages.js'
 
 const instructions = [
   'tieoff hands out a plan one request at a time and grades each with checks that you must not read or edit.',
   'Call next_request, do only that work, then call submit. A step is done only when submit says that it is accepted.',
   'If a sub-agent did the work, give it the feedback word for word.',
   'The seal here is only tamper-evident: a change to the plan or a check voids the run.',
+].join(' ')
+
+const askThePerson = [
+  'tieoff: the summary asks a question, so nothing was graded and no round was spent.',
+  'Put it to the person in this conversation, and call submit once the work is finished.',
+  'If it is finished already, call submit with a summary that only says what you did.',
 ].join(' ')
 
 export interface McpOptions {
@@ -91,12 +97,13 @@ async function submitWork(run: AttendedRun, summary: string) {
   if (!due) return { step: null, text: idleText(state) }
   const { step } = due
   if (!due.isHandedOut) throw new InputError(`Step ${step} has not been handed out. Call next_request first.`)
+  if (run.isAsking(summary, due)) return { step, status: 'question', failures: [], text: askThePerson }
   await run.submit(summary)
   const after = await run.dueRound()
   const failures = stateOfStep(state, step).grading?.verdict.failures.slice(0, 30) ?? []
   if (after?.step === step) return { step, status: 'repair', failures, text: requestText(run, step) }
   const status = findStepStatus(state, step)?.status
-  const text = after ? `tieoff: step ${step} is accepted (${status}). Call next_request.` : idleText(state)
+  const text = after ? `${passedText(state, step)} Call next_request.` : idleText(state)
   return { step, status, failures, text }
 }
 

@@ -13,6 +13,14 @@ export function findStepStatus(state: AttemptState, step: string): StepStatus | 
   return stepStatuses(state).find((each) => each.step.id === step)
 }
 
+/** What became of a step after which the run goes on. One that changed nothing is not accepted, and holds nothing back. */
+export function passedText(state: AttemptState, step: string): string {
+  const status = findStepStatus(state, step)?.status
+  return status === 'waiting'
+    ? `tieoff: step ${step} waits for a person to confirm it, and the run goes on.`
+    : `tieoff: step ${step} is accepted (${status}).`
+}
+
 /** Why a run has no round for the agent. */
 export function idleText(state: AttemptState): string {
   const trouble = state.voided ?? state.halted

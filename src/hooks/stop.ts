@@ -1,7 +1,8 @@
 import { z } from 'zod'
+import { acceptedSteps } from '../engine/index.js'
 import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/index.js'
 import { findRoot } from '../store/index.js'
-import { findStepStatus, idleText, requestText } from './messages.js'
+import { findStepStatus, idleText, passedText, requestText } from './messages.js'
 
 export const stopInput = z.object({
   cwd: z.string().optional(),
@@ -35,18 +36,25 @@ async function decide(run: AttendedRun, input: StopInput, sequence: number): Pro
   if (!due) return state.sequence === sequence ? {} : { systemMessage: idleText(state) }
 
   // An agent that only read or talked has not done a round, unless it was sent back and still did nothing.
-  const mayHaveRequest = due.round === 1 && due.isChecked && (isSubagent || state.kept.length === 0)
+  const mayHaveRequest = due.round === 1 && due.isChecked && (isSubagent || acceptedSteps(state).length === 0)
   const hasWorked = due.isHandedOut ? due.hasChanges || input.stop_hook_active : due.hasChanges && mayHaveRequest
+  const message = input.last_assistant_message ?? input.prompt_response ?? ''
+  // Sending it back would keep the question from the person.
+  if ((due.isHandedOut || hasWorked) && run.isAsking(message, due)) return { systemMessage: askedText(due.step) }
   if (!hasWorked) return isSubagent && !due.hasChanges ? {} : { reason: requestText(run, due.step) }
 
-  await run.submit(input.last_assistant_message ?? input.prompt_response ?? '')
+  await run.submit(message)
   const [after, status] = [await run.dueRound(), findStepStatus(state, due.step)?.status]
   if (after?.step === due.step) return { reason: requestText(run, due.step) }
   // The agent is told once that its step failed, so that it does not report a success.
   if (!after) return { reason: status === 'failed' ? idleText(state) : undefined, systemMessage: idleText(state) }
-  const systemMessage = `tieoff: step ${due.step} is accepted (${status}).`
+  const systemMessage = passedText(state, due.step)
   // A sub-agent may stop here: the agent that started it hands out the next request.
   return isSubagent
     ? { systemMessage }
     : { reason: `${systemMessage}\n\n${requestText(run, after.step)}`, systemMessage }
+}
+
+function askedText(step: string): string {
+  return `tieoff: the agent has a question, so step ${step} stays open and is not graded yet. Answer here, or tell it to go on.`
 }

@@ -6,7 +6,7 @@ import {
   openRound,
   plannedStep,
   Recorder,
-  readClaim,
+  readRoundMessage,
   runLoop,
   startRound,
   stateOfStep,
@@ -71,6 +71,16 @@ export class AttendedRun {
     return openRound(this.state, action.step)?.prompt ?? startRound(attempt, action)
   }
 
+  /**
+   * Whether the agent has stopped to ask something. A person is at hand and answers in the conversation, so that ends no
+   * round and nothing is recorded.
+   */
+  isAsking(message: string, { hasChanges }: DueRound): boolean {
+    const { attempt, action } = this.#dueCall()
+    const turn = { message, ending: 'finished' as const, hasChanged: hasChanges }
+    return readRoundMessage(attempt, action, turn).question !== undefined
+  }
+
   /** Ends the due round with the checkout as it stands, grades that, and goes on as far as it can. */
   async submit(message: string): Promise<void> {
     this.handOutPrompt()
@@ -78,7 +88,9 @@ export class AttendedRun {
     const { context, project, recorder } = attempt
     const { step, base, round } = action
     const work = await snapshotCheckoutWork(context.runtime.store, project, stateOfStep(this.state, step), base)
-    recorder.record({ type: 'round-ended', step, round, ...work, ...readClaim(attempt, message, 'finished') })
+    const turn = { message, ending: 'finished' as const, hasChanged: work.tree !== action.tree }
+    const said = readRoundMessage(attempt, action, turn)
+    recorder.record({ type: 'round-ended', step, round, ...work, ...said, question: undefined })
     await runLoop(attempt)
   }
 

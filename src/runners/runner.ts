@@ -70,6 +70,8 @@ export interface Suite {
   runner?: Runner
   /** The folder, or `''` for the top of the repository. */
   dir: string
+  /** The project's own command that runs it, if it has one, and the folder to give that in. */
+  startedBy?: { command: string; dir: string }
   /** False when it is there only to run sealed test files, so that its other tests are not required. */
   required: boolean
   surface: Surface

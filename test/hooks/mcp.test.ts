@@ -34,6 +34,7 @@ test('an MCP client completes a chain, with one repair', async () => {
   expect((await call('submit')).error).toContain('next_request')
   expect(await call('next_request')).toMatchObject({ step: '1', round: 1, text: expect.stringContaining('Make a') })
   expect(JSON.stringify(await call('status'))).not.toContain('Make b')
+  expect(await call('submit', { summary: 'Which letter should it hold?' })).toMatchObject({ status: 'question' })
   repo.write({ a: 'wrong' })
   expect(await call('submit', { summary: 'Done.' })).toMatchObject({
     status: 'repair',

@@ -15,8 +15,8 @@ async function hooked(files = { 'CHAIN.md': plan(rows) }) {
   const repo = makeRepo(files)
   const installed = await repo.start(['hook', 'install', '--agent', 'claude'])
   const { command } = JSON.parse(repo.read('.claude/settings.local.json')).hooks.Stop[0].hooks[0]
-  const call = (hook_event_name, stop_hook_active = false) => {
-    const input = JSON.stringify({ cwd: repo.root, hook_event_name, stop_hook_active, last_assistant_message: 'Done.' })
+  const call = (hook_event_name, stop_hook_active = false, last_assistant_message = 'Done.') => {
+    const input = JSON.stringify({ cwd: repo.root, hook_event_name, stop_hook_active, last_assistant_message })
     return execa('sh', ['-c', `exec env ${command}`], {
       cwd: repo.home,
       env: { ...repo.env, TIEOFF_HOME: undefined },
@@ -31,8 +31,14 @@ async function hooked(files = { 'CHAIN.md': plan(rows) }) {
 test('a stop hook hands out each request, names failures for a repair, and lets the agent go at the end', async () => {
   const { repo, installed, stop } = await hooked()
   expect(installed.stdout).toContain('only tamper-evident')
-  expect(await stop('Stop')).toMatchObject({ decision: 'block', reason: expect.stringMatching(/Make a\n$/) })
+  const first = await stop('Stop', false, 'What shall I work on?')
+  expect(first).toMatchObject({ decision: 'block', reason: expect.stringMatching(/\n\nMake a\n\n---\n/) })
+  expect(first.reason).toContain('The person in this conversation will answer.')
+  expect(first.reason).not.toMatch(/nobody/i)
   repo.write({ a: 'wrong' })
+  expect(await stop('Stop', true, 'QUESTION: Which letter?')).toEqual({
+    systemMessage: expect.stringContaining('step 1 stays open'),
+  })
   expect(await stop('Stop', true)).toMatchObject({
     decision: 'block',
     reason: expect.stringMatching(/cat a[\s\S]*actual: wrong/),
@@ -61,7 +67,7 @@ test('a sub-agent that only read is let go, one that worked gets the verdict, an
   expect((await stop('SubagentStop')).reason).toContain('cat a')
   repo.write({ a: 'a' })
   expect(await stop('SubagentStop', true)).toEqual({ systemMessage: 'tieoff: step 1 is accepted (verified).' })
-  expect((await stop('Stop', true)).reason).toMatch(/Make b\n$/)
+  expect((await stop('Stop', true)).reason).toMatch(/\n\nMake b\n\n---\n/)
 })
 
 test('rounds are bounded: a failure halts everything and restores nothing, until a person resumes', async () => {

@@ -15,6 +15,8 @@ export interface AgentFailure {
 export interface RoundState {
   /** The model's last message. */
   claim: string
+  /** What it put to a tool for asking the user, until it goes on without an answer. */
+  asked?: string
   conversation?: string
   /** Whether the model has answered at all. */
   hasAnswered: boolean
@@ -93,7 +95,7 @@ export function buildReply(exit: Exit, state: RoundState, advice: CliAdvice): Ag
 }
 
 function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply {
-  const { claim, hasAnswered, hasFinished, failure, denied } = state
+  const { claim, hasAnswered, hasFinished, failure, denied, asked } = state
   const cause = failure ?? (hasAnswered || hasFinished ? undefined : state.retried)
   const known = cause && classifyFailure(cause, advice, claim)
   if (known) return known
@@ -102,7 +104,7 @@ function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply
     return errorReply(`${advice.title} was not allowed to ${denied}.`, fix)
   }
   if (hasAnswered || (exit.ended && !failure)) {
-    return { kind: 'ended', claim, ending: hasFinished && !failure ? 'finished' : 'crashed' }
+    return { kind: 'ended', claim, ending: hasFinished && !failure ? 'finished' : 'crashed', ...(asked && { asked }) }
   }
   const said = clipStart(plainText(cause?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
   const error = (what: string, fix: string) => errorReply(`${advice.title} ${what} (exit ${exit.code}): ${said}`, fix)

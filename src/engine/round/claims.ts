@@ -87,6 +87,7 @@ const badEndings: Partial<Record<EventOf<'round-ended'>['ending'], string>> = {
 export function whyUnfinished({ ending, claim }: EventOf<'round-ended'>): string | undefined {
   const advice = 'The work so far is in place. Finish the request, and say so.'
   if (badEndings[ending]) return `The round ${badEndings[ending]} before the work was finished. ${advice}`
-  const admission = findAdmission(claim)
+  // An agent may print its prompt, which quotes what was said in other steps.
+  const admission = findAdmission(claim.replace(/^>.*/gm, ''))
   return admission && `The round ended by saying: "${clip(oneLine(admission), 200)}" ${advice}`
 }

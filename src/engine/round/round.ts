@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ServiceInstance, variablePrefixOf } from '../../environment/index.js'
 import { startsUnrunnable } from '../../grading/index.js'
-import { type EventOf, GitWorkTree } from '../../store/index.js'
-import { CannotRunError, clipStart, Interrupted, plainText } from '../../support/index.js'
+import { GitWorkTree } from '../../store/index.js'
+import { CannotRunError, Interrupted } from '../../support/index.js'
 import { type Attempt, type AttemptWithAgent, plannedStep, workspaceHistory } from '../attempt.js'
 import { whileRepeatingProbe } from '../checks-before-work.js'
 import { saveWork } from '../commit-work.js'
@@ -10,14 +10,14 @@ import { findLooseEnds, storedLeftOutFiles } from '../loose-ends.js'
 import type { CallAction } from '../next.js'
 import { ensureUntampered } from '../recorder.js'
 import { withoutSealedPaths } from '../sealed-files.js'
-import { stateOfStep } from '../state.js'
+import { openRound, stateOfStep } from '../state.js'
+import { writeBrief, writeBriefUpdate } from './brief/brief.js'
 import { callAgent } from './call-agent.js'
-import { claimsDone } from './claims.js'
+import { type ClosingMessage, type EndedTurn, readClosingMessage } from './closing/closing-message.js'
 import { buildPrompt } from './prompt.js'
 
 const firstBackOffMs = 5000
 const longestBackOffMs = 15 * 60_000
-const longestClaim = 4000
 
 /** Prepares the workspace, calls the agent, and records what it left. */
 export async function runRound(attempt: AttemptWithAgent, action: CallAction): Promise<void> {
@@ -50,8 +50,18 @@ export async function runRound(attempt: AttemptWithAgent, action: CallAction): P
   const stepState = stateOfStep(recorder.state, step)
   const work = { base, tree, since: stepState.pendingRound?.since }
   const looseEnds = await findLooseEnds(store, stepState, work, whereToFindLeftOut(attempt))
-  const said = readClaim(attempt, reply.claim, cause ?? reply.ending)
-  recorder.record({ type: 'round-ended', step, base, tree, round, ...looseEnds, ...said, testRun, conversation, ref })
+  const said = readRoundMessage(attempt, action, {
+    message: reply.claim,
+    ending: cause ?? reply.ending,
+    asked: reply.asked,
+    hasChanged: tree !== (stepState.work?.tree ?? action.prepared),
+    mayHaveLogs: agent.isOpaque,
+  })
+  // Work with a question is not graded, so nothing else would save it.
+  const isUnfinished = said.question !== undefined && tree !== base
+  const unfinishedRef = isUnfinished ? await saveWork(attempt, step, base, tree, 'it waits for an answer') : undefined
+  const left = { base, tree, ...looseEnds, ref, unfinishedRef }
+  recorder.record({ type: 'round-ended', step, round, ...left, ...said, testRun, conversation })
 }
 
 /** A benchmark delivers no branch and is scored by its hidden tests alone, so it looks for no left-out files. */
@@ -89,10 +99,12 @@ function promptAgent(attempt: AttemptWithAgent, action: CallAction, conversation
 
 /** Records that a round begins, and returns its prompt. Only a `resumed` conversation may go without the request. */
 export function startRound(attempt: Attempt, action: CallAction, resumed?: boolean, notice = ''): string {
-  const { recorder, commits } = attempt
+  const { recorder } = attempt
   const { step, base, tree, round, roundContext } = action
   const knowsRequest = roundContext.knowsRequest && resumed === true
-  const promptContext = { ...roundContext, knowsRequest, hasPerson: commits !== undefined }
+  const writeBackground = knowsRequest ? writeBriefUpdate : writeBrief
+  const background = roundContext.hasPerson ? writeBackground(attempt, step) : undefined
+  const promptContext = { ...roundContext, knowsRequest, background }
   const { request } = plannedStep(attempt, step)
   const { text, feedback } = buildPrompt(request, step, promptContext, recorder.state.launch.policy.feedback)
   const prompt = notice ? `${text}\n${notice}\n` : text
@@ -100,10 +112,14 @@ export function startRound(attempt: Attempt, action: CallAction, resumed?: boole
   return prompt
 }
 
-/** An agent's last message as the journal keeps it, and whether that says that the work is done. */
-export function readClaim({ recorder }: Attempt, message: string, ending: EventOf<'round-ended'>['ending']) {
-  const claim = clipStart(recorder.journal.mask(plainText(message)), longestClaim)
-  return { claim, ending, claimedDone: (ending === 'finished' || ending === 'hung') && claimsDone(claim) }
+/** Reads the last message of a step's open round. */
+export function readRoundMessage(
+  { recorder: { state, journal } }: Attempt,
+  { step, roundContext }: CallAction,
+  turn: Omit<EndedTurn, 'prompt' | 'hasPerson'>,
+): ClosingMessage {
+  const prompt = openRound(state, step)?.prompt ?? ''
+  return readClosingMessage({ ...turn, prompt, hasPerson: roundContext.hasPerson }, journal.mask)
 }
 
 function rateLimitWait({ recorder }: Attempt, step: string, resetAt: Date | undefined): number {

@@ -87,6 +87,7 @@ async function findSuitesOfEntry(setting: SuiteSetting, project: ProjectFiles): 
   if (scripts.length > 0) suites[0]?.surface.mixed.push(frozenPackageJson(scripts))
   if (command !== undefined && driven.length === 0)
     suites.push(await createCommandSuite({ dir, command, report }, launches, project))
+  if (command !== undefined) for (const suite of suites) suite.startedBy = { command, dir }
   if (setting.command !== undefined || report !== undefined) return { suites, setups: started }
 
   const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))

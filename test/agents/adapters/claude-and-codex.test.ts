@@ -149,3 +149,20 @@ describe('codex', () => {
     expect(readFileSync(join(home, 'precious'), 'utf8')).toBe('kept')
   })
 })
+
+describe("Claude Code's tool for asking the user", () => {
+  const options = [{ label: 'Low', description: '1 comes first' }, { label: 'High' }]
+  const input = { questions: [{ question: 'Which is the most urgent?', options }] }
+  const content = [{ type: 'tool_use', id: 'asking', name: 'AskUserQuestion', input }]
+  const asking = JSON.stringify({ type: 'assistant', message: { content } })
+
+  test('gives the question with its options, if no work follows', async () => {
+    const { reply } = await replay(claude, 'work', { change: (lines) => lines.toSpliced(-1, 0, asking) })
+    expect(reply.asked).toBe('Which is the most urgent?\n- Low: 1 comes first\n- High')
+  })
+
+  test('gives nothing if the agent works on', async () => {
+    const { reply } = await replay(claude, 'work', { change: (lines) => lines.toSpliced(1, 0, asking) })
+    expect(reply).not.toHaveProperty('asked')
+  })
+})

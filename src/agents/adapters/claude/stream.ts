@@ -26,7 +26,18 @@ const models = z.record(
   }),
 )
 
-const toolInput = z.object({ command: text, file_path: text, notebook_path: text, run_in_background: flag })
+const question = z.object({
+  question: z.string(),
+  options: maybe(z.array(z.object({ label: z.string(), description: text }))),
+})
+
+const toolInput = z.object({
+  command: text,
+  file_path: text,
+  notebook_path: text,
+  run_in_background: flag,
+  questions: maybe(z.array(question)),
+})
 
 const block = z.object({
   type: z.string(),
@@ -99,6 +110,9 @@ export function createLineReader({ emit }: AgentCall, round: RoundRecorder): (li
       if (block.type === 'tool_use') tools.set(block.id, block)
       const command = commandOf(block)
       if (command) round.start(command)
+      // Nobody answers in print mode. An agent that works on has decided for itself.
+      if (command || fileOf(block)) state.asked = undefined
+      if (block.name === 'AskUserQuestion' && !parent) state.asked = questionsOf(block)
     }
   }
 
@@ -155,6 +169,14 @@ function commandOf(tool: ClaudeBlock | undefined): string | undefined {
 
 function fileOf(tool: ClaudeBlock | undefined): string | undefined {
   return editTools.includes(tool?.name ?? '') ? (tool?.input?.file_path ?? tool?.input?.notebook_path) : undefined
+}
+
+function questionsOf({ input }: ClaudeBlock): string | undefined {
+  const texts = input?.questions?.map(({ question, options = [] }) => {
+    const items = options.map(({ label, description }) => `- ${label}${description ? `: ${description}` : ''}`)
+    return [question, ...items].join('\n')
+  })
+  return texts?.join('\n\n')
 }
 
 function exitCodeOf({ is_error, content = '' }: ClaudeBlock, line: ClaudeLine): number | undefined {
