@@ -33,6 +33,7 @@ export { askAgent } from './round/ask-agent.js'
 export { conversationFolderName } from './round/call-agent.js'
 export { readRoundMessage, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
+export { type RoundReason, reasonForRound } from './round-reason.js'
 export { pendingStep } from './schedule.js'
 export { hashSealedFiles, type PlannedProject, withoutSealedPaths } from './sealed-files.js'
 export {
@@ -47,6 +48,7 @@ export {
   weakestIsolation,
 } from './state.js'
 export {
+  hasChangedNothing,
   isSentBack,
   newFailures,
   type Outcome,

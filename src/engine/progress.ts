@@ -5,6 +5,7 @@ import type { PlanProblem } from '../plan/index.js'
 import type { Seal } from '../sandbox/index.js'
 import { costOf, type PlannedAttempt, type RecordedEvent } from '../store/index.js'
 import { roundUsage } from './budget.js'
+import { type RoundReason, reasonForRound } from './round-reason.js'
 import type { PlannedProject } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
 import { type Status, stepStatuses } from './status.js'
@@ -61,6 +62,12 @@ interface StepProgress {
   isClaimedDone: boolean
   /** Given with a verdict, and when the step is kept. */
   status?: Status
+  /** Given with the status: the steps that wait for a person, and on whose work this one's was done. */
+  restsOn?: string[]
+  /** Set when the step is kept on a verdict from before the latest resume. */
+  isGradedEarlier?: boolean
+  /** Given as a round begins that is neither the first nor a repair. */
+  roundReason?: RoundReason
 }
 
 export interface ProgressOptions {
@@ -82,7 +89,7 @@ export function reportPreflight({ root, plan, copies }: PlannedProject, found: P
 export function recordedProgress(event: RecordedEvent, state: AttemptState): RecordedProgress {
   if (!('step' in event) || event.step === undefined) return { type: 'recorded', event }
   const { outline, limits, agent } = state.launch
-  const { work, rounds } = stateOfStep(state, event.step)
+  const { work, rounds, grading } = stateOfStep(state, event.step)
   const index = outline.steps.findIndex(({ id }) => id === event.step)
   const step: StepProgress = {
     position: index + 1,
@@ -91,7 +98,14 @@ export function recordedProgress(event: RecordedEvent, state: AttemptState): Rec
     isClaimedDone: work?.by === 'agent' && rounds.at(-1)?.claimedDone === true,
   }
   const progress: RecordedProgress = { type: 'recorded', event, step }
-  if (event.type === 'graded' || event.type === 'kept') step.status = stepStatuses(state)[index]?.status
+  const isKept = event.type === 'kept' || event.type === 'kept-provisionally'
+  if (isKept || event.type === 'graded') {
+    const standing = stepStatuses(state)[index]
+    step.status = standing?.status
+    step.restsOn = standing?.restsOn
+  }
+  if (isKept && grading && grading.sequence < state.launch.sequence) step.isGradedEarlier = true
+  if (event.type === 'round-started') step.roundReason = reasonForRound(work)
   if (event.type === 'used') progress.cost = costOf(event.usage, limits.prices)
   if (event.type === 'round-ended') {
     const { input, output, cost } = roundUsage(state, event.step, event.round)

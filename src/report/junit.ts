@@ -1,8 +1,10 @@
 import type { Status } from '../engine/index.js'
 import { type AttemptResult, listGroups } from '../measures/index.js'
-import type { Finding, Findings } from '../store/index.js'
+import { describeApproval, type Finding, type Findings } from '../store/index.js'
 import { clip, oneLine, plainText } from '../support/index.js'
 import { attemptOutcome, groupLabel } from './bench/format.js'
+import { statementsOf } from './model/decisions.js'
+import { distinctFailures } from './model/distinct-failures.js'
 import type { ReportModel, StepReport } from './model/report-model.js'
 import { failureName, statusWithReason } from './model/wording.js'
 
@@ -19,11 +21,11 @@ export interface JunitSuite {
   cases: JunitCase[]
 }
 
-/** Only accepted work passes. */
+/** Only work that this run accepted passes. */
 const results: Record<Status, JunitCase['result']> = {
   verified: 'passed',
   'no-regressions': 'passed',
-  merged: 'passed',
+  merged: 'skipped',
   provisional: 'skipped',
   failed: 'failure',
   error: 'error',
@@ -45,10 +47,15 @@ export function runSuites({ steps, summary }: ReportModel): JunitSuite[] {
   return [{ name: summary.title, cases: [...cases, ...stop] }]
 }
 
-function detailsOf({ status, failures, tasks, findings }: StepReport): string {
+function detailsOf(step: StepReport): string {
+  const { status, tasks, findings, question, needsApproval } = step
+  const failures = distinctFailures(step.failures)
   return [
     ...(status === 'failed' ? failures.map((failure) => `${failureName(failure)}\n${failure.message}`) : []),
+    ...(question === null ? [] : [`The agent asks: ${question}`]),
+    ...(needsApproval ? [describeApproval(needsApproval)] : []),
     ...(status === 'waiting' ? tasks : []),
+    ...statementsOf(step).map(({ label, text }) => `${label}: ${text}`),
     ...findings.map((finding) => `${finding.label}: ${finding.title}\n${evidenceOf(finding)}`),
   ].join('\n\n')
 }

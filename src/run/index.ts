@@ -13,6 +13,7 @@ export {
   findRun,
   intentPath,
   journalPath,
+  listRuns,
   openJournal,
   type Run,
   readRun,

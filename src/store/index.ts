@@ -60,8 +60,10 @@ export { Journal, readJournal, skippingEvents } from './journal/journal.js'
 export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './journal/usage.js'
 export {
   describeApproval,
+  type EditToApprove,
   type Failure,
   itemsToApprove,
+  nameOfEditKind,
   notRun,
   type PreStepResults,
   preStepResultsSchema,

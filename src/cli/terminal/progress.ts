@@ -1,7 +1,8 @@
 import type { Progress, ProgressOptions } from '../../engine/index.js'
 import { describeProblem } from '../../project/index.js'
 import { eventLines, preflightLines, preflightWarnings, sealText, styleFor } from '../../report/index.js'
-import { clip, formatDuration, oneLine, plainText } from '../../support/index.js'
+import { clip, plainText } from '../../support/index.js'
+import { LiveLine } from './live-line.js'
 
 const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 
@@ -41,18 +42,16 @@ export class ProgressView {
   readonly #isLive = Boolean(process.stderr.isTTY) && process.env.TERM !== 'dumb'
   readonly #timer = setInterval(() => this.#tick(), this.#isLive ? 100 : 1000).unref()
   readonly #warned = new Set<string>()
-  readonly #began = Date.now()
-  #place: string
-  #activity = 'reading the checkout'
+  readonly #line: LiveLine
   #lastLine = Date.now()
 
   constructor(private readonly quiet = false) {
-    this.#place = quiet ? 'Working' : 'Before the first step'
+    this.#line = new LiveLine(quiet ? 'Working' : 'Before the first step')
   }
 
   readonly onProgress = (progress: Progress): void => {
     const style = styleFor(process.stderr)
-    if (progress.type === 'doing') this.show(progress.place ?? this.#place, progress.activity)
+    if (progress.type === 'doing') this.#line.show(progress.activity, progress.place)
     else if (progress.type === 'note') this.print([plainText(progress.message)])
     else if (progress.type === 'warning') this.print([style.colors.yellow(`warning: ${plainText(progress.message)}`)])
     else if (this.quiet) return
@@ -64,12 +63,7 @@ export class ProgressView {
       const warnings = preflightWarnings(report).map((problem) => describeProblem(report.planPath, problem))
       this.print([...preflightLines(report), ...warnings.map(style.colors.yellow), ''])
     } else if (progress.type === 'recorded') {
-      const { event, step } = progress
-      if (event.type === 'round-started' || event.type === 'probed' || event.type === 'reapplied') {
-        const position = `${step?.position} of ${step?.total}`
-        this.#place = `Step ${event.step} (${position})${event.type === 'round-started' ? `, round ${event.round}` : ''}`
-      }
-      if (event.type === 'kept') this.#place = `After step ${event.step}`
+      this.#line.follow(progress)
       this.print(eventLines(progress, style))
     }
   }
@@ -82,8 +76,7 @@ export class ProgressView {
 
   /** Sets the live line, for work that is not a single run. */
   show(place: string, activity: string): void {
-    this.#place = place
-    this.#activity = activity
+    this.#line.show(activity, place)
   }
 
   print(lines: string[]): void {
@@ -98,10 +91,9 @@ export class ProgressView {
   }
 
   #tick(): void {
-    const elapsed = Date.now() - this.#began
-    const text = oneLine(`${this.#place} · ${formatDuration(Math.floor(elapsed / 1000) * 1000)} · ${this.#activity}`)
+    const { text } = this.#line
     const { colors, width } = styleFor(process.stderr)
-    const frame = frames[Math.floor(elapsed / 100) % frames.length]
+    const frame = frames[Math.floor(Date.now() / 100) % frames.length]
     // Wrapping is off while it is drawn, since wide characters could push the line onto a second row.
     if (this.#isLive)
       process.stderr.write(`${clearLine}\u001b[?7l${frame} ${colors.dim(clip(text, width - 3))}\u001b[?7h`)

@@ -41,13 +41,18 @@ export function buildTrajectory(source: TrajectorySource, step: string) {
     const tries = starts.filter((start) => start.round === round)
     const ended = eventsOfType(events, 'round-ended').findLast((end) => end.round === round)
     const { prompt = '', at, resumed } = tries[0] ?? {}
-    const extra = { round, resumed, starts: tries.length, ending: ended?.ending }
+    const extra = {
+      round,
+      resumed,
+      starts: tries.length,
+      ending: ended?.ending,
+      question: ended?.question,
+      assumptions: ended?.assumptions,
+    }
     const answers = buildAgentSteps(source.readTranscript(step, round), ended?.claim, usageOf(round), prices)
     return [{ source: 'user', timestamp: at, message: prompt, extra }, ...answers]
   })
   const total = metricsOf(usageOf(), prices)
-  const verdict = eventsOfType(events, 'graded').at(-1)?.verdict
-  const failures = verdict?.needsApproval?.failures ?? verdict?.failures
   return {
     schema_version: 'ATIF-v1.7',
     session_id: source.id,
@@ -66,8 +71,22 @@ export function buildTrajectory(source: TrajectorySource, step: string) {
       total_steps: steps.length,
       extra: total?.extra,
     },
-    extra: { ...source.about, step, failures, voided: eventsOfType(source.events, 'voided')[0]?.message },
+    extra: {
+      ...source.about,
+      step,
+      ...lastFailures(source, events),
+      voided: eventsOfType(source.events, 'voided')[0]?.message,
+    },
   }
+}
+
+/** What the step's last grading found. Nobody approves edits to tests in a benchmark, so there what fails without them has failed. */
+function lastFailures({ about }: TrajectorySource, events: RecordedEvent[]) {
+  const hasAsked = eventsOfType(events, 'round-ended').at(-1)?.question !== undefined
+  const verdict = hasAsked ? undefined : eventsOfType(events, 'graded').at(-1)?.verdict
+  const withoutEdits = verdict?.needsApproval?.failures
+  if (about) return { failures: withoutEdits ?? verdict?.failures }
+  return { failures: verdict?.failures, failures_without_edits: withoutEdits }
 }
 
 function buildAgentSteps(transcript: string | undefined, claim: string | undefined, usage: Usage, prices?: Prices) {

@@ -15,8 +15,8 @@ const mostTurns = 3
 const marks: Record<Status, string> = {
   verified: 'M-4 0l3 3l5-6',
   'no-regressions': 'M-4-2h8M-4 2h8',
-  merged: 'M-4-2h8M-4 2h8',
-  provisional: 'M-2-3.5v7M2-3.5v7',
+  merged: 'M-3-3l3 3l-3 3M1-3l3 3l-3 3',
+  provisional: 'M-4 1q2-4 4-1t4-1',
   failed: 'M-3-3l6 6M3-3l-6 6',
   error: 'M0-4v4M0 4v.1',
   waiting: 'M-2-3.5v7M2-3.5v7',
@@ -47,7 +47,7 @@ export function chain(model: ReportModel, evidence: TurnEvidence[]): Html {
 /** In a long run, neighbours to which nothing happened share a row. */
 function foldSteps(steps: StepReport[]): [StepReport, ...StepReport[]][] {
   const isPlain = ({ status, turns, findings }: StepReport) =>
-    ['verified', 'no-regressions', 'blocked', 'pending'].includes(status) &&
+    ['verified', 'no-regressions', 'merged', 'provisional', 'blocked', 'pending'].includes(status) &&
     turns.length <= (status === 'pending' ? 0 : 1) &&
     findings.every(({ weight }) => weight !== 'defect')
   return groupAdjacent(steps, (step) => (steps.length > mostRows && isPlain(step) ? statusWithReason(step) : step))
@@ -94,6 +94,7 @@ function said(turn: StepTurn, isLive: boolean): HtmlContent {
   if (turn.by !== 'agent')
     return aside(turn.by === 'person' ? 'A person edited the work' : 'The same work, graded again')
   if (!turn.round?.ended) return aside(isLive ? 'Working now' : 'The round has not ended')
+  if (turn.round.ended.question !== undefined) return aside('It asked a question')
   const [ending, gist] = [endingNames[turn.round.ended.ending], clip(claimGist(turn.round.ended), 110)]
   return html`${ending && aside(`(${ending}) `)}${gist ? html`<q>${gist}</q>` : aside('Nothing')}`
 }

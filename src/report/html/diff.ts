@@ -1,4 +1,4 @@
-import { count } from '../../support/index.js'
+import { clip, count } from '../../support/index.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import { type Html, html } from './markup.js'
 
@@ -27,6 +27,12 @@ export function diffView(diff: string, room: number): { size: Html; body: Html }
     size: html`${count(files.length, 'file')}, <span class="plus">+${total('+')}</span> <span class="minus">−${total('-')}</span>`,
     body: html`${body}${files.length > mostFiles && html`<p class="quiet">and ${count(files.length - mostFiles, 'more file')}</p>`}`,
   }
+}
+
+/** Some lines of a diff, under a heading. */
+export function changedLinesView(name: string, lines: string[], most: number): Html {
+  const shown = lines.slice(0, most).map((line) => clip(line, 2000))
+  return fileView({ name, lines }, shown)
 }
 
 function parseFileDiff(text: string): FileDiff {

@@ -11,10 +11,10 @@ const meanings: Record<CheckMark, string> = {
   failed: 'failed',
   mended: 'mended',
   flaky: 'excused as flaky',
-  edited: 'passes only as the agent edited it',
+  edited: 'changed by the agent',
   unrun: 'not run',
 }
-const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '!' }
+const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '±' }
 
 export function gridSection(model: ReportModel): HtmlContent {
   const { columns, rows } = buildGrid(model)
@@ -38,7 +38,8 @@ export function gridSection(model: ReportModel): HtmlContent {
   </table>`
   const lead = `Each column is one grading, in which the earlier checks run again.${columns.some(({ length }) => length > 1) ? ' ×5 stands for five in which everything passed. Scroll sideways for later steps.' : ''}`
   const body = html`<div class="card">${scroller('Checks against steps', table)}<p class="legend">${legend}</p></div>`
-  return section('grid', 'Where checks broke and were mended', lead, body)
+  const title = used.has('failed') ? 'Where checks broke and were mended' : 'The checks, step by step'
+  return section('grid', title, lead, body)
 }
 
 function roundLabel([turn, ...more]: StepTurn[]): HtmlContent {

@@ -27,10 +27,10 @@ export function code(raw: string): string {
   return `${ticks}${gap}${line.replaceAll('|', '\\|')}${gap}${ticks}`
 }
 
-export function fenced(raw: string): string {
+export function fenced(raw: string, language = 'text'): string {
   const body = plainText(raw).trimEnd()
   const fence = '`'.repeat(Math.max(3, longestTicks(body) + 1))
-  return `${fence}text\n${body}\n${fence}`
+  return `${fence}${language}\n${body}\n${fence}`
 }
 
 function tableRow(cells: string[]): string {

@@ -1,6 +1,7 @@
 import type { Status } from '../../engine/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
-import { cautions } from '../model/cautions.js'
+import { branchLines, cautions } from '../model/cautions.js'
+import { RunCommands } from '../model/commands.js'
 import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
 import { type ResultRowDetail, repairId, repairRequest, resultHeaders, resultRows } from '../model/result-rows.js'
 import {
@@ -12,6 +13,7 @@ import {
   sealMeanings,
   sourceNames,
 } from '../model/wording.js'
+import { decisionMarkdown } from './decisions.js'
 import { findingBlocks } from './findings.js'
 import { code, fits, prose, table, text, within } from './markup.js'
 
@@ -26,8 +28,8 @@ const headers = [
 const marks: Record<Status, string> = {
   verified: '✅',
   'no-regressions': '⚪',
-  merged: '⚪',
-  provisional: '✋',
+  merged: '➖',
+  provisional: '🟡',
   failed: '❌',
   error: '🛑',
   waiting: '✋',
@@ -46,27 +48,35 @@ const tight: Room = { cell: 60, failures: 1, message: 0 }
 const rooms = [roomy, { cell: 140, failures: 2, message: 80 }, tight]
 
 export function runMarkdown(model: ReportModel): string {
-  const lead = leadOf(model)
-  const findings = findingBlocks(allFindings(model))
+  const commands = new RunCommands(model.summary, true)
+  const lead = leadOf(model, commands)
+  // Nobody decides anything in an attempt of a benchmark.
+  const decisions = model.within ? [] : decisionMarkdown(model.summary, commands)
+  const sections = [...decisions, ...findingBlocks(allFindings(model))]
   const rows = (steps: StepReport[], room: Room) => steps.flatMap((step) => rowsOf(step, model, room))
   const tableOf = (steps: StepReport[], room: Room) => table(headers, rows(steps, room))
-  const hasRoom = (body: string) => fits([...lead, body].join('\n\n'))
+  // The table gives way to what waits for a person, but not to so much that it has no room left.
+  const reserved = clip(decisions.join('\n\n'), 10_000)
+  const hasRoom = (body: string) => fits([...lead, body, reserved].join('\n\n'))
   for (const room of rooms) {
     const whole = tableOf(model.steps, room)
-    if (hasRoom(whole)) return within([...lead, whole], findings, 'finding')
+    if (hasRoom(whole)) return within([...lead, whole], sections, 'section')
   }
   const some = mostImportantSteps(model.steps, (steps) => hasRoom(tableOf(steps, tight)))
   const note = `Left out for size: ${count(model.steps.length - some.length, 'step')}. The HTML report has them.`
-  return within([...lead, tableOf(some, tight), note], findings, 'finding')
+  return within([...lead, tableOf(some, tight), note], sections, 'section')
 }
 
-function leadOf(model: ReportModel): string[] {
+function leadOf(model: ReportModel, commands: RunCommands): string[] {
   const { summary, figures, steps } = model
   const sources = figures.sources.map(
     ({ source, checks }) =>
       `${sourceNames[source].replace(/^./, (first) => first.toLowerCase())}${checks > 0 ? ` (${checks})` : ''}`,
   )
   const { name, status } = outcomeLabel(summary)
+  const advice = steps.flatMap((step) =>
+    step.advice && !model.within ? `Step ${step.id}: ${commands.inMessage(step.advice)}` : [],
+  )
   const points = [
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesText(figures)}).`,
     `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}. Agent: ${agentLabel(model)}.`,
@@ -74,12 +84,14 @@ function leadOf(model: ReportModel): string[] {
     sources.length > 0 && `Checks: ${sources.join('; ')}.`,
     summary.uncommitted.length > 0 &&
       `The first commit holds edits that were uncommitted at the start: ${someOf(summary.uncommitted, 5)}.`,
-    ...cautions(steps),
+    ...(summary.pendingBranch ? branchLines(summary) : []),
+    ...cautions(steps, commands),
+    ...advice.slice(0, 3),
   ]
   return [
     `# ${prose(clip(summary.title, 200))}`,
     `${marks[status]} **${name}.** ${text(clip(runHeadline(model), 1000))}`,
-    summary.error ? `> ${prose(clip(summary.error, 1000))}` : '',
+    summary.error ? `> ${prose(clip(commands.inMessage(summary.error), 1000))}` : '',
     points.flatMap((point) => (point ? `- ${prose(clip(point, 600))}` : [])).join('\n'),
   ]
 }
@@ -111,8 +123,8 @@ function checksOf({ checks, tasks, proof }: StepReport, { cell }: Room): string 
 
 /** As many steps as fit, in the plan's order: first those that stopped, then those that were repaired. */
 function mostImportantSteps(steps: StepReport[], hasRoom: (steps: StepReport[]) => boolean): StepReport[] {
-  const rank = ({ status, rounds }: StepReport) =>
-    ['failed', 'waiting', 'error'].includes(status) ? 0 : rounds > 1 ? 1 : 2
+  const rank = ({ status, repairs }: StepReport) =>
+    ['failed', 'waiting', 'error'].includes(status) ? 0 : repairs > 0 ? 1 : 2
   let some = steps.toSorted((a, b) => rank(a) - rank(b))
   while (some.length > 0 && !hasRoom(some)) some = some.slice(0, Math.floor(some.length * 0.8))
   return some.sort((a, b) => a.index - b.index)

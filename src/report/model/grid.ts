@@ -45,7 +45,7 @@ function buildRows(histories: CheckHistory[]): GridRow[] {
   const [rest, quiet] = [alike.slice(mostTroubled).flat(), own.filter((history) => !isTroubled(history))]
   return [
     ...alike.slice(0, mostTroubled).map(alikeRow),
-    ...sharedRow(rest, `${count(rest.length, 'more check')} that failed`),
+    ...sharedRow(rest, `${count(rest.length, 'more check')} that failed or changed`),
     ...sharedRow(quiet, `${count(quiet.length, 'check')} that never failed`),
     ...suiteRow,
   ]

@@ -15,13 +15,13 @@ import {
 import { readJson } from '../../support/index.js'
 import { computeFigures, type RunFigures } from './figures.js'
 import { createReportMask } from './mask.js'
-import { type StepSummary, type Summary, summarize } from './summary.js'
+import type { StepSummary } from './step-summary.js'
+import { type Summary, summarize } from './summary.js'
 import { replayTurns, type StepTurn } from './turns.js'
 
 export interface StepReport extends StepSummary, Pick<OutlineStep, 'buildsOn' | 'foundation'> {
   /** Its position in the chain. */
   index: number
-  isApproved: boolean
   isVoid: boolean
   turns: StepTurn[]
 }
@@ -87,7 +87,6 @@ function buildStepReport(step: StepSummary, index: number, state: AttemptState, 
     index,
     buildsOn,
     foundation,
-    isApproved: state.steps.get(step.id)?.work?.approval !== undefined,
     isVoid: state.voided !== undefined,
     turns: turns.filter((turn) => turn.step === step.id),
   }

@@ -1,5 +1,6 @@
-import { suiteOwner } from '../../store/index.js'
+import { type Failure, suiteOwner } from '../../store/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
+import { distinctFailures } from './distinct-failures.js'
 import { groupAdjacent } from './group-adjacent.js'
 import type { ReportModel, StepReport } from './report-model.js'
 import { failuresOf, isFalseDone, type StepTurn } from './turns.js'
@@ -20,8 +21,8 @@ export interface ResultRowDetail {
 }
 
 export function resultRows(step: StepReport, model: ReportModel, detail: ResultRowDetail): ResultRow[] {
-  let rounds = 0
-  const groups = groupAdjacent(step.turns, ({ round }) => (round ? ++rounds : Math.max(rounds, 1)))
+  let row = 0
+  const groups = groupAdjacent(step.turns, (turn) => (beginsRepairRow(step, turn) ? ++row : row))
   const status = statusWithReason(step)
   if (groups.length === 0) return [{ earlier: '', result: [status] }]
   return groups.map((turns, index) => {
@@ -36,6 +37,13 @@ export function resultRows(step: StepReport, model: ReportModel, detail: ResultR
       result: isLast ? [status, ...lines] : [...lines, ...rejection],
     }
   })
+}
+
+/** A repair has a row of its own, and so has the round after a rejection. */
+function beginsRepairRow({ history }: StepReport, { round }: StepTurn): boolean {
+  if (!round || round.number === 1) return false
+  const isUnderWay = round.ended === undefined && round.reason === undefined
+  return isUnderWay || round.reason === 'rejection' || history[round.number - 1]?.isRepair === true
 }
 
 /** `2r`, then `2r2`. An id that ends in a letter needs a hyphen, to be read as a repair. */
@@ -74,7 +82,10 @@ function earlierChecksText(turn: StepTurn | undefined, { steps, summary }: Repor
   })
   const ids = ranges.length > 6 ? count(owners.size - Number(owners.has(suiteOwner)), 'step') : ranges.join(', ')
   const what = [ids, owners.has(suiteOwner) && 'suite'].filter(Boolean).join(', ')
-  const failed = (verdict.needsApproval ?? verdict).failures.filter(({ step }) => step !== turn.step).length
+  const countEarlier = (failures: Failure[]) =>
+    distinctFailures(failures).filter(({ step }) => step !== turn.step).length
+  const [failed, changed] = [countEarlier(verdict.failures), countEarlier(verdict.needsApproval?.failures ?? [])]
+  const edited = changed > 0 ? `, with ${changed} changed by the agent` : ''
   const flaky = verdict.flaky.length > 0 ? `, but for ${verdict.flaky.length} excused as flaky` : ''
-  return `${what}: ${failed > 0 ? `${failed} failed` : `passed${flaky}`}`
+  return `${what}: ${failed > 0 ? `${failed} failed` : `passed${edited}${flaky}`}`
 }

@@ -1,11 +1,23 @@
-import { type AttemptState, applyEvent, fold, newFailures, roundUsage, stateOfStep } from '../../engine/index.js'
+import {
+  type AttemptState,
+  applyEvent,
+  fold,
+  newFailures,
+  type RoundReason,
+  reasonForRound,
+  roundUsage,
+  stateOfStep,
+} from '../../engine/index.js'
 import type { EventOf, Failure, RecordedEvent, TreeId, Usage, Verdict } from '../../store/index.js'
 import { type ChecksRun, deferChecksRun } from './checks-run.js'
+import { distinctFailures } from './distinct-failures.js'
 
 export interface RoundReport {
   number: number
   prompt: string
   feedback: EventOf<'round-started'>['feedback']
+  /** Absent for the first round, and for a repair. */
+  reason?: RoundReason
   /** Why a person sent the work back. */
   rejection?: string
   /** Absent while the round is under way, or if it was cut short. */
@@ -58,18 +70,20 @@ export function replayTurns(events: readonly RecordedEvent[]): StepTurn[] {
   return turns
 }
 
+const decisions = ['approved', 'rejected', 'answered', 'resealed']
+
 /** The time that led up to an event, unless nothing was working then: between processes, or in a wait for a limit. */
 export function elapsedBefore(events: readonly RecordedEvent[], position: number): number {
   const [before, event] = [events[position - 1], events[position]]
   if (!before || !event) return 0
-  const isByHand = ['launched', 'approved', 'rejected', 'opened', 'resealed'].includes(event.type)
-  const isIdle = isByHand || ['finished', 'limited', 'approved', 'rejected', 'resealed'].includes(before.type)
+  const isByHand = [...decisions, 'launched', 'opened'].includes(event.type)
+  const isIdle = isByHand || [...decisions, 'finished', 'limited'].includes(before.type)
   return isIdle ? 0 : Math.max(Date.parse(event.at) - Date.parse(before.at), 0)
 }
 
 /** What the turn's own work is to blame for. */
 export function failuresOf({ graded }: StepTurn): Failure[] {
-  return newFailures(graded?.verdict)
+  return distinctFailures(newFailures(graded?.verdict))
 }
 
 export function isFalseDone(turn: StepTurn): boolean {
@@ -77,8 +91,9 @@ export function isFalseDone(turn: StepTurn): boolean {
 }
 
 function beginRound({ step, round, prompt, feedback }: EventOf<'round-started'>, state: AttemptState): RoundReport {
-  const rejection = stateOfStep(state, step).work?.rejectionReason
-  return { number: round, prompt, feedback, rejection, usage: {}, workedMs: 0 }
+  const { work } = stateOfStep(state, step)
+  const reason = reasonForRound(work)
+  return { number: round, prompt, feedback, reason, rejection: work?.rejectionReason, usage: {}, workedMs: 0 }
 }
 
 function workBefore({ step, base }: EventOf<'mended'>, state: AttemptState): TreeId {

@@ -1,18 +1,70 @@
-import { type AttemptState, stateOfStep } from '../../engine/index.js'
-import type { Failure } from '../../store/index.js'
+// A failure that a repair leaves exactly as it was hints that the plan is at fault, and not the work.
+
+import { type AttemptState, newFailures, stateOfStep } from '../../engine/index.js'
+import type { Failure, OutlineStep, Verdict } from '../../store/index.js'
+import { clip, codeSpan, oneLine } from '../../support/index.js'
+import { listIds } from '../../test-environment/index.js'
 import { withoutTimings } from '../../test-results/index.js'
+import { isNameOf } from './checks-run.js'
+import { gradingRepairedBy } from './round-summary.js'
+
+const regrading = '`tieoff resume` then grades the saved work again.'
+
+/** Which of a failed step's own checks may be wrong, and what to try. */
+export function judgeUnchangedFailures(
+  state: AttemptState,
+  step: OutlineStep,
+): { doubted?: Failure[]; advice?: string } {
+  const verdict = stateOfStep(state, step.id).gradings.at(-1)?.verdict
+  const unchanged = unchangedFailures(state, step.id)
+  const doubted = unchanged.filter((failure) => failure.step === step.id && isOfCheck(failure, step, verdict))
+  const [first] = doubted
+  if (!first) return { advice: unchanged.flatMap((failure) => adviseReplaces(state, step, failure) ?? [])[0] }
+  return { doubted, advice: `${failedAgain(first)}, so the check itself may be wrong. If so, mend it; ${regrading}` }
+}
 
 /** Times and addresses differ from one grading to the next, though the failure is the same. */
 const signatureOf = ({ test, message }: Failure) =>
   `${test}\n${withoutTimings(message).replace(/\b0x[\da-f]{6,}\b/gi, '')}`
 
-/** The failures that a repair left exactly as they were, which hints that the check may be wrong, and not the work. */
-export function unchangedFailures(state: AttemptState, step: string): Failure[] {
-  const { rounds, gradings } = stateOfStep(state, step)
-  const repair = rounds.length > 1 ? rounds.at(-1) : undefined
-  const before = gradings.findLast(({ sequence }) => repair && sequence < repair.sequence)
-  const after = gradings.at(-1)
+function unchangedFailures(state: AttemptState, id: string): Failure[] {
+  const step = stateOfStep(state, id)
+  const repair = step.rounds.at(-1)
+  // A repair that was cut short, or work that changes nothing at all, says nothing about the checks.
+  if (!repair || !['finished', 'hung'].includes(repair.ending) || repair.tree === repair.base) return []
+  const [before, after] = [gradingRepairedBy(step, repair), step.gradings.at(-1)]
   if (!before || !after || after === before) return []
   const old = new Set(before.verdict.failures.map(signatureOf))
-  return after.verdict.failures.filter((failure) => !failure.inherited && old.has(signatureOf(failure)))
+  return newFailures(after.verdict).filter((failure) => old.has(signatureOf(failure)))
+}
+
+/** Faults of the work, such as conflict markers or a leaked key, belong to a step too, and come from no check. */
+function isOfCheck(failure: Failure, { checks = [] }: OutlineStep, verdict: Verdict | undefined): boolean {
+  const isTestFile = Object.hasOwn(verdict?.tests ?? {}, failure.test)
+  return isTestFile || isTest(failure, verdict) || checks.some(({ name }) => isNameOf(failure.test, name))
+}
+
+function isTest({ test }: Failure, verdict: Verdict | undefined): boolean {
+  return listIds(verdict?.tests ?? {}).some(({ id }) => id === test)
+}
+
+/**
+ * `Replaces` retires only what a step that comes earlier in a plan's table checks. It cannot retire an `always` command,
+ * and a backlog has no such cell. The suite needs none, since the agent may change those tests.
+ */
+function adviseReplaces(state: AttemptState, step: OutlineStep, failure: Failure): string | undefined {
+  const { steps } = state.launch.outline
+  const owner = steps.slice(0, steps.indexOf(step)).find(({ id }) => id === failure.step)
+  const verdict = state.kept.find((kept) => kept.step === failure.step)?.verdict
+  if (!owner || state.started.detected || !isOfCheck(failure, owner, verdict)) return undefined
+  const cell = `under Replaces in the row of step ${step.id}`
+  // A command cannot be retired by its name, but only with the rest of its step's checks.
+  const retire = isTest(failure, verdict)
+    ? `that test of step ${owner.id}, write ${codeSpan(failure.test)} ${cell}`
+    : `the checks of step ${owner.id}, write ${codeSpan(owner.id)} ${cell}`
+  return `${failedAgain(failure)}. If the request outdates ${retire}; ${regrading}`
+}
+
+function failedAgain({ test }: Failure): string {
+  return `${clip(oneLine(test), 60)} failed the same way after the repair`
 }

@@ -1,8 +1,10 @@
 import { formatCost, type Status } from '../../engine/index.js'
-import { type EventOf, type Failure, suiteOwner } from '../../store/index.js'
+import { type EditToApprove, type EventOf, type Failure, suiteOwner } from '../../store/index.js'
 import { clip, count, oneLine, someOf } from '../../support/index.js'
 import type { CheckOrigin, RunFigures } from './figures.js'
 import type { ReportModel, StepReport } from './report-model.js'
+import { nameSteps } from './step-names.js'
+import type { StepSummary, WaitReason } from './step-summary.js'
 import type { Summary } from './summary.js'
 import { failuresOf, type StepTurn } from './turns.js'
 
@@ -57,16 +59,20 @@ export function runHeadline({ steps, summary }: ReportModel): string {
     return ids.length === 1 ? `Step ${oneLine(ids[0] ?? '')} ${one}.` : `${stepsNamed(ids)} ${many}.`
   }
   const verified = idsOf('verified').length
-  const all =
-    steps.length === 1 ? 'The one step is' : steps.length === 2 ? 'Both steps are' : `All ${steps.length} steps are`
+  // What an earlier run merged is none of this one's doing.
+  const own = steps.length - idsOf('merged').length
+  const all = own === 1 ? 'The one step is' : own === 2 ? 'Both steps are' : `All ${own} steps are`
+  const score = verified === steps.length ? `${all} verified.` : `${verified} of ${count(own, 'step')} verified.`
   return [
-    verified === steps.length ? `${all} verified.` : `${verified} of ${count(steps.length, 'step')} verified.`,
+    own > 0 ? score : [],
     some('failed', 'failed'),
     some('error', 'could not run'),
     some('waiting', 'waits for a person', 'wait for a person'),
+    some('provisional', 'rests on unapproved work', 'rest on unapproved work'),
     some('blocked', 'is blocked', 'are blocked'),
     some('pending', 'is not finished', 'are not finished'),
     some('no-regressions', 'broke nothing, but is unproven', 'broke nothing, but are unproven'),
+    some('merged', 'was merged before this run', 'were merged before this run'),
   ]
     .flat()
     .join(' ')
@@ -80,20 +86,45 @@ function stepsNamed(ids: string[]): string {
 
 /** Why a step has its status. */
 export function statusReason(step: StepReport): string {
-  const repairs = step.rounds > 1 ? `after ${count(step.rounds - 1, 'repair')}` : ''
+  const repairs = afterRepairs(step)
   const isMended = step.turns.some(({ by }) => by === 'person')
+  const isDecided = step.decision !== null || step.pendingCommit !== null
   const reasons: Record<Status, string> = {
-    verified: isMended ? 'after a person’s edits' : step.isApproved ? 'by a person' : repairs,
+    verified: isMended ? 'after a person’s edits' : step.decision === 'approved' ? 'by a person' : repairs,
     'no-regressions': 'but unproven',
     merged: 'before this run',
-    provisional: `until ${stepsNamed(step.restsOn)} is approved`,
+    provisional: `until ${nameSteps(step.restsOn)} ${step.restsOn.length === 1 ? 'is' : 'are'} approved`,
     failed: step.failures.every(({ inherited }) => inherited) ? 'by what earlier steps left' : repairs,
-    waiting: step.needsApproval ? 'for approval of its edits' : 'for a person',
+    waiting: waitText(step),
     error: '',
     blocked: `by step ${step.blockedBy}`,
-    pending: step.awaitsRegrading ? 'until it is graded again' : '',
+    pending: step.awaitsRegrading ? 'until it is graded again' : isDecided ? 'until the run is resumed' : '',
   }
   return reasons[step.status]
+}
+
+/** `after 2 repairs`, with `lead` before it, or nothing for a step that had none. */
+export function afterRepairs({ repairs }: StepSummary, lead = ''): string {
+  return repairs > 0 ? `${lead}after ${count(repairs, 'repair')}` : ''
+}
+
+/** Completes "waiting". */
+export function waitText({ waitsFor, needsApproval }: StepSummary): string {
+  const texts: Record<WaitReason, string> = {
+    answer: 'for an answer',
+    conflict: 'for a decision on a conflict',
+    rejection: 'though rejected: nothing changed',
+    edits: `for approval of its ${editsNoun(needsApproval?.changes ?? [])}`,
+    confirmation: 'for confirmation: no change',
+    review: 'for a person',
+  }
+  return texts[waitsFor ?? 'review']
+}
+
+export function editsNoun(changes: EditToApprove[]): string {
+  if (changes.length > 0 && changes.every(({ kind }) => kind === 'install')) return 'install script'
+  const isOfTests = changes.length > 0 && changes.every(({ kind }) => kind !== 'install' && kind !== 'other')
+  return isOfTests ? 'test changes' : 'edits'
 }
 
 export function statusName({ status, turns, isVoid }: StepReport): string {
@@ -107,9 +138,10 @@ export function statusWithReason(step: StepReport): string {
 
 /** What the checks found in one turn, in a few words. */
 export function turnResultText(turn: StepTurn): string {
-  if (!turn.graded) return 'Not graded yet'
+  if (!turn.graded) return turn.round?.ended?.question === undefined ? 'Not graded yet' : 'Asked a question'
   const failures = failuresOf(turn)
-  if (turn.graded.verdict.needsApproval) return 'Passes only with its edits to a test or tool'
+  const { needsApproval } = turn.graded.verdict
+  if (needsApproval) return `Passes with its ${editsNoun(needsApproval.changes ?? [])}`
   if (failures.length === 0) return turn.graded.verdict.failures.length > 0 ? 'No new failure' : 'Everything passed'
   const own = failures.filter(({ step }) => step === turn.step).length
   const broken = [...new Set(failures.flatMap(({ step }) => (step === turn.step ? [] : ownerName(step))))]

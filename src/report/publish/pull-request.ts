@@ -3,6 +3,7 @@ import { acceptedSteps } from '../../engine/index.js'
 import { askGit, git, resolveCommit } from '../../store/index.js'
 import { CannotRunError, clip, count, InputError, oneLine } from '../../support/index.js'
 import { runMarkdown } from '../markdown/run.js'
+import { RunCommands } from '../model/commands.js'
 import type { ReportModel } from '../model/report-model.js'
 import { GitHub, listRemoteBranches, push } from './remote.js'
 import { commitTests } from './sealed-tests.js'
@@ -71,10 +72,9 @@ export function ungradedNote(commits: number): string {
   return `The branch has ${count(commits, 'later commit')} that no check has seen. The report covers only the run's work.`
 }
 
-async function findAcceptedWork({
-  state,
-  isLive,
-}: ReportModel): Promise<{ local: string; tip: string; ungraded: number }> {
+async function findAcceptedWork(model: ReportModel): Promise<{ local: string; tip: string; ungraded: number }> {
+  const { state, isLive, summary } = model
+  const refuse = (message: string) => new InputError(new RunCommands(summary).inMessage(message))
   const { started, branch, voided } = state
   const kept = acceptedSteps(state)
   if (voided) throw new InputError(voided.message)
@@ -82,7 +82,7 @@ async function findAcceptedWork({
     throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there.`)
   if (isLive) throw new CannotRunError('This run is still going. Wait for it to end, or stop it with Ctrl-C.')
   if (!branch || kept.length === 0)
-    throw new InputError('This run has no accepted step, so there is nothing to push. `tieoff report` says why.')
+    throw refuse('This run has no accepted step, so there is nothing to push. `tieoff status` says why.')
   const tip = await resolveCommit(started.root, `refs/heads/${branch}`)
   const last = kept.at(-1)?.commit ?? ''
   // The report must not vouch for a branch that lacks the work, or that still holds work which was since rejected.
@@ -90,7 +90,7 @@ async function findAcceptedWork({
   const isOnBranch = (commit: string) => isAncestor(started.root, commit, tip ?? '')
   const [holdsLast, ...holdsTakenBack] = await Promise.all([last, ...takenBack].map(isOnBranch))
   if (!tip || !holdsLast || holdsTakenBack.includes(true))
-    throw new InputError(
+    throw refuse(
       `The branch ${branch} no longer holds just the accepted work. Run \`tieoff resume\` to bring it up to date.`,
     )
   const ungraded = Number(await git(['rev-list', '--count', `${last}..${tip}`], { cwd: started.root }))

@@ -76,7 +76,7 @@ function meaningOf({ chain, problems }: Plan) {
 }
 
 const passedCell =
-  /^(Verified( after \d+ repairs?| after a person.s edits| by a person)?|No regressions, but unproven)(<br>|$)/
+  /^(Verified( after \d+ repairs?| after a person.s edits| by a person)?|No regressions, but unproven|Provisional until .* approved)(<br>|$)/
 
 /** The plan's table while it is written in. Rows are added and removed last, so that lines keep their numbers. */
 class ResultWriter {

@@ -1,8 +1,9 @@
 import type { PreflightReport, SealReport } from '../../engine/index.js'
 import type { Preflight, StepPreview } from '../../grading/index.js'
 import { isExpectedToPassAtStart, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
-import { clip, oneLine, someOf } from '../../support/index.js'
+import { clip, clipMiddle, oneLine, someOf } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
+import { capitalize, nameSteps } from '../model/step-names.js'
 
 export function sealText({ isolation, sandbox, reason }: SealReport): string {
   if (isolation === 'enforced') return `enforced, by ${sandbox.name}`
@@ -14,7 +15,7 @@ export function preflightLines({ startResults, previews, sealed, copies }: Prefl
   const [passed, skipped] = [listIds(startResults.passed), listIds(startResults.skipped)]
   const red = listIds(startResults.failed).map(({ id }) => id)
   const broken = startResults.problems.map(
-    ({ file, message }) => `${file ?? 'the run'} (${clip(oneLine(message), 120)})`,
+    ({ file, message }) => `${file ?? 'the run'} (${oneLine(clipMiddle(oneLine(message), 360))})`,
   )
   const notRequired = [...red, ...broken]
   const suite = `${startResults.suites.join(', ')}: ${passed.length} passing, ${red.length} failing, ${skipped.length} skipped`
@@ -23,8 +24,18 @@ export function preflightLines({ startResults, previews, sealed, copies }: Prefl
     ...(copies.length > 0 ? [`Copied in, and never committed: ${someOf(copies, 6)}`] : []),
     `Suite: ${startResults.suites.length > 0 ? suite : 'none, so only the plan’s own checks guard against regressions'}`,
     ...(notRequired.length > 0 ? [`Already red, and so not required: ${someOf(notRequired, 10)}`] : []),
-    ...previews.map((preview) => `Step ${preview.step.id}: ${previewText(preview)}`),
+    ...previewLines(previews),
   ]
+}
+
+/** Steps that have no check share one line, since a backlog may have dozens. */
+function previewLines(previews: StepPreview[]): string[] {
+  const lineOf = (preview: StepPreview) => `Step ${preview.step.id}: ${previewText(preview)}`
+  const steps = previews.map(({ step }) => step)
+  const unchecked = steps.filter(({ checks }) => checks.length === 0)
+  if (unchecked.length <= 1) return previews.map(lineOf)
+  const shared = `${capitalize(nameSteps(unchecked, steps))} have no check of their own, so they can only show no regressions`
+  return [...previews.filter(({ step }) => step.checks.length > 0).map(lineOf), shared]
 }
 
 function previewText({ step, failing, passing }: StepPreview): string {
@@ -46,7 +57,7 @@ export function preflightWarnings({ startResults, always, previews }: Preflight)
   return [
     ...(startResults.whyDead && listIds(startResults.passed).length === 0 ? [warning(dead)] : []),
     ...always.map(({ test, message }) =>
-      warning(`\`${test}\` fails already, so step 1 will have to mend it: ${clip(oneLine(message), 200)}`),
+      warning(`\`${test}\` fails already, so the first step will have to mend it: ${clip(oneLine(message), 200)}`),
     ),
     ...previews.flatMap(({ step, failing, warnings }) => {
       const isExpected = step.checks.every(isExpectedToPassAtStart) || waitsForPerson(step)

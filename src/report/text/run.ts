@@ -2,10 +2,11 @@ import { count, formatDuration } from '../../support/index.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
 import { agentLabel, ratesText, runHeadline, sourceNames } from '../model/wording.js'
 import { findingLines } from './findings.js'
+import { stepTable } from './step-table.js'
 import type { TextStyle } from './style.js'
-import { stepTable, summaryText } from './summary.js'
+import { summaryText } from './summary.js'
 
-/** The closing summary, and after it what would not fit that one screen. */
+/** The closing summary, and after it the figures and the findings. */
 export function runText(model: ReportModel, style: TextStyle): string {
   const { figures } = model
   const caught = [
@@ -19,7 +20,7 @@ export function runText(model: ReportModel, style: TextStyle): string {
   // Nobody resumes or merges an attempt of a benchmark.
   const overview = model.within
     ? [`${agentLabel(model)}: ${runHeadline(model)}`, ...stepTable(model.steps, style)].join('\n')
-    : summaryText(model.summary, style)
+    : summaryText(model.summary, style, true)
   const blocks = [overview, caught.join('\n'), findingLines(allFindings(model), style).join('\n')]
   return blocks.filter(Boolean).join('\n\n')
 }

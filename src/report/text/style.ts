@@ -2,12 +2,15 @@ import picocolors from 'picocolors'
 import type { Status } from '../../engine/index.js'
 import type { Failure } from '../../store/index.js'
 import { clip, oneLine, plainText } from '../../support/index.js'
+import { distinctFailures } from '../model/distinct-failures.js'
 import { ownerName } from '../model/wording.js'
 
 /** How text for one stream is laid out. */
 export interface TextStyle {
   colors: ReturnType<typeof picocolors.createColors>
   width: number
+  /** Whether long sentences are broken at `width`, as they are on a terminal. */
+  wraps?: boolean
 }
 
 /** For text that goes into a file. */
@@ -16,14 +19,14 @@ export const plainStyle: TextStyle = { colors: picocolors.createColors(false), w
 export function styleFor(stream: NodeJS.WriteStream): TextStyle {
   const { NO_COLOR, TERM } = process.env
   const colors = picocolors.createColors(Boolean(stream.isTTY) && !NO_COLOR && TERM !== 'dumb')
-  return { colors, width: Math.max(stream.columns || 120, 40) }
+  return { colors, width: Math.max(stream.columns || 120, 40), wraps: Boolean(stream.isTTY) }
 }
 
 const marks: Record<Status, [string, 'green' | 'cyan' | 'red' | 'yellow' | 'dim']> = {
   verified: ['✔', 'green'],
   'no-regressions': ['○', 'cyan'],
-  merged: ['○', 'cyan'],
-  provisional: ['?', 'yellow'],
+  merged: ['=', 'dim'],
+  provisional: ['~', 'yellow'],
   failed: ['✘', 'red'],
   error: ['!', 'red'],
   waiting: ['?', 'yellow'],
@@ -40,8 +43,9 @@ export function paint(status: Status, text: string, { colors }: TextStyle): stri
 }
 
 /** The first few failures, each with the start of its message. */
-export function failureLines(failures: Failure[], style: TextStyle, most: number, messageLines: number): string[] {
+export function failureLines(all: Failure[], style: TextStyle, most: number, messageLines: number): string[] {
   const { colors, width } = style
+  const failures = distinctFailures(all)
   const lines = failures.slice(0, most).flatMap((failure) => {
     const message = plainText(failure.message)
       .split('\n')

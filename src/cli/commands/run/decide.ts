@@ -1,7 +1,7 @@
 import { stateOfStep } from '../../../engine/index.js'
-import { summarizeMasked } from '../../../report/index.js'
-import { answerStep, approveSteps, findRun, openStep, rejectStep } from '../../../run/index.js'
-import { InputError } from '../../../support/index.js'
+import { RunCommands, summarizeMasked } from '../../../report/index.js'
+import { answerStep, approveSteps, findRun, openStep, type Run, rejectStep } from '../../../run/index.js'
+import { InputError, plainText } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
 import { withQuietProgress } from '../../terminal/progress.js'
 
@@ -20,27 +20,35 @@ export async function approve(steps: string[], options: Options & { all?: boolea
       ? 'Run `tieoff resume` to put the work on the branch and go on.'
       : 'Nothing was approved, since no step waits for just that.',
   ]
-  printResult(options, summarizeMasked(run), () => lines.join('\n'))
+  printDecision(options, run, lines.join('\n'))
 }
 
 export async function answer(step: string, options: Options & { text: string }): Promise<void> {
   const run = await answerStep(await findRun(process.cwd(), options.run), step, options.text)
   const text = `Step ${step} is answered. Run \`tieoff resume\` to give the agent your answer.`
-  printResult(options, summarizeMasked(run), () => text)
+  printDecision(options, run, text)
 }
 
 export async function reject(step: string, options: Options & { reason: string }): Promise<void> {
   const run = await rejectStep(await findRun(process.cwd(), options.run), step, options.reason)
   const text = `Step ${step} is rejected. Run \`tieoff resume\` to give the agent your reason.`
-  printResult(options, summarizeMasked(run), () => text)
+  printDecision(options, run, text)
+}
+
+/** If the run was named, so is it in the commands that the message suggests. */
+function printDecision(options: Options, run: Run, message: string): void {
+  const summary = summarizeMasked(run)
+  const commands = new RunCommands(summary, options.run !== undefined)
+  printResult(options, summary, () => plainText(commands.inMessage(message)))
 }
 
 export async function open(step: string, options: Options): Promise<void> {
   const folder = await findRun(process.cwd(), options.run)
   const path = await withQuietProgress((progress) => openStep(folder, step, progress))
+  const resume = options.run === undefined ? 'tieoff resume' : `tieoff resume ${options.run}`
   // Only the path goes to stdout, for `cd "$(tieoff open 2)"`.
   process.stderr.write(
-    `Step ${step}'s work is in the folder below, as uncommitted changes. \`tieoff resume\` grades any edits that you make there.\n`,
+    `Step ${step}'s work is in the folder below, as uncommitted changes. \`${resume}\` grades any edits that you make there.\n`,
   )
   printResult(options, { path }, () => path)
 }

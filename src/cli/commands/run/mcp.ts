@@ -14,12 +14,13 @@ export async function mcp(plan: string | undefined, version: string): Promise<vo
 /** The agent reads this, so it leaves out later requests and what a person is asked to check. */
 function summarizeForAgent(run: Run): object {
   const { run: id, outcome, error, isolation, branch, steps } = summarizeMasked(run)
-  const listed = steps.map(({ id, status, rounds, claim, failures }) => ({
+  const listed = steps.map(({ id, status, rounds, claim, failures, needsApproval }) => ({
     id,
     status,
     rounds,
     claim,
-    failures: failures.slice(0, 30),
+    // What fails only without the agent's edits to tests is nothing for it to mend.
+    failures: needsApproval ? [] : failures.slice(0, 30),
   }))
   return { run: id, outcome, error, isolation, branch, steps: listed }
 }

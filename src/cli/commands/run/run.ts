@@ -17,18 +17,19 @@ export async function run(path: string | undefined, options: RunOptions, agentAr
 
 export async function resume(id: string | undefined, options: RunOptions, agentArgs: string[]): Promise<number> {
   const folder = await findRun(process.cwd(), id)
-  return runUnattended(options, (progress) => resumeRun(folder, flagsOf(options, agentArgs), progress))
+  const goOn = (progress: ProgressOptions) => resumeRun(folder, flagsOf(options, agentArgs), progress)
+  return runUnattended({ ...options, namesRun: id !== undefined }, goOn)
 }
 
 /** Keeps the machine awake and shows progress during a run, then prints its summary and runs the `on-finish` command. */
 export async function runUnattended(
-  options: OutputOptions,
+  options: OutputOptions & { namesRun?: boolean },
   run: (progress: ProgressOptions) => Promise<EndedRun>,
 ): Promise<number> {
   const release = keepAwake()
   const ended = await withProgress(run).finally(release)
   const summary = summarizeMasked(ended)
-  printResult(options, summary, () => `\n${summaryText(summary, styleFor(process.stdout))}`)
+  printResult(options, summary, () => `\n${summaryText(summary, styleFor(process.stdout), options.namesRun)}`)
   if (ended.onFinish) await notify(ended.onFinish, ended.state.started.root, summary)
   return exitCodes[summary.outcome]
 }
@@ -51,13 +52,16 @@ function keepAwake(): () => void {
 }
 
 async function notify(command: string, cwd: string, summary: Summary): Promise<void> {
-  const accepted = summary.steps.filter(({ commit }) => commit !== null).length
+  const steps = summary.steps.filter(({ status }) => status !== 'merged')
+  const accepted = steps.filter(({ commit }) => commit !== null).length
+  const waiting = steps.filter(({ status }) => status === 'waiting').length
+  const needs = waiting > 0 ? `, ${waiting} waiting for you` : ''
   const env = {
     ...(process.env as Record<string, string>),
     TIEOFF_RUN: summary.run,
     TIEOFF_OUTCOME: summary.outcome,
     TIEOFF_BRANCH: summary.branch ?? '',
-    TIEOFF_SUMMARY: `${summary.title}: ${summary.outcome}, ${accepted} of ${summary.steps.length} steps accepted`,
+    TIEOFF_SUMMARY: `${summary.title}: ${summary.outcome}, ${accepted} of ${steps.length} steps accepted${needs}`,
   }
   const input = JSON.stringify(summary)
   const exit = await runProcess({ argv: ['/bin/sh', '-c', command], cwd, env, input, timeoutMs: 60_000 })

@@ -4,6 +4,6 @@ import { exitCodes, type OutputOptions, printResult } from '../../terminal/outpu
 
 export async function status(id: string | undefined, options: OutputOptions): Promise<number> {
   const summary = summarizeMasked(readRun(await findRun(process.cwd(), id)))
-  printResult(options, summary, () => summaryText(summary, styleFor(process.stdout)))
+  printResult(options, summary, () => summaryText(summary, styleFor(process.stdout), id !== undefined))
   return exitCodes[summary.outcome]
 }

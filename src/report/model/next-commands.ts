@@ -1,0 +1,64 @@
+import type { RunCommands, SuggestedCommand } from './commands.js'
+import { nameSteps } from './step-names.js'
+import type { StepSummary } from './step-summary.js'
+import type { Summary } from './summary.js'
+
+/** No command can act on a run that a process is working on, or that is void. */
+export function mayDecide({ running, voided }: Summary): boolean {
+  return !running && !voided
+}
+
+/** Whether the run goes on only when the agent in the user's own session stops or submits. */
+export function isAgentsTurn({ attended, outcome, steps }: Summary): boolean {
+  return attended && outcome === 'waiting' && steps.every(({ status }) => status !== 'waiting')
+}
+
+/** The shortest way to finish, in the order in which to type it. */
+export function commandsToFinish(summary: Summary, commands: RunCommands): SuggestedCommand[] {
+  if (!mayDecide(summary)) return []
+  const { steps, outcome } = summary
+  const answers = steps
+    .filter(({ waitsFor }) => waitsFor === 'answer')
+    .map(({ id }) => ({ command: commands.forStep('answer', id), note: '' }))
+  const mayResume = outcome !== 'passed' && !isAgentsTurn(summary)
+  const resume = mayResume ? [{ command: commands.forRun('resume'), note: resumeNote(summary) }] : []
+  return [...answers, ...approvals(summary, commands), ...resume, ...taking(summary, commands)]
+}
+
+function approvals({ steps }: Summary, commands: RunCommands): SuggestedCommand[] {
+  const byName = ({ id }: StepSummary, note: string) => ({ command: commands.forStep('approve', id), note })
+  const waitingFor = (...reasons: StepSummary['waitsFor'][]) =>
+    steps.filter(({ waitsFor }) => reasons.includes(waitsFor))
+  const plain = waitingFor('edits', 'confirmation', 'review')
+  const all = { command: commands.forRun('approve --all'), note: nameSteps(plain, steps) }
+  return [
+    ...(plain.length > 1 ? [all] : plain.map((step) => byName(step, 'if you agree'))),
+    // `--all` passes over these.
+    ...waitingFor('conflict').map((step) => byName(step, 'to keep its side of the conflict')),
+    ...waitingFor('rejection').map((step) => byName(step, 'if you take your rejection back')),
+  ]
+}
+
+function resumeNote({ attended, outcome, steps }: Summary): string {
+  if (attended) return 'grade the checkout as it now stands'
+  const hasMoreToDo = outcome === 'error' || steps.some(({ status }) => status === 'waiting' || status === 'pending')
+  return hasMoreToDo ? 'go on from here' : 'once you have mended or rejected what failed'
+}
+
+function taking({ take, attended, steps }: Summary, commands: RunCommands): SuggestedCommand[] {
+  const willHaveWork = steps.some(({ status, decision }) => status === 'waiting' || decision === 'approved')
+  if (attended || (take.length === 0 && !willHaveWork)) return []
+  return [{ command: commands.forRun('take'), note: 'bring the accepted work onto your branch' }]
+}
+
+/** What else a person can do with a step that waits, shown once for the first of them. */
+export function commandsToLookCloser(summary: Summary, commands: RunCommands): SuggestedCommand[] {
+  const step = summary.steps.find(({ waitsFor }) => waitsFor && waitsFor !== 'answer' && waitsFor !== 'confirmation')
+  if (!step || !mayDecide(summary)) return []
+  const open = { command: commands.forStep('open', step.id), note: 'try it, or edit it' }
+  return [
+    { command: commands.forStep('diff', step.id), note: 'its whole change' },
+    ...(summary.attended ? [] : [open]),
+    { command: commands.forStep('reject', step.id), note: 'send it back' },
+  ]
+}
