@@ -81,8 +81,14 @@ export function openedProgress({ plan }: PlannedProject, { isolation, reason, sa
   return { type: 'opened', planPath: plan.path, problems: plan.problems, seal }
 }
 
-export function reportPreflight({ root, plan, copies }: PlannedProject, found: Preflight): PreflightReport {
-  return { ...found, planPath: plan.path, sealed: [relative(root, plan.path), ...plan.sealed], copies }
+/** The checks of the `merged` steps pass already, as they should, so the report leaves those steps out. */
+export function reportPreflight(
+  { root, plan, copies }: PlannedProject,
+  found: Preflight,
+  merged: string[] = [],
+): PreflightReport {
+  const previews = found.previews.filter(({ step }) => !merged.includes(step.id))
+  return { ...found, previews, planPath: plan.path, sealed: [relative(root, plan.path), ...plan.sealed], copies }
 }
 
 /** `state` must include the event. */

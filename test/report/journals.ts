@@ -22,7 +22,10 @@ export const journalText = (events) =>
   [{ type: 'journal', format: 1 }, ...events].map((line) => `${JSON.stringify(line)}\n`).join('')
 
 /** Writes a journal by hand, a minute an event. Step N has the one test `tN`, and the suite the one test `old`. */
-export function script(steps, { policy = policies.gated, root = '/nowhere' } = {}) {
+export function script(
+  steps,
+  { policy = policies.gated, root = '/nowhere', hasPerson = undefined, detected = undefined } = {},
+) {
   const [started, launched] = longRun(1)
   const { tree } = started.start
   const events = []
@@ -36,7 +39,7 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
     const checks = [{ kind: 'tests', name: `t${step.id}`, source: 'person' }]
     return { tasks: [], prepares: false, checks, keys: { request: hashOf(step.request), checks: '' }, ...step }
   })
-  const launch = { ...launched, policy, outline: { title: 'Work', steps: outlined, settingsKey: '' } }
+  const launch = { ...launched, policy, hasPerson, outline: { title: 'Work', steps: outlined, settingsKey: '' } }
   const work = (step) => ({ step, base: tree, tree })
   const writer = {
     add,
@@ -52,7 +55,7 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
         feedback: round > 1 ? 'named' : 'none',
       })
     },
-    end(step, claim = 'Done.') {
+    end(step, claim = 'Done.', more = {}) {
       const { round } = events.findLast(({ type }) => type === 'round-started')
       return add({
         type: 'round-ended',
@@ -61,21 +64,22 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
         claim,
         claimedDone: claim.startsWith('Done'),
         ending: 'finished',
+        ...more,
       })
     },
     /** A failure is `[owner, test, message]`. */
-    grade(step, failing = [], more = {}) {
+    grade(step, failing = [], more = {}, { base = tree, tree: graded = tree } = {}) {
       const failures = failing.map(([owner, test, message = 'wrong']) => ({ step: owner, test, message }))
       const state = fold(events)
       const outline = state.launch.outline.steps.find(({ id }) => id === step)
       const key = verdictKey(
         state,
         outline,
-        tree,
+        base,
         state.kept.map((kept) => kept.step),
       )
       const verdict = { ...emptyVerdict(), failures, proof: [`t${step}`], tests: { '': [`t${step}`] }, ...more }
-      return add({ type: 'graded', ...work(step), key, verdict })
+      return add({ type: 'graded', step, base, tree: graded, key, verdict })
     },
     round: (step, failing, claim) => writer.start(step).end(step, claim).grade(step, failing),
     keep: (step) => add({ type: 'kept', step, tree }),
@@ -84,7 +88,7 @@ export function script(steps, { policy = policies.gated, root = '/nowhere' } = {
     finish: () => add({ type: 'finished' }).reportModel(),
   }
   const survey = { suites: [], passed: { '': ['old'] }, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 1 }
-  return add({ ...started, root })
+  return add({ ...started, root, detected })
     .relaunch()
     .add({ type: 'surveyed', key: '', survey })
 }

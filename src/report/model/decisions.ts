@@ -118,7 +118,12 @@ function commandsFor({ id, status, waitsFor }: StepSummary, { attended }: Summar
     note,
   })
   const open = (note: string) => (attended ? [] : [suggest('open', note)])
-  if (status === 'failed') return [...open('mend it by hand'), suggest('reject', 'or let the agent try again')]
+  if (status === 'failed')
+    return [
+      suggest('diff', 'see its work'),
+      ...open('mend it by hand'),
+      suggest('reject', 'or let the agent try again'),
+    ]
   if (waitsFor === 'answer') return [suggest('answer', '')]
   if (waitsFor === 'confirmation')
     return [suggest('approve', 'confirm that'), suggest('reject', 'if there is work to do')]

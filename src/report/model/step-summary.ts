@@ -96,6 +96,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
   const edits = awaitsApproval ? unapprovedEdits(stepState) : null
   const history = rounds.map((ended) => summarizeRound(folder, state, ended))
   const kept = state.kept.find((entry) => entry.step === step.id)
+  const { notes = [] } = (status === 'merged' ? kept?.verdict : verdict) ?? {}
   const { doubted = [], advice = null } = status === 'failed' ? judgeUnchangedFailures(state, step) : {}
   return {
     id: step.id,
@@ -123,7 +124,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
     proof: verdict?.proof ?? [],
     editedTests: verdict?.editedTests ?? [],
     flaky: verdict?.flaky ?? [],
-    notes: [...(verdict?.notes ?? []), ...displacedFileNotes(stepState)],
+    notes: [...notes, ...displacedFileNotes(stepState)],
     commit: (!kept?.isProvisional && kept?.commit) || null,
     pendingCommit: (kept?.isProvisional && kept.commit) || null,
     refs: [...new Set(stepState.refs.toReversed())].reverse(),

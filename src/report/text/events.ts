@@ -5,7 +5,7 @@ import { distinctFailures } from '../model/distinct-failures.js'
 import { nameSteps } from '../model/step-names.js'
 import { claimGist, editsNoun } from '../model/wording.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
-import { labelledLines } from './wrap.js'
+import { labelledLines, wholeLines } from './wrap.js'
 
 const endings: Record<string, string> = {
   'timed-out': 'The round reached its time limit, and was ended.',
@@ -43,6 +43,7 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
     case 'mended':
       return [`Step ${event.step}: taking your edits from its opened checkout`]
     case 'reapplied': {
+      if (event.tree === event.base && event.conflicts.length === 0) return []
       const conflicts = event.conflicts.length > 0 ? `, with conflicts in ${event.conflicts.join(', ')}` : ''
       return [line(`Step ${event.step}: reapplied to the latest work that has passed${conflicts}`)]
     }
@@ -59,7 +60,10 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
       return [statusLine('provisional', line(text), style)]
     }
     case 'skipped':
-      return [statusLine('merged', `Step ${event.step}: merged before this run`, style)]
+      return [
+        statusLine('merged', `Step ${event.step}: merged before this run`, style),
+        ...event.verdict.notes.flatMap((note) => wholeLines(note, '  ', style)),
+      ]
     default:
       return []
   }

@@ -14,15 +14,15 @@ import { labelledLines, wholeLines } from './wrap.js'
 
 /** The closing summary: a line a step, what needs a person, and the way to finish. With `namesRun`, every command names the run. */
 export function summaryText(summary: Summary, style: TextStyle, namesRun = false): string {
-  const { steps, error, secretFiles, uncommitted, take } = summary
+  const { steps, error, secretFiles } = summary
   const commands = new RunCommands(summary, namesRun)
   const paragraphs = (texts: string[]) => texts.flatMap((text) => wholeLines(text, '', style))
   const worthKnowing = [
     ...cautions(steps, commands).map((line) => clip(line, Math.max(2 * style.width, 300))),
     ...(secretFiles.length > 0 ? [`Your secret files, which are never committed: ${someOf(secretFiles, 6)}`] : []),
   ]
-  const holdsEdits = take.length > 0 && uncommitted.length > 0
-  const standing = [tally(summary), ...branchLines(summary), ...(holdsEdits ? [uncommittedNote] : [])]
+  const isAllMerged = steps.every(({ status }) => status === 'merged')
+  const standing = isAllMerged ? [nothingToDo] : [tally(summary), ...branchLines(summary)]
   const blocks = [
     [heading(summary, style), ...stepTable(steps, style)],
     ...decisionBlocks(listDecisions(summary, commands), commands, style),
@@ -37,7 +37,7 @@ export function summaryText(summary: Summary, style: TextStyle, namesRun = false
     .join('\n\n')
 }
 
-const uncommittedNote = 'The first commit of the branch holds your uncommitted edits.'
+const nothingToDo = 'Every step was merged before this run, so there was nothing to do.'
 
 function statementLines(step: StepSummary, style: TextStyle): string[] {
   return statementsOf(step).flatMap(({ label, text }) =>

@@ -62,7 +62,7 @@ test('a broken run’s page tells what happened, works by keyboard, and keeps te
     expect.stringContaining('Done. =cmd|'),
   ])
   expect(await page.innerText('.need.failed')).toMatch(
-    /blocks step 3.*two is 2.*0 !== 2.*the check itself may be wrong/s,
+    /blocks step 3.*two is 2.*0 !== 2.*outdates that test of step 1.*under Replaces/s,
   )
   // Step 5 retired the suite's one test.
   expect(
@@ -147,7 +147,8 @@ test('the command takes its format from --out, and refuses what would lose a fil
   expect(written).toMatchObject({ exitCode: 0, path: out, outcome: 'failed', figures: { falseDones: 2, defects: 2 } })
   expect(written.steps[1]).toMatchObject({
     checks: [{ name: 'test/three.test.js', source: 'person' }],
-    doubted: [{ step: '1' }],
+    doubted: [],
+    advice: expect.stringContaining('write `test/two.test.js > two is 2` under Replaces'),
   })
   expect(await repo.tieoff('results', out)).toMatchObject({ passed: 3, failed: 1, skipped: 2, problems: [] })
   const { stdout } = await repo.start(['report'])
