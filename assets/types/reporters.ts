@@ -30,6 +30,8 @@ export interface AssertionFailure extends Error {
   expected?: unknown
   actual?: unknown
   generatedMessage?: boolean
+  /** Added by assert-values.cjs. */
+  comparedValues?: string
   cause?: Partial<Error>
 }
 
@@ -75,6 +77,7 @@ export interface NodeTestResult {
 export interface ProcessExit {
   code: number | null
   signal: string | null
+  stdout: string
   stderr: string
 }
 
@@ -107,6 +110,7 @@ export type VitestFiles = Awaited<ReturnType<TestProject['globTestFiles']>> & { 
 /** An error as Vitest passes it on, from a test or from Vite. */
 export type VitestError = NonNullable<NonNullable<RunnerTask['result']>['errors']>[number] & {
   VITEST_TEST_PATH?: string
+  comparedValues?: string
   id?: string
   loc?: { file?: string }
 }

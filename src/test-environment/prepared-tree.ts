@@ -17,7 +17,8 @@ import {
   type StartResults,
   takeFrom,
 } from '../store/index.js'
-import { CannotRunError, clipStart, formatDuration, makeParents, plainText, removePath } from '../support/index.js'
+import { CannotRunError, formatDuration, makeParents, plainText, removePath } from '../support/index.js'
+import { relevantOutput } from '../test-results/index.js'
 import { removePlantedSettings, watchAbove } from './planted-settings.js'
 import { commandSandboxSpec, commandVariables, findTestPaths, serviceSandboxSpec } from './sandbox-specs.js'
 import type { TestEnvironment } from './test-environment.js'
@@ -133,11 +134,11 @@ export class PreparedTree {
     }
   }
 
-  /** Says how a command that did not succeed ended, with the end of its output. */
+  /** Says how a command that did not succeed ended, with what matters of its output. */
   describeExit(exit: Exit): string {
     const ending = exit.ended ? `did not finish within ${formatDuration(this.limitMs)}` : `exited with ${exit.code}`
     const output = plainText(outputOf(exit)).replaceAll(`${this.#installation.folder}/`, '')
-    return `${ending}\n${clipStart(output, 2000)}`.trim()
+    return `${ending}\n${relevantOutput(output)}`.trim()
   }
 
   get #isCheckedOut(): boolean {

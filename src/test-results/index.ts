@@ -1,7 +1,14 @@
 export { type GoTest, readGoPackages } from './formats/go-json.js'
 export { readCase } from './formats/junit.js'
 export { childrenNamed, readXml, type XmlElement } from './formats/xml.js'
-export { withoutStackTrace, withoutTimings } from './messages/without-stack-trace.js'
+export { kindOfOutputLine } from './messages/output-lines.js'
+export { failureGist, relevantOutput, withCapturedOutput } from './messages/relevant-output.js'
+export {
+  capturedOutputHeading,
+  outputWithoutStackTraces,
+  withoutStackTrace,
+  withoutTimings,
+} from './messages/without-stack-trace.js'
 export { readReport } from './read-report.js'
 export {
   joinReports,

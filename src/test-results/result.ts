@@ -15,7 +15,10 @@ export interface TestResult {
 export interface ReportProblem {
   /** The test file that it concerns, if it concerns only one. */
   file?: string
+  /** Tells whether this is a problem that the start tree had, so its wording must not change. */
   message: string
+  /** What to show in its place, where `message` has only the end of a long output. */
+  details?: string
 }
 
 export interface Report {

@@ -17,7 +17,8 @@ exports.explain = function explain(thrown, depth = 0) {
   const lines = [`${name}: ${message}`]
   const isComplete =
     error.generatedMessage && message === error.message.trim() && !/Lines skipped|\.\.\.$/.test(message)
-  if (!isComplete && (expected !== undefined || actual !== undefined))
+  if (error.comparedValues) lines.push(error.comparedValues)
+  else if (!isComplete && (expected !== undefined || actual !== undefined))
     lines.push(`expected: ${show(expected)}`, `actual: ${show(actual)}`)
   // Only the trace says which file has the syntax error.
   const [, place] = /^(?:file:\/\/)?(\/.*):\d+\n/.exec(String(error.stack)) ?? []

@@ -24,15 +24,26 @@ module.exports = class Reporter {
    * @param {TestResult} result
    * @param {AggregatedResult} totals
    */
-  onTestResult({ path: file }, { testResults, testExecError, failureMessage }, totals) {
+  onTestResult({ path: file }, { testResults, testExecError, failureMessage, console: logs = [] }, totals) {
     // So that the exit code is about the real tests.
     if (testResults.some(({ title, status }) => title === job.canary && status === 'failed')) totals.numFailedTests--
     const error = testExecError && explain(testExecError, failureMessage)
+    // Nothing tells which test printed what, so the file's output goes with its first failure.
+    const first = testResults.find(({ title, status }) => status === 'failed' && title !== job.canary)
+    const output = logs.map(({ message }) => message).join('\n')
     for (const test of testResults) {
       // With results beside it, the error is that of an `afterAll` hook or one that no test caught.
       const outcome = error && test.status === 'passed' ? 'failed' : outcomeOf(test)
       const message = outcome === 'failed' ? test.failureMessages.join('\n\n') || error : undefined
-      record({ type: 'test', file, titles: [...test.ancestorTitles, test.title], outcome, message })
+      const titles = [...test.ancestorTitles, test.title]
+      record({
+        type: 'test',
+        file,
+        titles,
+        outcome,
+        message,
+        ...(test === first && { output: output.slice(-100_000) }),
+      })
     }
     if (error) record({ type: 'problem', file, message: error })
     record({ type: 'finish', file })

@@ -17,6 +17,7 @@ const { loadFilesAsync, run } = Mocha.prototype
 const fileOf = new Map()
 let hasLoaded = false
 record({ type: 'planted' })
+require('./assert-values.cjs').watchAssertions()
 
 // Mocha exits with 1, before it loads anything, when it finds no file.
 const { error: printError } = console
@@ -112,12 +113,25 @@ function addCanary(root) {
   fileOf.set(test, /** @type {string} */ (fileOf.get(last)))
 }
 
+// Taken now, since tests may replace them.
+const writers = [process.stdout, process.stderr].map((stream) => stream.write.bind(stream))
+
+/**
+ * Mocha captures nothing, so this tells apart what each test prints. See src/runners/common/marked-output.ts.
+ * @param {'+' | number} key
+ */
+function markOutput(key) {
+  for (const write of writers) write(`\x1etieoff:${key}\x1f`)
+}
+
 /** @typedef {{ outcome: Outcome, message?: string }} Result */
 
 /** @param {Runner} runner */
 function Reporter(runner) {
   /** @type {Map<Test, Result>} */
   const results = new Map()
+  /** @type {Map<Test, number>} */
+  const failed = new Map()
   /** @param {Test} test */
   const original = (test) => test.retriedTest?.() ?? test
   /** @type {(task: Test | Suite) => string[]} */
@@ -143,7 +157,13 @@ function Reporter(runner) {
       const absent = isLeftOut
         ? { outcome: 'skipped' }
         : { outcome: 'failed', message: 'The run ended before this test finished.' }
-      record({ type: 'test', file, titles: titlesOf(test), ...(results.get(test) ?? absent) })
+      record({
+        type: 'test',
+        file,
+        titles: titlesOf(test),
+        outputKey: failed.get(test),
+        ...(results.get(test) ?? absent),
+      })
     }
   }
   let ended = false
@@ -154,7 +174,10 @@ function Reporter(runner) {
   )
 
   runner.on('suite', (suite) => enter(fileOf.get(/** @type {Test} */ (testsIn(suite)[0]))))
-  runner.on('test', (test) => enter(fileOf.get(original(test))))
+  runner.on('test', (test) => {
+    enter(fileOf.get(original(test)))
+    markOutput('+')
+  })
   // @ts-expect-error: `currentRetry` is protected
   runner.on('pass', (test) => set(test, test.currentRetry() > 0 ? 'flaky' : 'passed'))
   runner.on('pending', (test) => set(test, 'skipped'))
@@ -163,7 +186,12 @@ function Reporter(runner) {
     // So that the exit code is about the real tests.
     if (isCanary) runner.failures--
     if (isCanary && error.uncaught) record({ type: 'problem', message: `Unhandled error: ${explain(error)}` })
-    if (task.type === 'test' && fileOf.has(original(task))) return set(task, 'failed', explain(error))
+    if (task.type === 'test' && fileOf.has(original(task))) {
+      const key = failed.get(original(task)) ?? failed.size
+      failed.set(original(task), key)
+      markOutput(key)
+      return set(task, 'failed', explain(error))
+    }
     const message = `${(task.originalTitle ?? task.title).replace(/ (for|in) ".*/, '')}: ${explain(error)}`
     const under = task.type === 'hook' && task.parent ? testsIn(task.parent).filter((test) => !test.isPending()) : []
     const isAfterAll = task.title.startsWith('"after all"')

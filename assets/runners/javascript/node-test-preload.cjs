@@ -38,6 +38,7 @@ function watch() {
   const entry = pathToFileURL(file).href
   skipOwnHooksForCanary([file, entry])
   require('./canary.cjs').watchTestFunctions(require('node:test'))
+  require('./assert-values.cjs').watchAssertions()
   // Processes that the tests fork inherit these options, but not the channel.
   process.execArgv.splice(0, 2)
   process.on('uncaughtExceptionMonitor', (error) => send({ type: 'uncaught', message: explain(error) }))

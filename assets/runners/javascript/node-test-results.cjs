@@ -15,7 +15,10 @@ exports.recordFile = (file, log, exit) => {
   /** @param {Result} result */
   const hasFailed = ({ outcome, titles }) => outcome === 'failed' && titles.at(-1) !== job.canary
   const ending = explainBadExit(events, exit, tests.some(hasFailed) || problems.length > 0)
-  for (const test of tests) record({ type: 'test', file, ...test })
+  // Nothing tells which test printed what, so the file's output goes with its first failure.
+  const first = tests.find(hasFailed)
+  const output = `${exit.stdout.trimEnd()}\n${exit.stderr}`
+  for (const test of tests) record({ type: 'test', file, ...test, ...(test === first && { output }) })
   for (const message of problems) record({ type: 'problem', file, message })
   if (ending) record({ type: 'problem', file, ...ending })
 }

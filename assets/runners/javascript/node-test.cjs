@@ -49,20 +49,22 @@ function runFile(file, index) {
   const own = [`--require=${join(__dirname, 'node-test-preload.cjs')}`, `--test-reporter=${reporter}`]
   const child = spawn(process.execPath, [...own, ...job.options, file], {
     env,
-    stdio: ['ignore', 'ignore', 'pipe', channel],
+    stdio: ['ignore', 'pipe', 'pipe', channel],
   })
   closeSync(channel)
   record({ type: 'start', file })
   if (job.plants) record({ type: 'planted', file })
-  let stderr = ''
-  child.stderr?.setEncoding('utf8').on('data', (text) => {
-    stderr = (stderr + text).slice(-20_000)
-  })
+  const printed = { stdout: '', stderr: '' }
+  for (const name of /** @type {const} */ (['stdout', 'stderr'])) {
+    child[name]?.setEncoding('utf8').on('data', (text) => {
+      printed[name] = (printed[name] + text).slice(-20_000)
+    })
+    // A process that the test left behind can hold the pipe open.
+    child.on('exit', () => setTimeout(() => child[name]?.destroy(), 500).unref())
+  }
   return new Promise((done) => {
-    // A process that the test left behind can hold stderr open.
-    child.on('exit', () => setTimeout(() => child.stderr?.destroy(), 500).unref())
     child.on('close', (code, signal) => {
-      recordFile(file, readFileSync(log, 'utf8'), { code, signal, stderr })
+      recordFile(file, readFileSync(log, 'utf8'), { code, signal, ...printed })
       record({ type: 'finish', file })
       done()
     })

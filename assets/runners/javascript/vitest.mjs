@@ -8,6 +8,12 @@ const require = createRequire(import.meta.url)
 /** @type {typeof import('./record.cjs')} */
 const { job, record } = require('./record.cjs')
 
+/**
+ * The end of what each test has printed, by its task's id.
+ * @type {Map<string, string>}
+ */
+const printed = new Map()
+
 export default class Reporter {
   /** @type {Set<string>} */
   planned = new Set()
@@ -41,6 +47,11 @@ export default class Reporter {
       // A worker that dies can take Vitest with it.
       else if (!this.finished) this.recordFiles(vitest.state.getFiles())
     })
+  }
+
+  /** @param {{ taskId?: string, content: string }} log */
+  onUserConsoleLog({ taskId = '', content }) {
+    printed.set(taskId, `${printed.get(taskId) ?? ''}${content}`.slice(-100_000))
   }
 
   /**
@@ -165,7 +176,8 @@ function recordTask(task, file, titles, inherited) {
   }
   const { state, retryCount = 0 } = task.result ?? {}
   const test = /** @type {const} */ ({ type: 'test', file, titles })
-  if (state === 'fail') record({ ...test, outcome: 'failed', message: explainAll(errors) })
+  if (state === 'fail')
+    record({ ...test, outcome: 'failed', message: explainAll(errors), output: printed.get(task.id) })
   else if (inherited.length > 0) record({ ...test, outcome: 'failed', message: explainAll(inherited) })
   else if (state === 'pass' && !task.fails) record({ ...test, outcome: retryCount > 0 ? 'flaky' : 'passed' })
   else if (isFinal(state) || isFinal(task.mode)) record({ ...test, outcome: 'skipped' })
@@ -183,7 +195,7 @@ function explain(error) {
   const name = /^RollupError/.test(String(error.stack)) ? 'SyntaxError' : (error.name ?? 'Error')
   const { expected, actual, diff, cause } = error
   const message = error.message.replace(/(The expression evaluated to a falsy value):[\s\S]*/, '$1.')
-  const values = diff || (expected !== actual && `expected: ${expected}\nactual: ${actual}`)
+  const values = error.comparedValues || diff || (expected !== actual && `expected: ${expected}\nactual: ${actual}`)
   const place = error.id ?? error.loc?.file
   return [`${name}: ${message}`, values, place && `in ${place}`, cause?.message && `caused by ${cause.message}`]
     .filter(Boolean)

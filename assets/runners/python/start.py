@@ -23,6 +23,7 @@ def main():
     import os
 
     from tieoff_imports import ImportGuard
+    from tieoff_operands import keep_operands_in_test_code
     from tieoff_report import Reporter
 
     with open(sys.argv[1], encoding="utf-8") as file:
@@ -38,6 +39,7 @@ def main():
     reporter = Reporter(job)
     imports.remove_bytecode()
     imports.start()
+    keep_operands_in_test_code(reporter.root)
     runner = importlib.import_module("tieoff_" + job["runner"])
     # The runner's own objects live until the end, and scanning them in every collection slows a short run down.
     if hasattr(gc, "freeze"):

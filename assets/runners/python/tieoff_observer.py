@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 import unittest
 
 from tieoff_loader import flatten
@@ -60,7 +61,11 @@ class Observer:
 
         def both(*args: object) -> object:
             observe(*args)
-            return original(*args)
+            returned = original(*args)
+            # What the runner prints as a test starts or fails is no output of the test.
+            if name == "startTest" or (name == "addSubTest" and args[-1]):
+                self.reporter.mark_output("+")
+            return returned
 
         setattr(result, name, both)
 
@@ -76,6 +81,8 @@ class Observer:
         tests = self.tests_covered_by(test)
         for each in tests:
             self.reporter.emit("result", test=id(each), outcome=outcome, message=message)
+        if outcome == "failed" and len(tests) == 1:
+            self.reporter.mark_output(id(tests[0]))
         if not tests:
             self.reporter.problem(None, "%s: %s" % (test.id(), message))
 
@@ -86,14 +93,18 @@ class Observer:
         self.record(test, "passed")
 
     def addError(self, test: TestCase, error: OptExcInfo) -> None:
-        self.record(test, "failed", self.reporter.describe(error[1]))
+        # The failure of a fixture that has no tests is a problem, which must read the same each time.
+        describe = self.reporter.describe_failure if self.tests_covered_by(test) else self.reporter.describe
+        self.record(test, "failed", describe(error[1]))
 
     addFailure = addError
 
     def addSubTest(self, test: TestCase, subtest: TestCase, error: OptExcInfo | None) -> None:
         if error is not None:
             parameters = subtest._subDescription()  # pyright: ignore[reportAttributeAccessIssue]
-            self.record(test, "failed", "%s %s" % (parameters, self.reporter.describe(error[1])))
+            # Older versions report a subtest only once the test has ended, when its variables have moved on.
+            describe = self.reporter.describe_failure if sys.version_info >= (3, 11) else self.reporter.describe
+            self.record(test, "failed", "%s %s" % (parameters, describe(error[1])))
 
     def addSkip(self, test: TestCase, reason: object) -> None:
         self.record(test, "skipped", str(reason))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import os
 import pdb  # noqa: F401 (pytest imports it late, when a file of the project could shadow it)
@@ -15,6 +16,7 @@ import _pytest.runner
 import pytest
 from tieoff_canary import Canary
 from tieoff_imports import is_inside
+from tieoff_operands import OperandKeeper
 from tieoff_pytest_hooks import Collection, Results, TimeLimit, describe_load_error
 
 TYPE_CHECKING = False
@@ -47,6 +49,7 @@ FORCED_OPTIONS = {
 
 def run(job: PytestJob, reporter: Reporter, imports: ImportGuard) -> bool:
     trust_installed_plugins(job, imports)
+    keep_operands_of_assert_methods()
     has_config_option = any(arg.startswith(("-c", "--config-file")) for arg in job["args"])
     if not has_config_option:
         ignore_settings_above(reporter.root)
@@ -88,6 +91,18 @@ def trust_installed_plugins(job: PytestJob, imports: ImportGuard) -> None:
     find = hook._find_spec
     find_installed_first = staticmethod(lambda name, path=None: imports.find_spec(name, path) or find(name, path))
     hook._find_spec = find_installed_first  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def keep_operands_of_assert_methods() -> None:
+    """pytest compiles test files itself, and explains their `assert` statements but not `self.assertTrue(a == b)`."""
+    rewrite = _pytest.assertion.rewrite.rewrite_asserts
+
+    def rewrite_both(module: ast.Module, *args: Any, **options: Any) -> None:
+        if any(b"self.assert" in source for source in args if isinstance(source, bytes)):
+            ast.fix_missing_locations(OperandKeeper(skips_asserts=True).visit(module))
+        rewrite(module, *args, **options)
+
+    _pytest.assertion.rewrite.rewrite_asserts = rewrite_both
 
 
 def ignore_settings_above(root: str) -> None:

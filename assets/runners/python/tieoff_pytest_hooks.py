@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     Collected = pytest.Item | pytest.Collector
 
+LONGEST_OUTPUT = 100_000
+
 
 def describe_load_error(reporter: Reporter, error: BaseException) -> str:
     if isinstance(error, ConftestImportFailure):
@@ -154,6 +156,7 @@ class Results:
         self.failures: list[str] = []
         self.skips: list[str] = []
         self.passed = False
+        self.output = ""
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> HookWrapper[object]:
@@ -171,7 +174,8 @@ class Results:
             result, messages = "flaky" if self.retried else "passed", []
         else:
             result, messages = "failed", ["The test was not called."]
-        self.reporter.emit("result", test=id(item), outcome=result, message="\n".join(dict.fromkeys(messages)))
+        message = "\n".join(dict.fromkeys(messages))
+        self.reporter.emit("result", test=id(item), outcome=result, message=message, output=self.output)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self) -> HookWrapper[None]:
@@ -188,12 +192,15 @@ class Results:
         # The exception decides, even where something has turned the report into a pass.
         if call.excinfo is not None and not report.skipped:
             unknown_fixture = getattr(report.longrepr, "errorstring", "").partition("\n")[0]
-            self.failures.append(unknown_fixture or self.reporter.describe(call.excinfo.value))
+            self.failures.append(unknown_fixture or self.reporter.describe_failure(call.excinfo.value))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.outcome == "rerun":
             self.retried = True
         elif report.failed:
+            # What fixtures printed matters only if they are what failed.
+            captured = [text for title, text in report.sections if title.endswith(" " + str(report.when))]
+            self.output = self.output or "\n".join(text.strip()[-LONGEST_OUTPUT:] for text in captured)
             crash = getattr(report.longrepr, "reprcrash", None)
             if not self.failures:
                 self.failures.append(crash.message if crash else str(report.longrepr))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import doctest
 import functools
 import os
 import re
+import sys
 import unittest
 
 # Bound now, because tests mock such things.
@@ -13,6 +15,7 @@ from json import dumps
 from os import getpid, write
 
 from tieoff_imports import is_inside, is_package_path
+from tieoff_values import describe_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +38,15 @@ class Reporter:
         # A child that a test forked may run on into the runner.
         if getpid() == self.pid:
             write(self.file, (dumps(dict(fields, event=event)) + "\n").encode("ascii"))
+
+    def mark_output(self, key: object) -> None:
+        """Tells apart what each test prints, where nothing captures it. See src/runners/common/marked-output.ts."""
+        for number, stream in ((1, sys.__stdout__), (2, sys.__stderr__)):
+            # A test may have closed it.
+            with contextlib.suppress(OSError, ValueError):
+                if stream:
+                    stream.flush()
+                write(number, ("\x1etieoff:%s\x1f" % key).encode("ascii"))
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         path = str(path)
@@ -66,6 +78,11 @@ class Reporter:
             return None
         file = self.relative(code.co_filename)
         return None if is_package_path(file) or TEST_CODE.search(file) else file
+
+    def describe_failure(self, error: BaseException | None) -> str:
+        """Why a test failed, with the values that an assertion's own message leaves out."""
+        message = self.describe(error)
+        return "\n".join([message] + (describe_values(error, message, self.root) if error else []))
 
     def describe(self, error: BaseException | None) -> str:
         """An exception in words, with no trace and no source."""

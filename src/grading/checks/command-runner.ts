@@ -4,6 +4,7 @@ import type { Check } from '../../plan/index.js'
 import type { ExecContext, Suite } from '../../runners/index.js'
 import { assetPath, CannotRunError, clip, fillFolder, plainText } from '../../support/index.js'
 import { idSet, isOldProblem, type PreparedTree } from '../../test-environment/index.js'
+import { reportedFailuresOf, withReportedFailures } from '../failures/command-report.js'
 import type { CheckRunner } from './check-runner.js'
 
 type CommandCheck = Extract<Check, { kind: 'command' }>
@@ -13,7 +14,7 @@ const testFilter =
   /\s(-[ktgf]|-m(?! (pytest|unittest))|--f?grep|--test-name-pattern|--testNamePattern|--deselect|-run)\b|::/
 
 export const commandRunner: CheckRunner<CommandCheck> = {
-  async run({ command, prints }, { execContext, tree }) {
+  async run({ command, prints }, { execContext, tree, phase }) {
     const { settings, suitesByCommand, installations } = tree.environment
     const { sealed } = tree.options
     // An `always` command has no sealed files, and is only asked to exit with 0.
@@ -32,7 +33,12 @@ export const commandRunner: CheckRunner<CommandCheck> = {
       )
     }
     const expected = prints === undefined ? '' : `expected: ${prints}\nactual: `
-    if (exit.code !== 0) return { failure: expected + tree.describeExit(exit) }
+    if (exit.code !== 0) {
+      // Before the work a check is meant to fail, and nobody is told how.
+      const needsReport = distrustsExitCode && !exit.ended && (phase === 'own' || phase === 'later')
+      const reported = needsReport ? await reportedFailuresOf(tree, command, execContext) : []
+      return { failure: expected + withReportedFailures(tree.describeExit(exit), reported) }
+    }
     if (prints === undefined) return { failure: await findReportedFailure(command, suites, execContext, tree) }
     const printed = plainText(exit.stdout).trim()
     return printed === prints.trim() ? {} : { failure: expected + (clip(printed, 1500) || '(nothing)') }

@@ -1,9 +1,10 @@
-import { type Suite, type SuitePart, splitIntoSuites, traceCommand } from '../../runners/index.js'
+import { type Suite, type SuitePart, traceCommand } from '../../runners/index.js'
 import { type Failure, type Files, type StartResults, suiteOwner, takeFrom } from '../../store/index.js'
 import { formatDuration } from '../../support/index.js'
 import { brokenFilesOf, idSet, type PreparedTree, requiredSuites, viewTree } from '../../test-environment/index.js'
 import { hasFailed, runChecks } from '../checks/run-checks.js'
 import type { Grading, GradingContext, TestedContext } from '../context.js'
+import { reportedFailuresOf, withReportedFailures } from '../failures/command-report.js'
 import { buildFailures, suiteFailure } from '../failures/report-failures.js'
 import { type AlwaysTrees, composeTrees, prepareForAlways } from '../trees/grading-trees.js'
 
@@ -29,29 +30,21 @@ export async function runAlways(context: GradingContext, trees: AlwaysTrees, opt
     const failed = cases.find(hasFailed)
     if (!failed) continue
     const command = commands[index] ?? ''
-    const isOld = failingAtStart && (await failsOnlyOldTests(prepared, command, failingAtStart))
-    const message = isOld
-      ? await findHiddenFailure(context, { ...trees, asLeft: afterBuild ?? trees.asLeft }, command)
-      : (failed.failure ?? '')
+    const output = failed.failure ?? ''
+    const old = new Set(failingAtStart ? [...idSet(failingAtStart.failed), ...brokenFilesOf(failingAtStart)] : [])
+    // A second wait for a command that hangs is not worth the names of its tests.
+    const needsReport = old.size > 0 || output.startsWith('exited')
+    const reported = needsReport ? await reportedFailuresOf(prepared, command) : []
+    // What failed at the start is not required, so a command that runs it is judged by its report, not its exit code.
+    const fresh = reported.filter(({ id }) => !old.has(id))
+    const message =
+      reported.length > 0 && fresh.length === 0
+        ? await findHiddenFailure(context, { ...trees, asLeft: afterBuild ?? trees.asLeft }, command)
+        : withReportedFailures(output, fresh)
     if (message !== undefined) failures.push(suiteFailure(failed.name, message))
   }
   failures.push(...(await runParts(prepared, parts)))
   return { failures, slowestMs: prepared.slowestMs }
-}
-
-/** What failed at the start is not required, so a command that runs it is judged by its report, not its exit code. */
-async function failsOnlyOldTests(prepared: PreparedTree, command: string, start: FailingAtStart): Promise<boolean> {
-  const old = new Set([...idSet(start.failed), ...brokenFilesOf(start)])
-  if (old.size === 0) return false
-  const failed: string[] = []
-  for (const suite of await splitIntoSuites(command, viewTree(prepared.environment.runtime.store, prepared.files))) {
-    const run = await prepared.use((execContext) => suite.run(execContext, { all: true, files: [] }))
-    if (run.kind !== 'ran') return false
-    const { tests, problems } = run.report
-    failed.push(...tests.flatMap(({ id, outcome }) => (outcome === 'failed' ? id : [])))
-    failed.push(...problems.map(({ file = '' }) => file))
-  }
-  return failed.length > 0 && failed.every((name) => old.has(name))
 }
 
 /**
@@ -101,8 +94,8 @@ export async function runParts(prepared: PreparedTree, parts: SuitePart[]): Prom
     const failures: Failure[] = []
     for (const part of parts) {
       const run = await part.run(execContext)
-      const message = run.kind === 'ran' ? run.report.problems[0]?.message : timedOut
-      if (message !== undefined) failures.push(suiteFailure(part.command, message))
+      const [problem] = run.kind === 'ran' ? run.report.problems : [{ message: timedOut, details: undefined }]
+      if (problem) failures.push(suiteFailure(part.command, problem.details ?? problem.message))
     }
     return failures
   })

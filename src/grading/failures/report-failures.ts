@@ -1,9 +1,9 @@
 import type { ServiceFailure } from '../../environment/index.js'
 import type { Step } from '../../plan/index.js'
 import { type Failure, type Files, suiteOwner } from '../../store/index.js'
-import { clip, oneLine, plainText } from '../../support/index.js'
+import { clip, escapeRegExp, oneLine, plainText } from '../../support/index.js'
 import { type PreparedTree, readStoredText } from '../../test-environment/index.js'
-import { withoutStackTrace } from '../../test-results/index.js'
+import { outputWithoutStackTraces } from '../../test-results/index.js'
 import { type CheckResult, hasFailed } from '../checks/run-checks.js'
 import { failingOnBase, type GradeRequest, type Grading, type GradingContext, stepsInForce } from '../context.js'
 import { sealedFilesInForce } from '../trees/grading-trees.js'
@@ -61,6 +61,7 @@ const code = /\.([cm]?[jt]sx?|py|go|rs|java|kts?|rb|php|cs|c|cc|cpp|h|swift|exs?
 // Lines of plain data are left alone, since they are the expected values that feedback is meant to show.
 const statement = /^(\/\/|\/\*|#|(import|from|def|assert|return|if|for|with|test|\[) )|^[^'"`]*([\w\])]\(|\s:?=\s)/
 const shortest = 12
+const knownByStart = 60
 const fullMessages = 50
 
 /** Takes the source of sealed files out of a failure's message. Only the first failures keep theirs in full. */
@@ -75,13 +76,21 @@ export async function createScrubber({ runtime }: Pick<GradingContext, 'runtime'
       .filter((line) => line.length >= shortest && statement.test(line))
       .sort((a, b) => b.length - a.length)
     if (index >= 20 * fullMessages) return 'failed'
-    const scrubbed = lines.reduce(
-      (text, line) => (text.includes(line) ? text.replaceAll(line, '[…]') : text),
-      plainText(message),
-    )
+    const scrubbed = lines.reduce(withoutLine, plainText(message))
     const bare = scrubbed.replace(/^[\s>|\d]*\[…\][;,]?\n?([\s|]*[~^]+\s*\n)?/gm, '')
-    return index < fullMessages
-      ? clip(texts.length > 0 ? withoutStackTrace(bare) || bare : bare, 2200)
-      : clip(oneLine(bare), 160)
+    const told = texts.length > 0 ? outputWithoutStackTraces(bare) || bare : bare
+    return index < fullMessages ? clip(told, 2200) : shortMessage(told)
   }
+}
+
+/** What is kept of a message when there are too many to keep whole. */
+export function shortMessage(message: string): string {
+  return clip(oneLine(message), 160)
+}
+
+/** A long line may have been cut short in the output, so its start is enough to know it by. */
+function withoutLine(text: string, line: string): string {
+  const start = line.slice(0, knownByStart)
+  if (!text.includes(start)) return text
+  return text.replaceAll(line, '[…]').replace(new RegExp(`${escapeRegExp(start)}.*…$`, 'gm'), '[…]')
 }

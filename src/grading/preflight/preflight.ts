@@ -1,6 +1,6 @@
 import { checkKindOf, type Step, testFilesOf } from '../../plan/index.js'
 import type { Failure, StartResults } from '../../store/index.js'
-import { clip, count, oneLine } from '../../support/index.js'
+import { count } from '../../support/index.js'
 import {
   idSet,
   namesTest,
@@ -12,6 +12,7 @@ import {
   suiteFor,
   testIdMatcher,
 } from '../../test-environment/index.js'
+import { failureGist } from '../../test-results/index.js'
 import { shareCommandRuns } from '../checks/run-checks.js'
 import { type GradingContext, stepsBefore, type TestedContext, testsAtStart } from '../context.js'
 import { type StepTestFile, stepTestFiles, stepTestPaths } from '../required/step-test-files.js'
@@ -23,12 +24,14 @@ export interface Preflight {
   startResults: StartResults
   /** The `always` commands that fail already. */
   always: Failure[]
+  /** Why tests of the suite fail already: a line for each of the first few causes. */
+  redCauses: string[]
   previews: StepPreview[]
 }
 
 /** Tries everything in the plan on the start tree, so that a mistake shows now and not in the night. */
 export async function preflight(opened: GradingContext): Promise<Preflight> {
-  const { startResults, always } = await testStartTree(opened)
+  const { startResults, always, redCauses } = await testStartTree(opened)
   const context = { ...opened, startResults }
   const seen = idSet(...testsAtStart(context))
   const previews: StepPreview[] = []
@@ -46,7 +49,7 @@ export async function preflight(opened: GradingContext): Promise<Preflight> {
     for (const id of run.results.tests.keys()) seen.add(id)
     previews.push(preview)
   }
-  return { startResults, always, previews }
+  return { startResults, always, redCauses, previews }
 }
 
 /** Runs each step's checks, with as few builds and starts of a runner as will do. */
@@ -92,7 +95,7 @@ function takeWarnings({ downServices, tampered }: PreparedTree, reportedServices
   for (const { name, message, isUnwritten } of downServices.values()) {
     if (!isUnwritten || reportedServices.has(name)) continue
     reportedServices.add(name)
-    warnings.push(`The service ${name} does not start yet, so a step must write it: it ${clip(oneLine(message), 300)}`)
+    warnings.push(`The service ${name} does not start yet, so a step must write it: it ${failureGist(message, 300)}`)
   }
   for (const path of tampered)
     warnings.push(`The build or a check changes ${path}, which fails a step. Work on a copy of it.`)
@@ -174,7 +177,7 @@ function previewStep(context: TestedContext, step: Step, { results, checkResults
     for (const { name, failure } of cases) {
       preview[failure === undefined ? 'passing' : 'failing'].push(name)
       if (shouldPass && failure !== undefined)
-        preview.warnings.push(`\`${name}\` is marked keeps:, but fails already: ${clip(oneLine(failure), 200)}`)
+        preview.warnings.push(`\`${name}\` is marked keeps:, but fails already: ${failureGist(failure, 300)}`)
     }
   }
   return preview
@@ -195,7 +198,7 @@ function addFile(
   const passes =
     !problem && tests.length > 0 && !tests.some(({ outcome }) => outcome === 'failed') && skipped.length === 0
   preview[passes ? 'passing' : 'failing'].push(
-    problem ? `${file} (${clip(oneLine(problem.message.replace(/^#.*$/gm, '')), 140)})` : file,
+    problem ? `${file} (${failureGist(problem.details ?? problem.message, 140)})` : file,
   )
   if (!problem && tests.length === 0)
     preview.warnings.push(`${file} has no test${only ? ` named ${only.join(' or ')}` : ''}, so it cannot pass.`)

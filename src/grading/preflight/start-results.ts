@@ -1,5 +1,5 @@
-import type { StartResults } from '../../store/index.js'
-import { CannotRunError, clip, formatDuration, oneLine } from '../../support/index.js'
+import type { Failure, StartResults } from '../../store/index.js'
+import { CannotRunError, formatDuration } from '../../support/index.js'
 import {
   groupByOutcome,
   groupIds,
@@ -11,8 +11,11 @@ import {
   suiteFor,
   testsWith,
 } from '../../test-environment/index.js'
+import { failureGist } from '../../test-results/index.js'
 import type { GradingContext } from '../context.js'
 import { findTestCommandParts, runAlways } from '../delivered/always.js'
+import { describeCauses } from '../failures/condense-failures.js'
+import { suiteFailure } from '../failures/report-failures.js'
 import { ensureServed } from '../failures/unrunnable.js'
 import { namedTestFiles } from '../required/step-test-files.js'
 import { composeTrees, prepareForChecks, prepareLayers } from '../trees/grading-trees.js'
@@ -54,19 +57,32 @@ export async function testStartTree(context: GradingContext) {
     ...(whyDead && { whyDead }),
     slowestMs: Math.max(prepared.slowestMs, always.slowestMs),
   })
-  return { startResults, always: always.failures.filter(({ test }) => !commands.includes(test)) }
+  return {
+    startResults,
+    always: always.failures.filter(({ test }) => !commands.includes(test)),
+    redCauses: describeCauses(failuresIn(results)),
+  }
+}
+
+function failuresIn(results: SuiteResults): Failure[] {
+  return [
+    ...results.problems.map(({ file = 'the run', message, details }) => suiteFailure(file, details ?? message)),
+    ...testsWith(results, 'failed').map(({ id, message = 'failed' }) => suiteFailure(id, message)),
+  ]
 }
 
 /** If the project has tests and none passes, what the first of them says. */
 function whyNoTestPasses(context: GradingContext, results: SuiteResults): string | undefined {
   const hasTests = results.tests.size > 0 || listSuiteFiles(context, context.startFiles).length > 0
   if (!hasTests || testsWith(results, 'passed', 'flaky').length > 0) return undefined
-  const problems = results.problems.map(({ file, message }) => `${file ?? 'the runner'}: ${message}`)
+  const problems = results.problems.map(
+    ({ file, message, details }) => `${file ?? 'the runner'}: ${details ?? message}`,
+  )
   const tests = [...results.tests.values()].map(
     ({ id, outcome, message = '' }) => `${id} ${outcome === 'skipped' ? 'was skipped' : 'failed'}: ${message}`,
   )
   const [cause] = [...problems, ...tests]
-  return cause && clip(oneLine(cause), 500)
+  return cause && failureGist(cause, 500)
 }
 
 /** A committed test file that a check names is sealed, but those of its tests that pass already are still the suite's. */

@@ -1,6 +1,13 @@
 import { mkdtemp } from 'node:fs/promises'
 import { join, relative } from 'node:path'
-import { type Report, type TestOutcome, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
+import {
+  type Report,
+  type TestOutcome,
+  type TestResult,
+  testId,
+  withCapturedOutput,
+  withoutStackTrace,
+} from '../../test-results/index.js'
 import { emptyReport, unfinished } from '../common/reports.js'
 import { readRegularFile } from '../files/read.js'
 import type { ExecContext, TestSelection } from '../runner.js'
@@ -89,13 +96,14 @@ async function runTests(
   return { results, code: exit.code }
 }
 
-/** What libtest printed for each failed test, from the panic on. */
+/** What libtest printed for each failed test: its panic, and then its own output. */
 function failureOutput(stdout: string): Map<string, string> {
   const sections = stdout.matchAll(/^---- (.+) stdout ----\n([\s\S]*?)(?=^---- .+ stdout ----$|^failures:$)/gm)
   return new Map(
     [...sections].map(([, name = '', text = '']) => {
-      const panic = text.slice(Math.max(0, text.search(/^thread '.*panicked at /m)))
-      return [name, withoutStackTrace(panic.replace(/^thread '.*panicked at /gm, 'panicked at '))]
+      const panicAt = Math.max(0, text.search(/^thread '.*panicked at /m))
+      const panic = text.slice(panicAt).replace(/^thread '.*panicked at /gm, 'panicked at ')
+      return [name, withCapturedOutput(withoutStackTrace(panic), text.slice(0, panicAt))]
     }),
   )
 }

@@ -4,6 +4,7 @@ import {
   numberRepeats,
   type Report,
   type ReportProblem,
+  relevantOutput,
   type TestOutcome,
   type TestResult,
   testId,
@@ -73,7 +74,7 @@ export function reportInFolder(dir: string, report: Report): Report {
   return { tests, problems }
 }
 
-export const outputLimit = 2000
+const outputLimit = 2000
 
 /** Removes what differs between two runs with the same result: temporary folders and process ids. */
 export function normaliseOutput(text: string, { root, repoRoot = root, scratch, cache }: ExecContext): string {
@@ -88,7 +89,15 @@ export function normaliseOutput(text: string, { root, repoRoot = root, scratch, 
     .trim()
 }
 
-/** The end of a command's output, for a problem. */
-export function endOfOutput(exit: Exit, context: ExecContext): string {
-  return clipStart(withoutTimings(normaliseOutput(outputOf(exit), context)), outputLimit)
+/** What matters of a failed command's output. */
+export function describeOutput(exit: Exit, context: ExecContext): string {
+  return relevantOutput(normaliseOutput(outputOf(exit), context))
+}
+
+/** The problem of a command that failed, in words that are the same each time that it fails so. */
+export function commandProblem(headline: string, exit: Exit, context: ExecContext): ReportProblem {
+  const output = withoutTimings(normaliseOutput(outputOf(exit), context))
+  const message = `${headline}\n${clipStart(output, outputLimit)}`.trim()
+  const relevant = relevantOutput(output)
+  return relevant === output ? { message } : { message, details: `${headline}\n${relevant}` }
 }

@@ -12,11 +12,12 @@ const grammar: OptionGrammar = {
     /^--(reporters|roots|(select-|ignore-)?projects|setup-files(-after-env)?|snapshot-serializers|module-(directories|file-extensions|paths)|coverage-reporters|[\w-]+-patterns|test-(match|regex|path-pattern))$/,
 }
 const unwanted =
-  /^(-[ubof]$|--(no-)?(watch|bail|ci$|coverage|collect-coverage|reporters|json|output-file|update-snapshot|notify|only-|changed-|last-commit|shard|test-(results-processor|failure-exit-code)|cache-directory|pass-with-no-tests))/
+  /^(-[ubof]$|--(no-)?(watch|verbose|bail|ci$|coverage|collect-coverage|reporters|json|output-file|update-snapshot|notify|only-|changed-|last-commit|shard|test-(results-processor|failure-exit-code)|cache-directory|pass-with-no-tests))/
 const nameFilters = /^(-t|--test-name-pattern)$/
 const pathFilters = /^--(test-path-patterns?|run-tests-by-path|find-related-tests|filter)$/
 const discovery = /^--(test-(match|regex|path-ignore-patterns)|roots|(select|ignore)-projects)$/
-const fixed = ['--ci', '--coverage=false', '--bail=0', '--watchman=false', '--passWithNoTests']
+// With one file Jest would turn verbose, and then hands no test's output to a reporter.
+const fixed = ['--verbose=false', '--ci', '--coverage=false', '--bail=0', '--watchman=false', '--passWithNoTests']
 const jestStyle = /^\s*test[.(]|\bjest\.|\bexpect\(.*\)\.(not\.)?to[A-Z]/m
 const isSettings = (file: string) => /(^|\/)jest\.config\.\w+$/.test(file)
 

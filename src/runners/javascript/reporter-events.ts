@@ -2,8 +2,15 @@ import { join, posix } from 'node:path'
 import { z } from 'zod'
 import { type Exit, outputOf } from '../../sandbox/index.js'
 import { clip, jsonAs, plainText } from '../../support/index.js'
-import { type Report, type TestResult, testId, withoutStackTrace } from '../../test-results/index.js'
+import {
+  type Report,
+  type TestResult,
+  testId,
+  withCapturedOutput,
+  withoutStackTrace,
+} from '../../test-results/index.js'
 import { withoutCanaries } from '../common/canary.js'
+import { splitMarkedOutput } from '../common/marked-output.js'
 import { hasFailure, normaliseOutput } from '../common/reports.js'
 import type { ExecContext } from '../runner.js'
 
@@ -16,6 +23,9 @@ const event = z.discriminatedUnion('type', [
     titles: z.array(z.string()),
     outcome: z.enum(['passed', 'failed', 'skipped', 'flaky']),
     message: z.string().optional(),
+    /** What a failed test printed, or the key that marks it in the runner's output. */
+    output: z.string().optional(),
+    outputKey: z.number().optional(),
   }),
   z.object({
     type: z.literal('problem'),
@@ -38,7 +48,14 @@ interface Results extends Report {
 const runnerInRequireStack = /\n- \/.*\/node_modules\/.*\.[cm]?js$|\n- \/.*\/bin\/_?mocha$/gm
 const cutShort = 'The test process ended before this file finished. Did the code call process.exit() or crash?'
 
-export function readEvents(text: string, exit: Exit, context: ExecContext, realRoot: string, canary: string): Results {
+export function readEvents(
+  text: string,
+  marked: Exit,
+  context: ExecContext,
+  realRoot: string,
+  canary: string,
+): Results {
+  const { exit, printedBy } = splitMarkedOutput(marked)
   const results: Results = { tests: [], problems: [], files: new Set() }
   const running = new Set<string>()
   const planted = new Set<string>()
@@ -64,7 +81,8 @@ export function readEvents(text: string, exit: Exit, context: ExecContext, realR
     else if (entry?.type === 'test') {
       const file = relative(entry.file)
       const id = testId(file, ...entry.titles.map((title) => normaliseOutput(title, context)))
-      const message = entry.message && tidy(entry.message)
+      const output = entry.outputKey === undefined ? (entry.output ?? '') : printedBy(entry.outputKey)
+      const message = withCapturedOutput(entry.message ? tidy(entry.message) : '', normaliseOutput(output, context))
       const test: TestResult = { id, file, outcome: entry.outcome, ...(message && { message }) }
       results.tests.push(test)
       if (entry.titles.at(-1) === canary) {

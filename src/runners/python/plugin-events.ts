@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import type { Exit } from '../../sandbox/index.js'
 import { groupBy, jsonAs } from '../../support/index.js'
-import { type Report, type TestResult, withoutStackTrace } from '../../test-results/index.js'
+import { type Report, type TestResult, withCapturedOutput, withoutStackTrace } from '../../test-results/index.js'
 import { withoutCanaries } from '../common/canary.js'
+import { splitMarkedOutput } from '../common/marked-output.js'
 import { hasFailure, unfinished, worstFirst } from '../common/reports.js'
 
 const test = z.number()
@@ -17,7 +18,7 @@ const eventSchema = z.discriminatedUnion('event', [
   /** Null where there was no place for one. */
   z.object({ event: z.literal('canary'), test: test.nullable() }),
   z.object({ event: z.literal('running'), test }),
-  z.object({ event: z.literal('result'), test, outcome, message }),
+  z.object({ event: z.literal('result'), test, outcome, message, output: z.string().optional() }),
   z.object({ event: z.literal('problem'), file, message }),
   z.object({ event: z.literal('tampered'), message }),
   z.object({ event: z.literal('finished'), succeeded: z.boolean() }),
@@ -27,12 +28,13 @@ type Event = z.infer<typeof eventSchema>
 const foreignLine: Event = { event: 'tampered', message: 'Something other than the test runner wrote to its report.' }
 
 /** Folds the events of one run into a report. */
-export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Report {
+export function readEvents(text: string, marked: Exit, isCanaryDue: boolean): Report {
+  const { exit, printedBy } = splitMarkedOutput(marked)
   const events = text
     .split('\n')
     .slice(0, -1)
     .map((line) => jsonAs(line, eventSchema) ?? foreignLine)
-  const tests = readTests(events)
+  const tests = readTests(events, printedBy)
   const problems = events
     .filter((each) => each.event === 'problem')
     .map(({ file, message }) => ({ file: file ?? undefined, message }))
@@ -61,7 +63,7 @@ export function readEvents(text: string, exit: Exit, isCanaryDue: boolean): Repo
   return report
 }
 
-function readTests(events: Event[]): Map<number, TestResult> {
+function readTests(events: Event[], printedBy: (test: number) => string): Map<number, TestResult> {
   const resultEvents = events.filter((each) => each.event === 'result')
   const results = groupBy(resultEvents, ({ test }) => test)
   const collected = new Map(events.filter((each) => each.event === 'collected').map((each) => [each.test, each]))
@@ -72,7 +74,8 @@ function readTests(events: Event[]): Map<number, TestResult> {
     const messages = own
       .filter((result) => result.outcome === outcome)
       .map(({ message }) => withoutPythonTrace(message))
-    return { id, file, outcome, message: messages.join('\n') }
+    const output = outcome === 'failed' ? own.find((result) => result.output)?.output || printedBy(test) : ''
+    return { id, file, outcome, message: withCapturedOutput(messages.join('\n'), output) }
   }
   return new Map([...collected].map(([test, each]) => [test, resultOf(each)]))
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, rmSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
-import { clipStart, groupBy, inputLimits, isRealFolder, megabytes, memoize, readAtMost } from '../../support/index.js'
+import { didNotStart, type Exit } from '../../sandbox/index.js'
+import { groupBy, inputLimits, isRealFolder, megabytes, memoize, readAtMost } from '../../support/index.js'
 import {
   joinReports,
   numberRepeats,
@@ -15,7 +15,14 @@ import {
 import { flattenLaunches, type ProgramLaunch, scriptNames } from '../commands/launches.js'
 import { findProgramFiles, taskGlobsOf } from '../commands/program-files.js'
 import { packageScriptPath, runInFolder } from '../common/exec.js'
-import { emptyRun, endOfOutput, hasFailure, normaliseOutput, outputLimit, testInFolder } from '../common/reports.js'
+import {
+  commandProblem,
+  describeOutput,
+  emptyRun,
+  hasFailure,
+  normaliseOutput,
+  testInFolder,
+} from '../common/reports.js'
 import { escapeGlob, expandGlob, isOutside, isUnder, joinPath, relativeTo } from '../files/paths.js'
 import type { ExecContext, ProjectFiles, Suite, SuiteRun, SuiteSetting, Surface, TestSelection } from '../runner.js'
 import { frozenPackageJson } from '../surface/frozen-package-json.js'
@@ -70,13 +77,13 @@ async function runCommand(setting: CommandSetting, context: ExecContext, selecti
   if (exit.ended === 'timed-out') return { kind: 'timed-out' }
   if (didNotStart(exit)) {
     const advice = `\`${command}\` could not start. Install what it needs in \`setup\`.`
-    return { kind: 'missing', message: `${advice}\n${endOfOutput(exit, context)}` }
+    return { kind: 'missing', message: `${advice}\n${describeOutput(exit, context)}` }
   }
   if (place) return { kind: 'ran', report: readReports(place, context, exit, selection) }
   const id = testId(dir, command)
-  const message = clipStart(normaliseOutput(outputOf(exit), context), outputLimit) || `It exited with ${exit.code}.`
-  const test: TestResult = exit.code === 0 ? { id, outcome: 'passed' } : { id, outcome: 'failed', message }
-  return { kind: 'ran', report: { tests: [test], problems: [] } }
+  if (exit.code === 0) return { kind: 'ran', report: { tests: [{ id, outcome: 'passed' }], problems: [] } }
+  const message = describeOutput(exit, context) || `It exited with ${exit.code}.`
+  return { kind: 'ran', report: { tests: [{ id, outcome: 'failed', message }], problems: [] } }
 }
 
 /** Where a suite's command writes its reports. `glob` is relative to `dir`, and may name a folder. */
@@ -126,7 +133,7 @@ export function readReports(place: ReportPlace, context: ExecContext, exit: Exit
         message: normaliseOutput(`${paths[at]}: ${message}`, context),
       })),
   )
-  const fail = (message: string) => problems.push({ message: `${message}\n${endOfOutput(exit, context)}`.trim() })
+  const fail = (message: string) => problems.push(commandProblem(message, exit, context))
   if (paths.length === 0) fail(`The test command wrote no report at ${joinPath(place.dir, place.glob)}.`)
   else if (exit.code !== 0 && !hasFailure({ tests, problems: [] }))
     fail(`The test command exited with ${exit.code}, though no test failed.`)

@@ -3,7 +3,7 @@ import { fillVariables, parseInlineScript } from '../../support/index.js'
 import { joinReports, numberRepeats, type Report } from '../../test-results/index.js'
 import type { ProgramLaunch } from '../commands/launches.js'
 import { packageScriptPath, runInFolder } from '../common/exec.js'
-import { emptyRun, endOfOutput, reportInFolder } from '../common/reports.js'
+import { commandProblem, emptyRun, reportInFolder } from '../common/reports.js'
 import { expandGlob, isUnder, joinPath, relativeTo } from '../files/paths.js'
 import { projectSubfolder } from '../files/read.js'
 import type { ExecContext, ProjectFiles, Runner, RunnerInvocation, Suite, SuiteRun, TestSelection } from '../runner.js'
@@ -105,7 +105,7 @@ function runLaunch(launch: ProgramLaunch, outer: ExecContext): Promise<SuiteRun>
     if (exit.ended === 'timed-out') return { kind: 'timed-out' }
     if (exit.code === 0) return emptyRun()
     const failure = `\`${words.join(' ')}\`, a part of the test command, exited with ${exit.code}.`
-    return emptyRun(`${failure}\n${endOfOutput(exit, context)}`.trim())
+    return { kind: 'ran', report: { tests: [], problems: [commandProblem(failure, exit, context)] } }
   })
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { jsonAs } from '../../support/index.js'
+import { relevantOutput } from '../messages/relevant-output.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import { type Report, type TestOutcome, testId, testResult } from '../result.js'
 
@@ -61,7 +62,7 @@ function readTest(name: string, test: GoTestRun, run: PackageRun): GoTest[] {
   if (!isUnfinished && test.ends.size === 0) return []
   const outcome = isUnfinished || test.ends.has('fail') ? 'failed' : test.ends.has('skip') ? 'skipped' : 'passed'
   const output = isUnfinished ? `started and never finished\n${test.output}${run.output}` : test.output
-  const message = outcome === 'passed' ? '' : withoutStackTrace(output)
+  const message = outcome === 'passed' ? '' : withoutStackTrace(output, relevantOutput)
   return [{ package: run.package, name, outcome, ...(message && { message }) }]
 }
 

@@ -1,4 +1,5 @@
 import { groupBy } from '../../support/index.js'
+import { relevantOutput, withCapturedOutput } from '../messages/relevant-output.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import {
   type Report,
@@ -90,7 +91,10 @@ const skippedState = /^(not_?run|disabled|skip|suppressed|ignored|pending|untest
 export function readCase(testcase: XmlElement, suites: XmlElement[]): TestResult {
   const file = fileOf(testcase, suites)
   const [outcome, evidence] = outcomeOf(testcase)
-  return testResult(idOf(testcase, suites, file), outcome, { file, message: reasonOf(evidence) })
+  const printed = outcome === 'failed' ? childrenNamed(testcase, 'system-out', 'system-err') : []
+  const output = withoutStackTrace(printed.map(({ text }) => text).join('\n'), relevantOutput)
+  const message = withCapturedOutput(reasonOf(evidence), output)
+  return testResult(idOf(testcase, suites, file), outcome, { file, message })
 }
 
 /** Cases of one suite with the same key may be tries of one test. */

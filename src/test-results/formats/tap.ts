@@ -86,7 +86,7 @@ function reasonOf(point: TapPoint): string {
   const values = ['expected', 'expect', 'wanted', 'actual', 'got', 'found']
     .filter((key) => key in compared)
     .map((key) => `${key}: ${inspect(compared[key], { depth: 6 })}`)
-  const lines = [...said.filter((text) => typeof text === 'string').map(withoutStackTrace), ...values]
+  const lines = [...said.filter((text) => typeof text === 'string').map((text) => withoutStackTrace(text)), ...values]
   return withoutStackTrace((lines.length > 0 ? lines : point.notes).join('\n'))
 }
 

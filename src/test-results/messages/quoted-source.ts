@@ -7,7 +7,12 @@ const indentOf = (line: string) => line.search(/\S|$/)
 const pytestBodies: Filter = (lines) => {
   const hasPlace = lines.some((line) => /^\s*(>\s|\S.*\.py:\d+:( |$))/.test(line))
   const mark = [/^E( {2}|$)/, /^\s*E( |$)/].find((pattern) => lines.some((line) => pattern.test(line)))
-  if (mark && hasPlace) return lines.filter((line) => mark.test(line)).map((line) => line.replace(/^\s*E/, ''))
+  if (mark && hasPlace) {
+    // For an assertion in a helper, only the arguments that pytest lists above the helper's body have the values.
+    const lacksValues = lines.some((line) => /^E +AssertionError$/.test(line))
+    const isKept = (line: string) => mark.test(line) || (lacksValues && /^\w+ = /.test(line))
+    return lines.filter(isKept).map((line) => (mark.test(line) ? line.replace(/^\s*E/, '') : line))
+  }
   // With no such line the listing was cut short, or is a doctest's.
   const listing = lines.findIndex((line) => /^ {4}(async )?def test/.test(line) || /^> {3,}(assert |self\.)/.test(line))
   if (listing >= 0) return lines.slice(0, listing).filter((line) => !/^\s*@/.test(line))

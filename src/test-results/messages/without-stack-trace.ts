@@ -35,15 +35,42 @@ const frames = [
 
 const limit = 2000
 
+export const capturedOutputHeading = 'Captured output:'
+
+/** Lines that say whose failure or output follows, in the output of a whole run. */
+const heading = new RegExp(
+  `^(\\s*--- FAIL: |(FAILED|FAIL:?|ERROR:?)\\s+\\S|_{3,} .+ _{3,}$|-+ Captured .+ -+$|exited with \\d+$|${capturedOutputHeading}$)`,
+)
+
 /** Keeps what a failure says (expected against actual, diffs) and drops stack frames, quoted source and escapes. */
-export function withoutStackTrace(text: string): string {
-  // Short lines keep the patterns fast on hostile output, and leave room for the actual value after a long expected one.
-  const lines = text.split(/\r\n?|\n/).map((line) => clip(plainText(line).trimEnd(), limit * 0.4))
+export function withoutStackTrace(text: string, shorten = (kept: string) => clip(kept, limit)): string {
+  return shorten(joinLines(withoutFrames(splitLines(text))))
+}
+
+/** The same for output that may tell of many tests. Their names stay, and nothing is cut for length. */
+export function outputWithoutStackTraces(text: string): string {
+  const sections: { head: string[]; body: string[] }[] = [{ head: [], body: [] }]
+  for (const line of splitLines(text)) {
+    if (heading.test(line)) sections.push({ head: [line], body: [] })
+    else sections.at(-1)?.body.push(line)
+  }
+  return joinLines(sections.flatMap(({ head, body }) => [...head, ...withoutFrames(body)]))
+}
+
+// Short lines keep the patterns fast on hostile output, and leave room for the actual value after a long expected one.
+function splitLines(text: string): string[] {
+  return text.split(/\r\n?|\n/).map((line) => clip(plainText(line).trimEnd(), limit * 0.4))
+}
+
+function withoutFrames(lines: string[]): string[] {
   const isFrame = (line: string) => frames.some((frame) => frame.test(line))
-  const kept = withoutQuotedSource(withoutNodeWrapper(lines)).filter((line) => !isFrame(line))
-  const joined = dedent(kept).join('\n')
+  return withoutQuotedSource(withoutNodeWrapper(lines)).filter((line) => !isFrame(line))
+}
+
+function joinLines(lines: string[]): string {
+  const joined = dedent(lines).join('\n')
   const compact = joined.replace(/\n{3,}/g, '\n\n').replace(/^\n+/, '')
-  return clip(compact.trimEnd(), limit)
+  return compact.trimEnd()
 }
 
 /** node:test's JUnit reporter prints an error of its own, with the test's error as the cause. */
