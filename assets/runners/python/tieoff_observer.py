@@ -62,8 +62,8 @@ class Observer:
         def both(*args: object) -> object:
             observe(*args)
             returned = original(*args)
-            # What the runner prints as a test starts or fails is no output of the test.
-            if name == "startTest" or (name == "addSubTest" and args[-1]):
+            # What the runner prints as a test starts or ends is no output of the test.
+            if name != "addSubTest" or args[-1]:
                 self.reporter.mark_output("+")
             return returned
 
