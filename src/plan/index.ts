@@ -1,3 +1,5 @@
+export { addTickets, type PlanAdditions } from './additions/add-tickets.js'
+export { recordOfBacklog, writeTicketRecord } from './additions/ticket-record.js'
 export { type OpenBacklog, planLikeness, readBacklog } from './backlogs/read-backlog.js'
 export type { Chain, Step } from './chain.js'
 export {
@@ -36,8 +38,7 @@ export {
 export { type ChainFolder, type ChainManifest, chainFolderParts, isChainFolder } from './folder/manifest.js'
 export { type FolderPlan, readChainFolder } from './folder/read-folder.js'
 export { writeChainFolder } from './folder/write-folder.js'
-export type { HarborArtifact, HarborHealthCheck } from './harbor/config.js'
-export { tarExclusion } from './harbor/config.js'
+export { type HarborArtifact, type HarborHealthCheck, tarExclusion } from './harbor/config.js'
 export {
   type AllowedHosts,
   environmentsOf,
@@ -57,8 +58,10 @@ export { PlanTableEditor } from './markdown/table-editor.js'
 export { bareWords, normaliseTyped, readYesNo, saysNone } from './markdown/typed-text.js'
 export { didYouMean, nearestName } from './nearest.js'
 export { type PlanProblem, PlanProblems } from './problems.js'
+export { type ReadingOptions, readAsBegun } from './read-as-begun.js'
 export { createEmptyPlan, type Plan, parsePlan, readPlan, readPlanText } from './read-plan.js'
 export { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from './settings/schemas.js'
 export type { Settings } from './settings/settings.js'
 export { identifyRows, StepIds } from './steps/ids.js'
+export { joinedIdsOf } from './steps/test-first/join-steps.js'
 export { placeholderRequest, writePlan } from './write-plan.js'

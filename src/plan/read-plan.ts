@@ -10,10 +10,12 @@ import { type PlanDocument, readDocument } from './markdown/document.js'
 import { textsByStep } from './markdown/sections.js'
 import { withoutEmphasis } from './markdown/typed-text.js'
 import { type LineReporter, type PlanProblem, PlanProblems } from './problems.js'
+import type { ReadingOptions } from './read-as-begun.js'
 import { readSettings } from './settings/read-settings.js'
 import { readSettingSource } from './settings/yaml-source.js'
 import { identifyRows, StepIds } from './steps/ids.js'
 import { readSteps } from './steps/read-steps.js'
+import { joinTestFirstSteps } from './steps/test-first/join-steps.js'
 import { placeholderRequest, writeSettings } from './write-plan.js'
 
 export interface Plan {
@@ -31,14 +33,18 @@ export interface Plan {
 }
 
 /** Reads and validates a plan for the repository at `root`, without running anything. */
-export async function readPlan(path: string, root: string): Promise<Plan> {
-  return parsePlan(await readPlanText(resolve(path)), path, root)
+export async function readPlan(path: string, root: string, options?: ReadingOptions): Promise<Plan> {
+  return parsePlan(await readPlanText(resolve(path)), path, root, options)
 }
 
-/** `checks` fixes the sealed folder, whatever the plan says. */
-export function parsePlan(text: string, path: string, root: string, checks?: string): Plan {
+interface PlanOptions extends ReadingOptions {
+  /** The sealed folder, whatever the plan says. */
+  checks?: string
+}
+
+export function parsePlan(text: string, path: string, root: string, options?: PlanOptions): Plan {
   const problems = new PlanProblems()
-  return buildPlan(readDocument(text, problems), problems, resolve(path), root, checks)
+  return buildPlan(readDocument(text, problems), problems, resolve(path), root, options)
 }
 
 /** A plan with no steps, for a repository that has none. `settings` are spelt as in the front matter. */
@@ -48,7 +54,13 @@ export function createEmptyPlan(root: string, settings: object): Plan {
 }
 
 /** `path` is absolute. */
-function buildPlan(document: PlanDocument, problems: PlanProblems, path: string, root: string, checks?: string): Plan {
+function buildPlan(
+  document: PlanDocument,
+  problems: PlanProblems,
+  path: string,
+  root: string,
+  { checks, isLiteral }: PlanOptions = {},
+): Plan {
   const source = readSettingSource(document.frontMatter, problems)
   const settings = { ...readSettings(source, root), ...(checks && { checks }) }
 
@@ -66,10 +78,11 @@ function buildPlan(document: PlanDocument, problems: PlanProblems, path: string,
     if (request.startsWith(placeholderRequest))
       problems.at(line).warn('This request is a placeholder, which a run refuses. Say what the agent should do.')
 
+  const joined = isLiteral ? steps : joinTestFirstSteps(steps, settings.instructions, problems)
   const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
   return {
     path,
-    chain: { title: withoutEmphasis(document.title ?? '') || basename(path), settings, steps },
+    chain: { title: withoutEmphasis(document.title ?? '') || basename(path), settings, steps: joined },
     sealed: [...sealed].sort(),
     problems: problems.inLineOrder(),
   }

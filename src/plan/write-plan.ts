@@ -16,7 +16,7 @@ const tableHeader = "| # | Request | Builds on | Foundation? | Check the agent c
 /** The text of a plan that reads back as these steps. Settings are as the front matter spells them. */
 export function writePlan(title: string, settings: object, steps: StepDraft[], introduction?: string): string {
   const yaml = writeSettings(settings)
-  const parts = steps.map((step) => ({ ...step, ...split(step.request) }))
+  const parts = steps.map((step) => ({ ...step, ...divideRequest(step.request) }))
   const rows = parts.map(
     ({ id, cell, check, ...links }) =>
       `| ${id} | ${cell.replaceAll('|', '\\|')} | ${writeLinks(links)} | No | ${check ? `${check} ` : ''}|`,
@@ -26,9 +26,13 @@ export function writePlan(title: string, settings: object, steps: StepDraft[], i
     `# ${oneLine(title).replace(/[|｜│┃<]/g, ' ')}`,
     introduction,
     [tableHeader, ...rows].join('\n'),
-    ...parts.map(({ id, section }) => section && `## Step ${id}\n\n${isProse(section) ? section : fenced(section)}`),
+    ...parts.map(({ id, section }) => section && writeSection(id, section)),
   ]
   return `${blocks.filter(Boolean).join('\n\n')}\n`
+}
+
+export function writeSection(id: string, text: string, depth = 2): string {
+  return `${'#'.repeat(depth)} Step ${id}\n\n${isProse(text) ? text : fenced(text)}`
 }
 
 /** The settings that have a value, as YAML. Empty if there are none. */
@@ -43,7 +47,7 @@ function literalBlock(text: string): Scalar {
 }
 
 /** A request's first paragraph goes in the table if a cell can hold it unchanged. */
-function split(request: string): { cell: string; section: string } {
+export function divideRequest(request: string): { cell: string; section: string } {
   const [cell = '', ...rest] = request.split('\n\n')
   const section = rest.join('\n\n')
   const isPlain =

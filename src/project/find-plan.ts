@@ -1,6 +1,17 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { type Plan, parsePlan, planLikeness, readBacklog, readPlanText, writePlan } from '../plan/index.js'
+import type { AttemptState } from '../engine/index.js'
+import {
+  type OpenBacklog,
+  type Plan,
+  parsePlan,
+  planLikeness,
+  type ReadingOptions,
+  readAsBegun,
+  readBacklog,
+  readPlanText,
+  writePlan,
+} from '../plan/index.js'
 import { findRoot } from '../store/index.js'
 import { detectProjectSettings } from './detect-settings.js'
 
@@ -13,13 +24,37 @@ export async function findPlan(cwd: string, path?: string): Promise<{ root: stri
   return { root, plan: await readPlanOrBacklog(chosen, root) }
 }
 
-/** Reads a plan, or a backlog as the plan that `init` would write. A resume gives the settings that its run began with. */
-export async function readPlanOrBacklog(path: string, root: string, detected?: object): Promise<Plan> {
+/** Reads a plan, or a backlog as the plan that `init` would write. */
+export async function readPlanOrBacklog(path: string, root: string): Promise<Plan> {
   const text = await readPlanText(path)
-  const backlog = planLikeness(text, path) === 'none' ? readBacklog(text, path, root) : undefined
+  const backlog = backlogIn(text, path, root)
   if (!backlog) return parsePlan(text, path, root)
-  const settings = detected ?? (await detectProjectSettings(root)).settings
-  const plan = parsePlan(writePlan(backlog.title, settings, backlog.steps), path, root)
+  return planOfBacklog(backlog, (await detectProjectSettings(root)).settings, path, root)
+}
+
+/** The plan of a run that has begun, as it now stands. A backlog keeps the settings that were detected at the start. */
+export async function readPlanOfRun({ started, launch }: AttemptState): Promise<Plan> {
+  const { plan: path, root, detected } = started
+  const text = await readPlanText(path)
+  return readAsBegun(launch.outline, (options) => {
+    const backlog = detected && backlogIn(text, path, root, options)
+    return backlog ? planOfBacklog(backlog, detected, path, root, options) : parsePlan(text, path, root, options)
+  })
+}
+
+function backlogIn(text: string, path: string, root: string, options?: ReadingOptions): OpenBacklog | undefined {
+  return planLikeness(text, path) === 'none' ? readBacklog(text, path, root, options) : undefined
+}
+
+function planOfBacklog(
+  backlog: OpenBacklog,
+  settings: object,
+  path: string,
+  root: string,
+  options?: ReadingOptions,
+): Plan {
+  const instructions = backlog.context.join('\n\n')
+  const plan = parsePlan(writePlan(backlog.title, { ...settings, instructions }, backlog.steps), path, root, options)
   // Lines of the plan's text would mean nothing to someone who has only the backlog.
   const lineOf = (id?: string) => backlog.steps.find((step) => step.id === id)?.line ?? 1
   const { steps } = plan.chain

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import type { AttemptState, PlannedProject } from '../engine/index.js'
 import { findCopies } from '../environment/index.js'
-import { findUnmetNeeds, type Plan, type PlanProblem, readPlan, testFilesOf } from '../plan/index.js'
+import { findUnmetNeeds, joinedIdsOf, type Plan, type PlanProblem, testFilesOf } from '../plan/index.js'
 import { credentials } from '../sandbox/index.js'
 import {
   findUncommittedWithSecrets,
@@ -13,7 +13,7 @@ import {
   stateFolder,
 } from '../store/index.js'
 import { InputError, isWithin, parentsOf, realPath } from '../support/index.js'
-import { readPlanOrBacklog } from './find-plan.js'
+import { readPlanOfRun } from './find-plan.js'
 import { collectSecrets } from './secrets.js'
 
 /** A repository, and a plan for it that can be run. */
@@ -76,13 +76,13 @@ export async function openProject(root: string, read: Plan, isAttended = false):
 }
 
 /** The project of a run that has begun, under its plan as that now stands. */
-export async function reopenProject({ started, launch, voided }: AttemptState): Promise<Project> {
-  const { plan: path, root, detected } = started
+export async function reopenProject(state: AttemptState): Promise<Project> {
+  const { started, launch, voided } = state
+  const { root } = started
   if (voided) throw new InputError(voided.message)
   if (!existsSync(root))
     throw new InputError(`This run's repository, ${root}, is gone. Put it back there, or start a new run.`)
-  const plan = await (detected ? readPlanOrBacklog(path, root, detected) : readPlan(path, root))
-  return openProject(root, plan, launch.attended)
+  return openProject(root, await readPlanOfRun(state), launch.attended)
 }
 
 async function findNodeModules(root: string): Promise<string[]> {
@@ -103,10 +103,15 @@ async function withholdSecretFiles(project: Project, untracked: string[]): Promi
   return { ...project, withheld, plan: { ...plan, problems: [...warnings, ...plan.problems] } }
 }
 
-/** The step that a person means by `2`, `#2` or `02`. */
-export function findStep<T>(steps: T[], typed: string, idOf: (step: T) => string): T {
+/** The step that a person means by `2`, `#2` or `02`, or by the id of any task that is joined in it. */
+export function findStep<T extends { id: string; request?: string }>(
+  steps: T[],
+  typed: string,
+  idOf: (step: T) => string,
+): T {
   const plain = (id: string) => id.toLowerCase().replace(/^(step[ -]?|#)?0*(?=.)|[.)]$/g, '')
-  const found = steps.find((step) => idOf(step) === typed) ?? steps.find((step) => plain(idOf(step)) === plain(typed))
+  const namesOf = (step: T) => [idOf(step), ...joinedIdsOf(step.request ?? '')].map(plain)
+  const found = steps.find((step) => idOf(step) === typed) ?? steps.find((step) => namesOf(step).includes(plain(typed)))
   if (!found) throw new InputError(`There is no step ${typed}. The steps are ${steps.map(idOf).join(', ')}.`)
   return found
 }

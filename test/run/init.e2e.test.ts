@@ -1,19 +1,22 @@
 import { expect, test } from 'vitest'
 import { add, failed, makeRepo, nodeProject, nodeTests, put, statuses } from '../support/repo.js'
 
-const backlog = '# Work\n\n- [x] Add one\n- [ ] Add two\n- [ ] Change one\n'
+const backlog = '# Work\n\nUse no globals.\n\n- [x] Add one\n- [ ] Add two\n- [ ] Change one\n'
 
 test('init then run catches a broken test, and the plan is never overwritten', async () => {
   const repo = makeRepo({ ...nodeProject, '.gitignore': '.env\n', '.env': 'A=1\n' })
   repo.write({ 'backlog.md': Buffer.from(`\ufeff${backlog.replaceAll('\n', '\r\n')}`, 'utf16le') })
   expect(await repo.tieoff('init', 'backlog.md')).toEqual(await repo.tieoff('validate', '--static'))
   const written = repo.read('CHAIN.md')
-  expect(written).toContain('---\ncopy:\n  - .env\n---\n')
+  expect(written).toContain('---\ncopy:\n  - .env\ninstructions: |-\n  Use no globals.\n---\n')
   expect(await repo.tieoff('init')).toMatchObject({ exitCode: 2, error: expect.stringContaining('never overwrites') })
   expect(repo.read('CHAIN.md')).toBe(written)
 
+  repo.write({ 'backlog.md': '# Work\n\n- [ ] Change one\n- [ ] Add three (depends on 1)\n' })
+  expect(await repo.tieoff('init', 'backlog.md')).toMatchObject({ added: ['4'], known: [{ ticket: '1', step: '3' }] })
+
   const summary = await repo.run({ 2: add('exports.two = 2'), 3: add('exports.one = 0') }, '--repairs', '0')
-  expect(statuses(summary)).toEqual(['no-regressions', 'failed'])
+  expect(statuses(summary)).toEqual(['no-regressions', 'failed', 'blocked'])
   expect(failed(summary.steps[1])).toContain('suite: test/old.test.js > one is 1')
 })
 
@@ -34,7 +37,7 @@ test('a backlog runs directly, and resumes with the settings that it began with'
     'package.json': '{ "scripts": { "test": "node --test", "lint": "false" } }',
   })
   expect(statuses(await repo.tieoff('resume'))).toEqual(['no-regressions', 'no-regressions'])
-  expect(repo.logged('2.1')).toBe('Add three\n')
+  expect(repo.logged('2.1')).toMatch(/^Add three\n\n---\n/)
 })
 
 test('faults are told by the lines of the file that was given', async () => {

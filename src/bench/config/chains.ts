@@ -120,7 +120,7 @@ async function openFolder(path: string, store: Store) {
 
 async function openPlan(path: string, store: Store, out: string) {
   const root = await findRoot(dirname(path))
-  const project = await openProject(root, await readPlan(path, root))
+  const project = await openProject(root, await readPlan(path, root, { isLiteral: true }))
   const isLeftOut = (file: string) => project.isLeftOut(file) || isWithin(file, relative(root, out))
   const name = basename(path) === chainFolderParts.plan ? basename(dirname(path)) : basename(path, extname(path))
   const start = await captureStart(root, store, { ...project, isLeftOut })

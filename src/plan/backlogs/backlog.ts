@@ -1,3 +1,4 @@
+import { stringify } from 'yaml'
 import { InputError, plainText } from '../../support/index.js'
 import { bareWords } from '../markdown/typed-text.js'
 
@@ -14,6 +15,14 @@ export interface BacklogTask {
   line?: number
 }
 
+/** Text that stands around the tasks. It is empty where it is hidden or about finished work. */
+export interface BacklogPassage {
+  text: string
+  /** Absent if it is for every task. */
+  tasks?: BacklogTask[]
+  line?: number
+}
+
 export interface Backlog {
   /** What the file was read as, such as "a checklist". */
   format: string
@@ -21,6 +30,7 @@ export interface Backlog {
   /** Whether each task runs after the one before it. */
   isOrdered: boolean
   tasks: BacklogTask[]
+  passages?: BacklogPassage[]
   warnings?: string[]
 }
 
@@ -37,6 +47,16 @@ export class BacklogError extends InputError {
 /** A request from those of its parts that say something. */
 export function joinParts(...parts: (string | undefined)[]): string {
   return [...new Set(parts.map((part) => part?.trim()).filter(Boolean))].join('\n\n')
+}
+
+/** The fields of a JSON file or of front matter, as context for every task. */
+export function passagesOfFields(fields: [string, unknown][]): BacklogPassage[] {
+  return fields.flatMap(([name, value]) => {
+    if (typeof value !== 'string' && Object.keys(value ?? {}).length === 0) return []
+    const content = typeof value === 'string' ? value : stringify(value, { lineWidth: 0 })
+    const text = /^(description|instructions)$/.test(name) ? content : labelled(name, content)
+    return text?.trim() ? { text } : []
+  })
 }
 
 export function labelled(label: string, content: string | string[] | undefined): string | undefined {

@@ -83,7 +83,12 @@ export function readCsv(text: string): Backlog {
       'No column says what to do. Start the sheet with a header row, with "Title" or "Description" in it.',
     )
   const { header, delimiter } = best
-  const rows = parseRows(text, delimiter, false).filter(
+  const allRows = parseRows(text, delimiter, false)
+  const passages = allRows
+    .filter(({ line }) => line < header.line)
+    .map((row) => ({ text: filledCells(row).join(`${delimiter} `), line: row.line }))
+    .filter((passage) => !/^(sep=|$)/i.test(passage.text))
+  const rows = allRows.filter(
     ({ line, cells }) =>
       line > header.line && cells.some((cell) => cell.trim()) && String(cells) !== String(header.cells),
   )
@@ -92,7 +97,7 @@ export function readCsv(text: string): Backlog {
   const unread = new Set(header.cells.filter((cell) => cell.trim() && !knownHeaders.includes(keyOf(cell))))
   if (unread.size > 0) warnings.add(`These columns are not read: ${[...unread].join(', ')}.`)
   const isOrdered = positionsOf(header, 'needs').length === 0
-  return { format: 'a sheet of tickets', isOrdered, tasks, warnings: [...warnings] }
+  return { format: 'a sheet of tickets', isOrdered, tasks, passages, warnings: [...warnings] }
 }
 
 function parseRows(text: string, delimiter: string, ignoresErrors: boolean): CsvRow[] {

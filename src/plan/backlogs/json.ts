@@ -2,7 +2,15 @@ import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser
 import { z } from 'zod'
 import { inputLimits } from '../../support/index.js'
 import { nestingAdvice } from '../markdown/outline.js'
-import { type Backlog, BacklogError, joinParts, labelled, parseDependencies, saysFinished } from './backlog.js'
+import {
+  type Backlog,
+  BacklogError,
+  joinParts,
+  labelled,
+  parseDependencies,
+  passagesOfFields,
+  saysFinished,
+} from './backlog.js'
 
 const words = z.union([z.string(), z.number().transform(String)], 'expected text')
 const optionalWords = words.nullish().transform((text) => text ?? undefined)
@@ -92,12 +100,30 @@ function readRalph(json: unknown): Backlog | undefined {
       isFinished: story.passes === true,
       needs: story.dependsOn ?? story.depends_on ?? story.dependencies,
     }))
-  return { format, title: ralphProject.parse(json).project, isOrdered: true, tasks }
+  return { format, title: ralphProject.parse(json).project, isOrdered: true, tasks, passages: readContext(json) }
+}
+
+const bookkeeping =
+  /^(\$schema|project|tasks|userStories|branch_?name|version|(created|updated|generated)(_?at)?|sourceFile)$/i
+const defaultDescription = /^Tasks (for \S+ context|live here by default)$/
+
+/** What a file says beside its tasks, such as a description or constraints. */
+function readContext(json: unknown) {
+  const fieldsOf = (value: unknown) =>
+    typeof value === 'object' && !Array.isArray(value) ? Object.entries(value ?? {}) : []
+  const fields = fieldsOf(json).flatMap((field) => (/^meta(data)?$/.test(field[0]) ? fieldsOf(field[1]) : [field]))
+  const isDefault = (value: unknown) => typeof value === 'string' && defaultDescription.test(value)
+  return passagesOfFields(
+    fields.filter(([name, value]) => !bookkeeping.test(name) && !saysPasses(value) && !isDefault(value)),
+  )
+}
+
+function saysPasses(list: unknown): boolean {
+  return Array.isArray(list) && list.some((item) => hasKey(item, 'passes'))
 }
 
 /** `userStories`, or else whichever list has items that say whether they pass. */
 function parseStories(json: unknown, format: string) {
-  const saysPasses = (list: unknown) => Array.isArray(list) && list.some((item) => hasKey(item, 'passes'))
   if (saysPasses(json)) return parseShape(z.array(ralphStory), json, format)
   const [key, list] =
     Object.entries(json ?? {}).find(([name, value]) => name === 'userStories' || saysPasses(value)) ?? []
@@ -123,7 +149,7 @@ function readTaskmaster(json: unknown): Backlog | undefined {
   const byTag = hasKey(json, 'tasks') ? { master: json } : json
   const all = Object.entries(byTag ?? {})
     .filter(([, value]) => hasKey(value, 'tasks'))
-    .map(([tag, value]) => ({ tag, ...parseShape(taskmasterTag, value, format) }))
+    .map(([tag, value]) => ({ tag, value, ...parseShape(taskmasterTag, value, format) }))
   if (all.length === 0) return undefined
   const open = all.filter(({ tasks }) => tasks.some(isOpen))
   const chosen = open.length > 1 ? open.find(({ tag }) => tag === 'master') : (open[0] ?? all[0])
@@ -141,7 +167,7 @@ function readTaskmaster(json: unknown): Backlog | undefined {
   const warnings = others.map(
     (tag) => `Only the tag ${chosen.tag} is read. For ${tag}, give a copy that holds only that tag.`,
   )
-  return { format, isOrdered: false, tasks, warnings }
+  return { format, isOrdered: false, tasks, passages: readContext(chosen.value), warnings }
 }
 
 function isOpen({ status = '' }: z.infer<typeof subtask>): boolean {

@@ -5,27 +5,47 @@ import { findFrontMatter } from '../markdown/front-matter.js'
 import { nestingAdvice, readOutline, tooDeepLine } from '../markdown/outline.js'
 import { findTables } from '../markdown/table.js'
 import type { PlanProblem } from '../problems.js'
+import type { ReadingOptions } from '../read-as-begun.js'
 import { settingNames } from '../settings/schemas.js'
+import { contextLabels, withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, BacklogError } from './backlog.js'
 import { readCsv } from './csv.js'
 import { readJsonBacklog } from './json.js'
 import { readMarkdown } from './markdown/read-markdown.js'
+import { sortPassages } from './passages.js'
 import { convertToSteps } from './to-steps.js'
+
+export interface Ticket extends StepDraft {
+  /** Whether the id is one that the backlog gave it for good, and no mere position. */
+  hasLastingId: boolean
+  /** What the backlog says about its group. The request holds this. */
+  notes: string[]
+}
 
 export interface OpenBacklog {
   format: string
   title: string
-  steps: StepDraft[]
-  /** How many tasks were left out as finished. */
-  finished: number
+  isOrdered: boolean
+  steps: Ticket[]
+  /** What the backlog says for all of its tasks, passage by passage. */
+  context: string[]
+  /** The lines of hidden text, and of text about finished tasks. */
+  leftOutLines: number[]
+  /** The requests of the tasks that were left out as finished. */
+  finished: string[]
   warnings: PlanProblem[]
 }
 
 /** The open work in a backlog's text, or nothing for Markdown that holds no task at all. */
-export function readBacklog(text: string, path: string, root: string): OpenBacklog | undefined {
+export function readBacklog(
+  text: string,
+  path: string,
+  root: string,
+  options: ReadingOptions = {},
+): OpenBacklog | undefined {
   try {
-    const backlog = readTasks(withoutFence(text), path)
+    const backlog = readTasks(withoutFence(text), path, options)
     // Markdown with no task may be a plan that lacks its table.
     if (backlog.tasks.length === 0 && fileTypeOf(text, path) === 'markdown') return undefined
     if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
@@ -38,10 +58,22 @@ export function readBacklog(text: string, path: string, root: string): OpenBackl
     const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
     for (const message of backlog.warnings ?? []) warn(message)
     const background = describeSpecification(path, root)
-    const steps = convertToSteps(backlog, warn).map((step) => ({ ...step, request: step.request + background }))
+    const { shared: context, notesOf, leftOutLines } = sortPassages(backlog.passages ?? [], warn)
+    const hasNumberedItems = fileTypeOf(text, path) === 'markdown'
+    const steps = [...convertToSteps(backlog, warn)].map(([task, step]): Ticket => {
+      const notes = (!options.isLiteral && notesOf.get(task)) || []
+      const hasLastingId = Boolean(task.id?.endsWith(step.id)) && (!hasNumberedItems || /^\p{L}/u.test(step.id))
+      return { ...step, request: withNotes(step.request, notes) + background, hasLastingId, notes }
+    })
+    if (steps.reduce((size, { request }) => size + request.length, 0) > inputLimits.typedBytes)
+      throw new BacklogError(
+        'With the text of their groups, these tasks are too long for one plan. Split the file into several.',
+      )
     if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
     const title = backlog.title || basename(path, extname(path))
-    return { format: backlog.format, title, steps, finished: backlog.tasks.length - steps.length, warnings }
+    const finished = backlog.tasks.filter(({ isFinished }) => isFinished).map(({ request }) => request)
+    const { format, isOrdered } = backlog
+    return { format, title, isOrdered, steps, context, leftOutLines, finished, warnings }
   } catch (error) {
     throw error instanceof BacklogError ? new InputError(`${path}:${error.line}: ${error.message}`) : error
   }
@@ -58,14 +90,14 @@ function fileTypeOf(text: string, path: string): 'json' | 'csv' | 'office' | 'ma
   return /\.json[cl]?$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text) ? 'json' : 'markdown'
 }
 
-function readTasks(text: string, path: string): Backlog {
+function readTasks(text: string, path: string, options: ReadingOptions): Backlog {
   const kind = fileTypeOf(text, path)
   if (kind === 'office') throw new BacklogError('tieoff reads only text files. Save this one as CSV or Markdown.')
   if (kind === 'csv') return readCsv(text)
   if (kind === 'json') return readJsonBacklog(text)
   const tooDeep = tooDeepLine(text)
   if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
-  return readMarkdown(text)
+  return readMarkdown(text, options)
 }
 
 /** spec-kit's and OpenSpec's tasks are terse, and rely on the documents beside them. */
@@ -73,7 +105,7 @@ function describeSpecification(path: string, root: string): string {
   const files = ['spec.md', 'proposal.md', 'plan.md', 'design.md'].map((name) => join(dirname(path), name))
   const found = files.filter((file) => existsSync(file)).map((file) => relative(root, file))
   const hasSpecification = basename(path) === 'tasks.md' && found.length > 0 && !found[0]?.startsWith('..')
-  return hasSpecification ? `\n\nFor background, see ${found.join(', ')}.` : ''
+  return hasSpecification ? `\n\n${contextLabels.background}${found.join(', ')}.` : ''
 }
 
 /**

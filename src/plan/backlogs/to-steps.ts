@@ -14,7 +14,7 @@ const keyOf = (typed: string) =>
 const isUsable = (id: string) => /^(?!step)([a-z]+[-_]?)?\d+(\.\d+)*[a-q]?$/i.test(id)
 
 /** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
-export function convertToSteps({ tasks, isOrdered }: Backlog, warn: Warn): StepDraft[] {
+export function convertToSteps({ tasks, isOrdered }: Backlog, warn: Warn): Map<BacklogTask, StepDraft> {
   const own = tasks.map(({ id }) => keyOf(id ?? ''))
   const keepsIds = own.every(isUsable) && new Set(own.map((id) => id.toLowerCase())).size === own.length
   const steps = new Map<BacklogTask, StepDraft>()
@@ -35,7 +35,7 @@ export function convertToSteps({ tasks, isOrdered }: Backlog, warn: Warn): StepD
     if (task.needs?.length === 0) independent.add(task)
   }
   if (isOrdered) linkInOrder(steps, independent)
-  return [...steps.values()]
+  return steps
 }
 
 /** Finds the positions at which a name stands, however it is spelled. */

@@ -23,7 +23,10 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
   const planPath = join(root, chainFolderParts.plan)
   const text = await readPlanText(planPath)
   // The plan's paths start at the top of the start tree, as any plan's start at the top of its repository.
-  const plan = parsePlan(text, planPath, join(root, chainFolderParts.start), `../${chainFolderParts.checks}`)
+  const plan = parsePlan(text, planPath, join(root, chainFolderParts.start), {
+    checks: `../${chainFolderParts.checks}`,
+    isLiteral: true,
+  })
   const inStartFolder = (file: string) => posix.join(chainFolderParts.start, file)
   const problems = plan.problems.filter(({ severity }) => severity === 'error' || !manifest)
   const steps = plan.chain.steps.map((typed, index): Step => {

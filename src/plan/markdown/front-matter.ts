@@ -16,12 +16,15 @@ export interface FrontMatter {
 const isRule = (text: string) => /^(-{3,}|-*[–—][-–—]*)$/.test(withoutInvisible(text).trimEnd())
 const isSetting = (text: string) => settingNames.includes(/^([a-z-]+) ?[:=]/.exec(normaliseTyped(text))?.[1] ?? '')
 
+/** An indented line, or a list's item that opens a block. Either may look like a table's delimiter row. */
+const isYamlOnly = (text: string) => /^\s|^- +\|[-+]? *$/.test(text)
+
 export function findFrontMatter(texts: string[]): FrontMatter | undefined {
   const open = texts.findIndex(normaliseTyped)
   if (!isRule(texts[open]?.trimStart() ?? '')) return undefined
   const rest = texts.slice(open + 1).map(withoutInvisible)
   const close = rest.findIndex((text) => isRule(text) || text.trimEnd() === '...')
-  const table = rest.findIndex((text) => /^[|｜]/.test(text) || (!/^\s/.test(text) && isDelimiter(text)))
+  const table = rest.findIndex((text) => /^[|｜]/.test(text) || (!isYamlOnly(text) && isDelimiter(text)))
   if (close >= 0 && (table < 0 || close < table)) {
     return { line: open + 1, lastLine: open + close + 2, yaml: yamlOf(texts.slice(open + 1, open + 1 + close)) }
   }

@@ -5,11 +5,11 @@ import { readDocument } from './document.js'
 import { isDelimiter, type PlanTable, splitRow } from './table.js'
 import { bareWords } from './typed-text.js'
 
-/** A plan's file, for changing cells of its table. Every other byte stays as it is. Lines count from 1. */
+/** A plan's file, for changing cells of its table and adding lines. Every other byte stays as it is. Lines count from 1. */
 export class PlanTableEditor {
   readonly #encoding: ReturnType<typeof losslessEncodingOf>
   /** Each with its own ending. */
-  readonly #lines: string[]
+  #lines: string[]
 
   constructor(bytes: Buffer) {
     this.#encoding = losslessEncodingOf(bytes)
@@ -24,9 +24,14 @@ export class PlanTableEditor {
     return Buffer.from(text, this.#encoding)
   }
 
+  /** The file as the plan's reader gets it. */
+  text(): string {
+    return plainText(decodeText(this.bytes()))
+  }
+
   /** The table as it now reads. */
   table(): PlanTable {
-    const { table } = readDocument(plainText(decodeText(this.bytes())), new PlanProblems())
+    const { table } = readDocument(this.text(), new PlanProblems())
     if (!table) throw new InputError('The plan has no table of steps. If it is a backlog, run `tieoff init` on it.')
     return table
   }
@@ -60,10 +65,30 @@ export class PlanTableEditor {
   }
 
   insertRow(after: number, cells: string[]): void {
+    const indent = /^[\s>]*/.exec(this.#split(after).text)?.[0]
+    const row = cells.map((cell) => (cell ? ` ${this.#escape(cell)} |` : '  |')).join('')
+    this.#insert(after, [`${indent}|${row}`])
+  }
+
+  /** After line 0 is the start of the file, and after any line past the last is its end. */
+  insertLines(after: number, lines: string[]): void {
+    this.#insert(
+      Math.min(after, this.#lines.length),
+      lines.map((line) => this.#encodable(line)),
+    )
+  }
+
+  #insert(after: number, lines: string[]): void {
+    if (lines.length === 0) return
     const { text, ending } = this.#split(after)
     const between = ending || this.#split(1).ending || '\n'
-    const row = `${/^[\s>]*/.exec(text)?.[0]}| ${cells.map((cell) => this.#escape(cell)).join(' | ')} |`
-    this.#lines.splice(after - 1, 1, text + between, row + ending)
+    if (after > 0) this.#lines[after - 1] = text + between
+    const inserted = lines.map((line, index) => line + (after > 0 && index === lines.length - 1 ? ending : between))
+    if (after === 0 && this.#lines[0]?.startsWith('\ufeff')) {
+      this.#lines[0] = this.#lines[0].slice(1)
+      inserted[0] = `\ufeff${inserted[0]}`
+    }
+    this.#lines = [...this.#lines.slice(0, after), ...inserted, ...this.#lines.slice(after)]
   }
 
   removeRow(line: number): void {
@@ -89,9 +114,16 @@ export class PlanTableEditor {
   }
 
   #escape(value: string): string {
-    const text = value.replace(/\s*\n\s*/g, ' ').replaceAll('|', '\\|')
-    // One byte cannot hold these, and the rest of the file must not change its encoding.
-    return this.#encoding === 'latin1' ? text.replaceAll('→', '->').replace(/[^ -~\u00a0-\u00ff]/gu, '?') : text
+    return this.#encodable(value.replace(/\s*\n\s*/g, ' ').replaceAll('|', '\\|'))
+  }
+
+  /** The rest of the file must not change its encoding, so one of single bytes gets only what Windows-1252 has. */
+  #encodable(text: string): string {
+    if (this.#encoding !== 'latin1') return text
+    const codes = Array.from({ length: 32 }, (_, index) => 0x80 + index)
+    const extras = decodeText(Buffer.from(codes))
+    const byteOf = (character: string) => String.fromCharCode(codes[extras.indexOf(character)] ?? 0x3f)
+    return text.replaceAll('→', '->').replace(/[^\t -~\u00a0-\u00ff]/gu, byteOf)
   }
 }
 

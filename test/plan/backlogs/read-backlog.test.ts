@@ -242,6 +242,62 @@ test('says which parts of a Markdown file are left out', () => {
   expect(warnings('- [ ] Pay\n\nAnd:\n\n1. Log')).toEqual([expect.stringContaining('left out: 5.')])
 })
 
+const ownText = (text, name) => ({
+  context: read(text, name).context.join('\n\n'),
+  requests: read(text, name).steps.map(({ request }) => request),
+})
+
+test.for([
+  ['# Shop\n\nUse cents.\n\n- [ ] Pay\n- [ ] Log', 'Use cents.'],
+  ['# Shop\n## Tasks\nUse cents.\n- [ ] Pay\n- [ ] Log', 'Use cents.'],
+  [
+    'Rules:\n- Use cents\n\nThanks.\n\n- [ ] Pay\n- [ ] Log\n\n---\nAsk first.',
+    'Rules:\n\n- Use cents\n\nThanks.\n\nAsk first.',
+  ],
+  ['# Shop\n## Rules\n- Use cents\n## To do\n- Pay\n- Log', '## Rules\n\n- Use cents'],
+  [
+    '# Shop\n## Conventions\n1. Use cents\n## Task 1: Pay\n## Task 2: Log\n## Notes\nAsk.',
+    '## Conventions\n\n1. Use cents\n\n## Notes\n\nAsk.',
+  ],
+  ['---\ninstructions: Use cents.\ntags: x\n---\n- [ ] Pay\n- [ ] Log', 'Use cents.'],
+  ['<!-- Secret\n\nplans -->\n\nUse `<!-- a -->`. <!-- Secret -->\n\n- [ ] Pay\n- [ ] Log', 'Use `<!-- a -->`.'],
+  ['## Done\nThat was hard.\n## Phase 1\nUse tabs.\n- [x] Old\n## Now\n- [ ] Pay\n- [ ] Log', ''],
+  [
+    {
+      project: 'Shop',
+      branchName: 'x',
+      description: 'Use cents.',
+      rules: ['Ask'],
+      userStories: [{ title: 'Pay' }, { title: 'Log' }],
+    },
+    'Use cents.\n\nrules:\n- Ask',
+    'prd.json',
+  ],
+  [
+    { master: { tasks: [{ title: 'Pay' }, { title: 'Log' }], metadata: { created: 'x', description: 'Use cents.' } } },
+    'Use cents.',
+    'tasks.json',
+  ],
+  ['Use cents.,\nTitle,Status\nPay,\nLog,', 'Use cents.', 'a.csv'],
+])('the context of %j is for every task', ([text, context, name]) => {
+  expect(ownText(text, name)).toEqual({ context, requests: ['Pay', 'Log'] })
+  expect(warnings(text, name)).toEqual([])
+})
+
+test.for([
+  '## Phase 1\nUse cents.\n- [ ] Pay\n## Phase 2\n- [ ] Log',
+  '## Phase 1\nUse cents.\n### Task 1: Pay\n## Phase 2\n### Task 2: Log',
+])('prose under the heading of some tasks goes to those: %j', (text) => {
+  expect(ownText(text)).toEqual({ context: '', requests: ['Pay\n\nNotes from the backlog:\nUse cents.', 'Log'] })
+})
+
+test('says which context is left out', () => {
+  expect(read('<!-- a -->\n\n- [ ] Pay\n## Done\nAt last.').leftOutLines).toEqual([1, 5])
+  const long = `${'word '.repeat(21_000)}\n\nUse cents.\n\n- [ ] Pay`
+  expect(read(long).context).toEqual(['Use cents.'])
+  expect(warnings(long)).toEqual([expect.stringContaining('left out: 1.')])
+})
+
 test('an open box outweighs a tick in the text', () => {
   expect(links('- [ ] Mark paid orders with ✅\n- [ ] ~~Never~~')).toEqual(['1<'])
 })

@@ -1,5 +1,12 @@
 import { basename, dirname, resolve } from 'node:path'
-import { chainFolderParts, isChainFolder, type Plan, readChainFolder, waitsForPerson } from '../../../plan/index.js'
+import {
+  chainFolderParts,
+  isChainFolder,
+  joinedIdsOf,
+  type Plan,
+  readChainFolder,
+  waitsForPerson,
+} from '../../../plan/index.js'
 import { describeProblem, findPlan, PlanError } from '../../../project/index.js'
 import { preflightLines, preflightWarnings, sealText } from '../../../report/index.js'
 import { validatePlan } from '../../../run/index.js'
@@ -50,6 +57,7 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
     checks,
     replaces,
     line,
+    joins: joinedIdsOf(request),
   }))
   const waits = steps.filter(waitsForPerson).map(({ id }) => id)
   const closing =
@@ -57,7 +65,24 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
       ? `The plan has ${count(errors, 'error')}.`
       : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
   const detected = plan.detected ? ['Read as a backlog.', ...settingLines(plan.detected)] : []
-  const lines = [...detected, ...findings, ...problems.map((problem) => describeProblem(plan.path, problem)), closing]
+  const { instructions } = chain.settings
+  const context = instructions
+    ? [`Every request comes with ${count(instructions.split('\n').filter(Boolean).length, 'line')} of instructions.`]
+    : []
+  const joined = steps
+    .filter(({ joins }) => joins.length > 0)
+    .map(
+      ({ id, joins }) =>
+        `Tasks ${joins.join(', ')} run as one step, ${id}, so that failing tests land with the work that makes them pass.`,
+    )
+  const lines = [
+    ...detected,
+    ...findings,
+    ...context,
+    ...joined,
+    ...problems.map((problem) => describeProblem(plan.path, problem)),
+    closing,
+  ]
   printResult(options, { steps, problems, writers: plan.folder?.writers, ...found }, () => plainText(lines.join('\n')))
   return errors > 0 ? exitCodes.badInput : exitCodes.passed
 }

@@ -7,6 +7,9 @@ export const groupName =
   /^\P{L}*((phase|sprint|milestone|week|epic|release|version|v|p) ?\d|(phase|sprint|milestone|epic)( \w+)?:|(to[ -]?do|backlog|tasks|now|next|later|doing|in progress|open|bugs|features|chores|ideas|(high|medium|low)( priority)?)\P{L}*$)/iu
 export const asideName =
   /^\P{L}*(notes?|overview|introduction|background|context|summary|goals?|non-goals|out of scope|references|(table of )?contents|legend|open questions)\P{L}*$/iu
+/** A section that says how to work, and is no task. */
+export const rulesName =
+  /^\P{L}*((general|ground|house|project|shared|global|coding|code|technical|important|agent|implementation) )?(rules|conventions|constraints|guidelines|instructions|principles|standards|style( guide)?|assumptions|glossary|tech stack|context|notes|about|how (to|we) work)( (for|to) ((the|all|every|each) )?(agents?|tasks?|tickets?)| (and|&) (rules|conventions|constraints|guidelines|context|notes))?\P{L}*$/iu
 export const detailName =
   /^\P{L}*(acceptance( criteria)?|done when|definition of done|steps to reproduce|description)\P{L}*$/iu
 

@@ -1,5 +1,7 @@
 import { findFrontMatter } from '../../markdown/front-matter.js'
 import { bareWords } from '../../markdown/typed-text.js'
+import type { ReadingOptions } from '../../read-as-begun.js'
+import { contextLabels } from '../../steps/request-parts.js'
 import { type Backlog, type BacklogTask, joinParts, parseDependencies, saysFinished } from '../backlog.js'
 import {
   depthOf,
@@ -10,49 +12,79 @@ import {
   normaliseListMarks,
   readBlocks,
 } from './blocks.js'
+import { findRules, type PlacedTask, readFrontMatterPassages, readPassages } from './context.js'
 import { areTasks, type ListedTask, listedItems, renumbered, specKit, taskHeadings } from './layout.js'
 import { asideName, checkbox, groupName, leadingId } from './patterns.js'
 
 /** Reads a checklist, a list, or one heading a task. spec-kit's and OpenSpec's tasks.md are checklists with ids. */
-export function readMarkdown(text: string): Backlog {
+export function readMarkdown(text: string, { isLiteral }: ReadingOptions = {}): Backlog {
   const typed = text.split('\n')
-  const skipped = findFrontMatter(typed)?.lastLine ?? 0
+  const frontMatter = findFrontMatter(typed)
+  const skipped = frontMatter?.lastLine ?? 0
   const source = normaliseListMarks(typed.map((line, index) => (index < skipped ? '' : line)))
-  const blocks = readBlocks(source)
+  const allBlocks = readBlocks(source)
+  const rules = isLiteral ? new Set() : findRules(allBlocks)
+  const blocks = allBlocks.filter((block) => !rules.has(block))
   const headings = blocks.filter(({ node }) => node.type === 'heading')
   const [first, ...others] = headings
   const isTitle = first && depthOf(first) === 1 && others.every((other) => depthOf(other) > 1)
   const title = isTitle ? nameOf(first) : undefined
   const belowTitle = isTitle ? others : headings
   const sections = taskHeadings(belowTitle)
+  const passagesOf = (placed: PlacedTask[], isInRequest: (block: MarkdownBlock) => boolean) => [
+    ...readFrontMatterPassages(frontMatter),
+    ...readPassages(
+      allBlocks.filter((block) => !isInRequest(block)),
+      placed,
+    ),
+  ]
   const { format, items } = listedItems(blocks, source)
   if (sections.length > 0 && (items.length === 0 || areTasks(sections, blocks, { format, items }))) {
     const hasIds = sections.every((section) => leadingId.test(wordsOf(nameOf(section))))
-    const tasks = sections.map((section) => readSection(section, blocks, source, hasIds))
+    const placed = sections.map((block) => ({ block, task: readSection(block, allBlocks, source, hasIds) }))
+    const tasks = placed.map(({ task }) => task)
+    const passages = passagesOf(placed, ({ under }) => under.some((heading) => sections.includes(heading)))
     const isRead = (heading: MarkdownBlock) =>
       sections.some((task) => task === heading || task.under.includes(heading) || heading.under.includes(task))
     const unread = belowTitle.filter((heading) => !isRead(heading) && !isFinishedGroup(heading))
-    return { format: 'one heading a task', title, isOrdered: true, tasks, warnings: unread.map(notRead) }
+    return { format: 'one heading a task', title, isOrdered: true, tasks, passages, warnings: unread.map(notRead) }
   }
   const hasIds = items.every((item) => leadingId.test(wordsOf(item.text)))
-  const tasks = renumbered(items).map((item) => readItem(item, blocks, isTitle ? first : undefined, hasIds))
+  const groupsOf = ({ list }: ListedTask) => list.under.filter((heading) => !isTitle || heading !== first)
+  const placed = renumbered(items).map((item) => ({
+    block: item.list,
+    task: readItem(item, blocks, groupsOf(item), hasIds),
+  }))
+  const tasks = placed.map(({ task }) => task)
+  const groups = [...new Set(items.flatMap(groupsOf))]
+  const passages = passagesOf(placed, (block) => isAimOf(groups, block))
+  const standsAboveTasks = ({ node }: MarkdownBlock) =>
+    node.type === 'list' && !node.ordered && (node.position?.start.line ?? 0) < (items[0]?.line ?? 0)
   const unread = blocks.filter(
     (block) =>
       block.node.type === 'list' &&
       !items.some(({ list }) => list === block) &&
+      !standsAboveTasks(block) &&
       !block.under.some((heading) => isNamed(asideName)(heading) || isFinishedGroup(heading)),
   )
   const lines = unread.map(({ node }) => node.position?.start.line).join(', ')
   const warnings = [
-    ...(lines ? [`The file is read as ${format}, so the lists on these lines are left out: ${lines}.`] : []),
+    ...(lines
+      ? [
+          `The file is read as ${format}, so the lists on these lines are only context, and as tasks are left out: ${lines}.`,
+        ]
+      : []),
     ...sections
       .filter((section) => ![...unread, ...items.map(({ list }) => list)].some(({ under }) => under.includes(section)))
       .map(notRead),
   ]
-  return { format, title, isOrdered: true, tasks, warnings: format === specKit ? [] : warnings }
+  return { format, title, isOrdered: true, tasks, passages, warnings: format === specKit ? [] : warnings }
 }
 
 const notRead = (heading: MarkdownBlock) => `The heading "${nameOf(heading)}" is not read as a task.`
+
+const isAimOf = (groups: MarkdownBlock[], block: MarkdownBlock) =>
+  /^\*\*(goal|purpose|independent test)\b/i.test(block.text) && groups.includes(block.under.at(-1) ?? block)
 
 function readSection(heading: MarkdownBlock, blocks: MarkdownBlock[], source: string, hasIds: boolean): BacklogTask {
   const inside = blocks.filter(({ under }) => under.includes(heading))
@@ -72,18 +104,14 @@ function readSection(heading: MarkdownBlock, blocks: MarkdownBlock[], source: st
 function readItem(
   { text, number, line, list }: ListedTask,
   blocks: MarkdownBlock[],
-  title: MarkdownBlock | undefined,
+  groups: MarkdownBlock[],
   hasIds: boolean,
 ): BacklogTask {
   const [head = '', ...rest] = text.split(/\n(?=\s*(?:\n|[-*+>] |\d+[.)] |[#|]|```|~~~))/)
   const task = readTask(head.replace(/\s*\n\s*/g, ' '), rest.join('\n'), hasIds)
-  const groups = list.under.filter((heading) => heading !== title)
-  const aims = blocks.filter(
-    (block) =>
-      groups.includes(block.under.at(-1) ?? block) && /^\*\*(goal|purpose|independent test)\b/i.test(block.text),
-  )
+  const aims = blocks.filter((block) => isAimOf(groups, block))
   const names = groups.filter((group) => /\p{L}.*[:–—-] ./u.test(nameOf(group)) || !isNamed(groupName)(group))
-  const place = names.length > 0 ? `This is one task of: ${names.map(nameOf).join(' > ')}` : undefined
+  const place = names.length > 0 ? contextLabels.place + names.map(nameOf).join(' > ') : undefined
   const isParallel = /^\[P\]/.test(task.request)
   return {
     ...task,

@@ -1,0 +1,22 @@
+import type { ChainOutline } from '../store/index.js'
+import { hashOf } from '../support/index.js'
+import type { Chain } from './chain.js'
+
+export interface ReadingOptions {
+  /** Takes each row or task as one step with only its own text: none is joined, and none gets or becomes a backlog's notes. */
+  isLiteral?: boolean
+}
+
+/** A run's requests must not change under it, so one whose journal has the literal reading of its plan keeps that reading. */
+export function readAsBegun<T extends { chain: Chain }>(
+  outline: ChainOutline,
+  read: (options: ReadingOptions) => T,
+): T {
+  const recorded = new Map(outline.steps.map(({ id, keys }) => [id, keys.request]))
+  const countRecorded = ({ chain }: T) =>
+    chain.steps.filter(({ id, request }) => recorded.get(id) === hashOf(request)).length
+  const usual = read({})
+  if (countRecorded(usual) === recorded.size) return usual
+  const literal = read({ isLiteral: true })
+  return countRecorded(literal) > countRecorded(usual) ? literal : usual
+}
