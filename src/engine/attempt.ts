@@ -4,6 +4,7 @@ import type { GradeRequest, Grader, GradingContext } from '../grading/index.js'
 import type { Step } from '../plan/index.js'
 import type { Commits, Finding, HistoryCommit, TreeId, WorkTree } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
+import { writeCommitMessage } from './commit-message/commit-message.js'
 import type { Recorder } from './recorder.js'
 import type { PlannedProject } from './sealed-files.js'
 import { type AttemptState, stateOfStep } from './state.js'
@@ -69,10 +70,20 @@ export function gradeRequest(attempt: Attempt, id: string, base: TreeId): GradeR
   }
 }
 
-/** The history that a workspace on `base` shows. */
-export function workspaceHistory(state: AttemptState, base: TreeId): HistoryCommit[] {
+/** The commits that a workspace on `base` shows, from the start tree on. A benchmark's say nothing but a step's number. */
+export function workspaceHistory(state: AttemptState, base: TreeId): [start: HistoryCommit, ...HistoryCommit[]] {
+  const { started, launch } = state
+  const isBare = !launch.hasPerson
   const upTo = state.kept.findLastIndex(({ tree }) => tree === base) + 1
-  const kept = state.kept.slice(0, upTo).map(({ step, tree }) => ({ tree, message: `Step ${step}` }))
-  const history = [{ tree: state.started.start.tree, message: 'Start' }, ...kept]
-  return history.at(-1)?.tree === base ? history : [...history, { tree: base, message: 'Earlier steps' }]
+  // The project's own history has the work of a step that was merged before the run.
+  const kept = state.kept.slice(0, upTo).filter(({ status }) => status !== 'merged')
+  const steps = kept.map(({ step, tree }): HistoryCommit => {
+    if (isBare) return { tree, message: `Step ${step}` }
+    const { grading, work } = stateOfStep(state, step)
+    const message = writeCommitMessage(state, step, grading?.change ?? { files: [], dependencies: [] })
+    return { tree, message: `${message}\n`, date: work?.at }
+  })
+  const start = { tree: started.start.tree, message: 'Start', date: isBare ? undefined : started.at }
+  const last = steps.at(-1) ?? start
+  return [start, ...steps, ...(last.tree === base ? [] : [{ tree: base, message: 'Earlier steps', date: last.date }])]
 }

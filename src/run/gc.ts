@@ -100,6 +100,7 @@ async function collectRun(folder: string, isOld: boolean, result: GcResult): Pro
 /** Frees a workspace that has just had a snapshot. If it holds the only copy of anything, only what can be installed again goes. */
 function freeWorkspace(workTree: GitWorkTree, isEdited: boolean, result: GcResult, close = () => {}): void {
   const written = workTree.written.map(({ path }) => path).filter((path) => !cacheFolderOf(path))
+  written.push(...workTree.cleanSlate.keptElsewhere)
   if (!isEdited && written.length === 0) {
     close()
     free(workTree.home, result)

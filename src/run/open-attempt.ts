@@ -1,9 +1,17 @@
-import { type Attempt, type Progress, type ProgressOptions, Recorder, reportPreflight } from '../engine/index.js'
+import {
+  type Attempt,
+  type Progress,
+  type ProgressOptions,
+  Recorder,
+  reportPreflight,
+  workspaceHistory,
+} from '../engine/index.js'
 import { LocalWorkspace } from '../environment/index.js'
 import { createGrader, type GradingContext } from '../grading/index.js'
 import { type GradingOptions, maskEvent, openGrading, type Project } from '../project/index.js'
 import { Commits, type Journal, type Start, type Store } from '../store/index.js'
 import { adviser, checkRunners } from './check-runners.js'
+import { describeHistorySource } from './history-source.js'
 import { createWorkTree } from './run-folder.js'
 
 export interface OpenAttempt extends Attempt, Disposable {
@@ -53,13 +61,33 @@ export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
 }
 
 /** A run's agent works in a folder of its own, `createGrader` grades that work, and `Commits` puts it on the branch. */
-function createRunParts({ folder, project }: AttemptSetup, context: GradingContext, recorder: Recorder): AttemptParts {
-  const { store } = context.runtime
+function createRunParts(
+  { folder, project, agent }: AttemptSetup,
+  context: GradingContext,
+  recorder: Recorder,
+): AttemptParts {
+  const { store, signal } = context.runtime
+  const { state } = recorder
+  const merged = state.launch.outline.steps.flatMap(({ id, mergedAs }) => (mergedAs ? id : []))
+  const closing = new AbortController()
+  const source = describeHistorySource(project, state, context)
+  const workTree = createWorkTree(
+    folder,
+    store,
+    state,
+    source && { ...source, signal: AbortSignal.any([signal, closing.signal]) },
+  )
+  if (agent && !state.surveyed) {
+    // The history is made while the start tree is tested. The first round awaits it, and reports any error.
+    const [start] = workspaceHistory(state, state.started.start.tree)
+    workTree.history.exportProject(start).catch(() => {})
+  }
   return {
+    close: () => closing.abort(),
     workdir: folder,
-    workspace: new LocalWorkspace(context.runtime, createWorkTree(folder, store, recorder.state)),
+    workspace: new LocalWorkspace(context.runtime, workTree),
     grader: createGrader(context, (found) =>
-      recorder.onProgress({ type: 'preflight', report: reportPreflight(project, found) }),
+      recorder.onProgress({ type: 'preflight', report: reportPreflight(project, found, merged) }),
     ),
     commits: new Commits(project.root, store),
   }

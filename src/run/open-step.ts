@@ -4,6 +4,7 @@ import { installedPathsOf, LocalWorkspace } from '../environment/index.js'
 import { chooseLimits, openGrading } from '../project/index.js'
 import { InputError } from '../support/index.js'
 import { loadRun, withWork } from './decide.js'
+import { describeHistorySource } from './history-source.js'
 import { createOpenedWorkTree, createWorkTree, lockRun } from './run-folder.js'
 
 /** Makes a checkout of a step's latest work, with its dependencies, and returns its path. */
@@ -23,10 +24,14 @@ export async function openStep(folder: string, typed: string, options: ProgressO
   using context = await openGrading(project, store, state.started.start, { signal: options.signal, roundLimitMs })
   // Until the checkout is whole, what it holds must not be taken for a person's edits.
   recorder.record({ type: 'closed', step: id })
-  const workspace = new LocalWorkspace(context.runtime, checkout)
+  const agentsTree = createWorkTree(folder, store, state, describeHistorySource(project, state, context))
+  const workspace = new LocalWorkspace(context.runtime, createOpenedWorkTree(folder, agentsTree, id))
   const history = workspaceHistory(state, work.base)
   const failure = await workspace.prepare(work.tree, history, storedLeftOutFiles(work.leftOut))
-  if (failure) options.onProgress?.({ type: 'warning', message: `The plan's setup failed there: ${failure.message}` })
+  const warn = (message: string) => options.onProgress?.({ type: 'warning', message })
+  if (failure) warn(`The plan's setup failed there: ${failure.message}`)
+  const displaced = workspace.workTree.cleanSlate.lastDisplaced
+  if (displaced) warn(`Ignored files that were in the way of the plan's setup are now in ${displaced}.`)
   recorder.record({ type: 'opened', step: id, base: work.base, tree: work.tree })
   return checkout.folder
 }

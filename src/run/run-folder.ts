@@ -6,6 +6,7 @@ import {
   findRoot,
   folderNameOf,
   GitWorkTree,
+  type HistorySource,
   hasSecretName,
   isLocked,
   Journal,
@@ -100,13 +101,19 @@ export function lockRun(folder: string): Disposable {
   return lock
 }
 
-/** The files of the agent's workspace. */
-export function createWorkTree(folder: string, store: Store, state: AttemptState): GitWorkTree {
+/** The files of the agent's workspace. With `project`, its repository shows the project's own commits. */
+export function createWorkTree(
+  folder: string,
+  store: Store,
+  state: AttemptState,
+  project?: HistorySource,
+): GitWorkTree {
   const { started, launch, everCopied } = state
   // The user may have ignored or removed a secret file since, while the workspace still has its copy.
   const copies = [...new Set([...launch.copies, ...[...everCopied].filter(hasSecretName)])]
   const { ignores, tree: start } = started.start
-  return new GitWorkTree(store, join(folder, 'workspace'), { name: folderNameOf(started.root), ignores, start, copies })
+  const rules = { name: folderNameOf(started.root), ignores, start, copies, project }
+  return new GitWorkTree(store, join(folder, 'workspace'), rules)
 }
 
 /** The checkout of one step that `tieoff open` gives a person. */

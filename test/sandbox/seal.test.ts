@@ -36,7 +36,7 @@ describe.for([
     const search = `grep -rs ${answer} . ${repo.root} ${repo.state} ${repo.top}/linked ${repo.home}; cat /proc/*/root${repo.root}/CHAIN.md; git cat-file --batch-all-objects --batch; git -C ${repo.root} show HEAD`
     const run = await repo.run({ 1: make('a'), 2: `{ ${search}; } > $LOG/found 2>&1; ${make('b')}` })
     expect(run).toMatchObject({ isolation: 'enforced', outcome: 'passed' })
-    expect(repo.logged('found')).toContain('Step 1')
+    expect(repo.logged('found')).toContain('Make a')
     expect(repo.logged('found')).not.toContain(answer)
   })
 

@@ -70,8 +70,7 @@ export class LocalWorkspace implements TreeFolders {
       copyInto(setupConfig, this.folder)
       return install(this.runtime, this, this.#downloads, [this.workTree.history.objects])
     }
-    const writesToTree = setupConfig.setup || setupConfig.copies.length > 0
-    const failure = await (writesToTree ? this.workTree.runAsSetup(installAll) : installAll())
+    const failure = await this.#runInstall(installAll)
     if (setupConfig.setup) await this.workTree.resetRepository(history)
     if (!failure) writeJson(record, key)
     return failure
@@ -119,6 +118,13 @@ export class LocalWorkspace implements TreeFolders {
     const exit = await this.runtime.sandbox.run({ ...command, cwd: this.folder, env }, spec)
     if (agentDirs) saveRefreshedLogins(agentDirs)
     return exit
+  }
+
+  #runInstall<T>(installAll: () => Promise<T>): Promise<T> {
+    const { setup, copies } = this.runtime.setupConfig
+    if (!setup) return copies.length > 0 ? this.workTree.runAsSetup(installAll) : installAll()
+    removePath(this.virtualenv)
+    return this.workTree.runOnCleanSlate(installAll)
   }
 
   /** Equal for two trees that need the same installation. */

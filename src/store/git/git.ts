@@ -6,6 +6,10 @@ export interface GitOptions {
   cwd: string
   env?: Record<string, string>
   input?: string | Uint8Array
+  /** Git is ended, and has failed, when this aborts, after `timeoutMs`, or when it prints more than `mostBytes`. */
+  signal?: AbortSignal
+  timeoutMs?: number
+  mostBytes?: number
 }
 
 export interface GitExit {
@@ -20,17 +24,27 @@ const inert = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', '
 const durable = ['-c', 'core.fsync=loose-object', '-c', 'core.fsyncMethod=batch']
 
 /** Runs git and gives its exit, whatever that is. */
-export function tryGit(args: string[], { cwd, env, input }: GitOptions): Promise<GitExit> {
+export function tryGit(
+  args: string[],
+  { cwd, env, input, signal, timeoutMs, mostBytes }: GitOptions,
+): Promise<GitExit> {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !gitLocations.test(name)))
   // In a group of its own, so that a Ctrl-C meant for tieoff cannot cut a snapshot short.
   const child = spawn('git', [...inert, ...durable, ...args], {
     cwd,
     env: { ...inherited, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...env },
     detached: true,
+    signal,
+    timeout: timeoutMs,
   })
   const stdout: Buffer[] = []
   let stderr = ''
-  child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk))
+  let room = mostBytes ?? Number.POSITIVE_INFINITY
+  child.stdout.on('data', (chunk: Buffer) => {
+    room -= chunk.length
+    if (room < 0) child.kill()
+    else stdout.push(chunk)
+  })
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     stderr += text
   })
@@ -41,7 +55,9 @@ export function tryGit(args: string[], { cwd, env, input }: GitOptions): Promise
       const cause = codeOf(error) === 'ENOENT' ? 'Install git, and check that the folder exists.' : error.message
       reject(new CannotRunError(`Could not run git in ${cwd}. ${cause}`))
     })
-    child.on('close', (code) => resolve({ code: code ?? 128, stdout: Buffer.concat(stdout), stderr }))
+    child.on('close', (code) =>
+      resolve({ code: room < 0 ? 128 : (code ?? 128), stdout: Buffer.concat(stdout), stderr }),
+    )
   })
 }
 

@@ -28,7 +28,7 @@ export const plainGitEnv = {
 }
 
 /** Overrides every `.gitattributes`, so that git converts nothing. */
-const keepBytes = '* -text -filter -ident -working-tree-encoding\n'
+export const keepBytes = '* -text -filter -ident -working-tree-encoding\n'
 
 const config = '[core]\nrepositoryformatversion = 0\nprotectNTFS = false\n[gc]\nauto = 0\n'
 const openTrees = 8
@@ -127,8 +127,15 @@ export class Store {
     const target = new LooseObjects(objectFolder)
     if (added && added.length < mostCopied && added.every((id) => this.#objects.copyTo(target, id))) return
     mkdirSync(join(objectFolder, 'pack'), { recursive: true })
-    const input = `${commit.id}\n${parent ? `^${parent.id}\n` : ''}`
-    const args = ['pack-objects', '--revs', '--quiet', '--window=0', join(objectFolder, 'pack/pack')]
+    // The parent may be a commit of the project's, which the store lacks.
+    const input = `${(added ?? [commit.id]).join('\n')}\n`
+    const args = [
+      'pack-objects',
+      ...(added ? [] : ['--revs']),
+      '--quiet',
+      '--window=0',
+      join(objectFolder, 'pack/pack'),
+    ]
     await git(args, this.options({ input }))
   }
 

@@ -1,14 +1,17 @@
-import { type BigIntStats, chmodSync, existsSync, mkdirSync } from 'node:fs'
+import { type BigIntStats, chmodSync, existsSync, lstatSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { z } from 'zod'
+import type { z } from 'zod'
 import { isWithin, listFolder, parentsOf, readJson, readPlainFile, removePath, writeJson } from '../../support/index.js'
-import { changedPaths, type FileEntry, type Files, filterFiles, takeFrom } from '../git/files.js'
+import { changedPaths, type FileEntry, type Files, filterFiles, overlayFiles, takeFrom } from '../git/files.js'
 import type { Store, TreeId } from '../git/store.js'
 import { hasSecretName } from '../secrets/secret-files.js'
+import { CleanSlate } from './clean-slate.js'
 import { type HistoryCommit, WorkTreeHistory } from './history.js'
 import { extractOuterIgnores, type Ignores, literalRule } from './ignores.js'
+import type { HistorySource } from './project-history/source.js'
 import { readStamp, stampOf } from './walk.js'
 import { type ExcludedFile, listWork, readIgnoreRules, type WorkListing } from './work-files.js'
+import { exclusionReasons, type FileOrigin, workTreeNotes } from './work-tree-notes.js'
 
 /** The folder in which an agent or a person works. */
 export interface WorkTree {
@@ -27,26 +30,8 @@ export interface WorkTreeRules {
   copies: string[]
   /** Set where a person works, whose commits, branches and stashes must stay. */
   keepsHistory?: boolean
-}
-
-const origin = z.enum(['setup', 'set-aside', 'store'])
-
-/** What a snapshot needs to know about the last restore. It is on disk, because the process may be killed. */
-const notes = z.object({
-  tree: z.string().optional(),
-  /** Files of that tree which no accepted step has committed, so that a new rule can still ignore them. */
-  uncommitted: z.array(z.string()).default([]),
-  /** What `setup` left at a path, and what was there before. */
-  byproducts: z.record(z.string(), z.object({ made: z.string().optional(), was: z.string().optional() })),
-  /** Where excluded files came from, for as long as nobody writes to them. */
-  origins: z.record(z.string(), z.object({ stamp: z.string(), origin })).default({}),
-})
-
-/** Taking an ignore rule away does not turn these into work. */
-const exclusionReasons = {
-  setup: 'was made by setup',
-  'set-aside': 'was left by work that was set aside',
-  store: undefined,
+  /** Without it, the history begins at the start tree. */
+  project?: HistorySource
 }
 
 const ownExcludesBelow = '# Add rules below this line.\n'
@@ -55,8 +40,9 @@ const ownExcludesBelow = '# Add rules below this line.\n'
 export class GitWorkTree implements WorkTree {
   readonly folder: string
   readonly history: WorkTreeHistory
+  readonly cleanSlate: CleanSlate
   readonly #seen = new Map<string, { stamp: string; entry: FileEntry }>()
-  readonly #notes: z.infer<typeof notes>
+  readonly #notes: z.infer<typeof workTreeNotes>
   #outer: Promise<string> | undefined
   #listing: WorkListing = { work: new Map(), excluded: [], toolFolders: [] }
   /** Set between a snapshot and the next restore, when nothing runs here. */
@@ -68,8 +54,9 @@ export class GitWorkTree implements WorkTree {
     private readonly rules: WorkTreeRules,
   ) {
     this.folder = join(home, 'tree', rules.name)
-    this.history = new WorkTreeHistory(store, join(home, 'history'))
-    this.#notes = readJson(join(home, 'notes.json'), notes) ?? notes.parse({ byproducts: {} })
+    this.history = new WorkTreeHistory(store, home, rules)
+    this.cleanSlate = new CleanSlate(this.folder, home, Boolean(rules.keepsHistory))
+    this.#notes = readJson(join(home, 'notes.json'), workTreeNotes) ?? workTreeNotes.parse({ byproducts: {} })
   }
 
   /** Another work tree under the same rules, with its own files in `home`. */
@@ -79,7 +66,8 @@ export class GitWorkTree implements WorkTree {
 
   async snapshot(): Promise<TreeId> {
     this.#snapshot = await this.#captureWork()
-    return this.store.write(this.#snapshot)
+    const sealed = new Map(Object.entries(this.#notes.sealed))
+    return this.store.write(sealed.size > 0 ? overlayFiles(sealed, this.#snapshot) : this.#snapshot)
   }
 
   /** The files that the last snapshot left out, other than `setup`'s. */
@@ -98,7 +86,8 @@ export class GitWorkTree implements WorkTree {
     return [...this.#listing.toolFolders, ...ofSetup.map(({ path }) => path)]
   }
 
-  async restore(tree: TreeId): Promise<void> {
+  async restore(whole: TreeId): Promise<void> {
+    const { tree, sealed } = await this.history.withoutSealed(whole)
     const wanted = await this.store.files(tree)
     for (const [path, { was }] of Object.entries(this.#notes.byproducts)) {
       if (wanted.get(path) !== was) delete this.#notes.byproducts[path]
@@ -110,13 +99,8 @@ export class GitWorkTree implements WorkTree {
     // The rules that ignore these may go with the work, or later, and no other step may commit them for that.
     const setAside = this.written.filter(({ path }) => stale.length > 0 || hasSecretName(path))
     this.#noteOrigin(setAside, 'set-aside')
-    const removed = stale.filter((path) => present.has(path))
-    for (const path of removed) removePath(join(this.folder, path))
-    for (const folder of [...new Set(removed.flatMap(parentsOf))].sort().reverse()) {
-      if (listFolder(join(this.folder, folder)).length === 0) removePath(join(this.folder, folder))
-    }
-    await this.store.extract(takeFrom(new Map(), wanted, stale), this.folder)
-    Object.assign(this.#notes, { tree, uncommitted: [] })
+    await this.#rewrite(stale, present, wanted)
+    Object.assign(this.#notes, { tree, sealed: Object.fromEntries(sealed), uncommitted: [] })
     this.#save()
   }
 
@@ -148,10 +132,27 @@ export class GitWorkTree implements WorkTree {
     return result
   }
 
+  /** The same, with nothing but the restored tree in the folder. What someone else wrote there comes back afterwards. */
+  async runOnCleanSlate<T>(install: () => Promise<T>): Promise<T> {
+    const [restored, present] = [await this.#readRestored(), await this.#scan()]
+    await this.#rewrite(changedPaths(present, restored), present, restored)
+    this.#notes.byproducts = {}
+    this.#save()
+    this.cleanSlate.clear(restored, (path, stats) => this.#originOf(path, stats))
+    try {
+      return await this.runAsSetup(install)
+    } finally {
+      for (const [path, origin] of this.cleanSlate.putBack(restored)) {
+        if (origin) this.#notes.origins[path] = { stamp: readStamp(join(this.folder, path)) ?? '', origin }
+      }
+      this.#save()
+    }
+  }
+
   /** Gives the folder a new repository whose commits are these. */
   async resetRepository(commits: HistoryCommit[]): Promise<void> {
     const [outer, own, restored] = [await this.#readOuterRules(), this.#readOwnRules(), await this.#readRestored()]
-    const head = commits.at(-1)?.tree
+    const head = (await this.history.commitAll(commits))?.tree
     if (head && head !== this.#notes.tree) {
       const [committed, ruleFor] = [await this.store.files(head), readIgnoreRules(this.folder, `${outer}\n${own}`)]
       // One that is ignored already was added on purpose.
@@ -165,7 +166,21 @@ export class GitWorkTree implements WorkTree {
     )
     const excluded = [...this.rules.copies, ...Object.keys(byproducts), ...notWork].map(literalRule)
     const excludes = [outer, ...excluded, ownExcludesBelow + own].join('\n')
-    await this.history.renew(this.folder, commits, excludes, this.rules.keepsHistory)
+    const statsOf = (path: string, entry: FileEntry) => {
+      if (restored.get(path) !== entry || Object.hasOwn(byproducts, path)) return undefined
+      return this.#listing.work.get(path) ?? lstatSync(join(this.folder, path), { bigint: true, throwIfNoEntry: false })
+    }
+    await this.history.renew(this.folder, commits, excludes, statsOf)
+  }
+
+  async #rewrite(stale: string[], present: Files, wanted: Files): Promise<void> {
+    for (const path of stale) this.#listing.work.delete(path)
+    const removed = stale.filter((path) => present.has(path))
+    for (const path of removed) removePath(join(this.folder, path))
+    for (const folder of [...new Set(removed.flatMap(parentsOf))].sort().reverse()) {
+      if (listFolder(join(this.folder, folder)).length === 0) removePath(join(this.folder, folder))
+    }
+    await this.store.extract(takeFrom(new Map(), wanted, stale), this.folder)
   }
 
   async #captureWork(): Promise<Files> {
@@ -207,13 +222,13 @@ export class GitWorkTree implements WorkTree {
     return this.#listing
   }
 
-  #originOf(path: string, stats: BigIntStats): z.infer<typeof origin> | undefined {
+  #originOf(path: string, stats: BigIntStats): FileOrigin | undefined {
     const known = this.#notes.origins[path]
     return known?.stamp === stampOf(stats) ? known.origin : undefined
   }
 
   /** Notes the origin of some files of the last listing, and forgets that of files which have changed or gone. */
-  #noteOrigin(files: ExcludedFile[], given: z.infer<typeof origin>): void {
+  #noteOrigin(files: ExcludedFile[], given: FileOrigin): void {
     const chosen = new Set(files)
     const origins = this.#listing.excluded.flatMap((file) => {
       const origin = chosen.has(file) ? given : this.#originOf(file.path, file.stats)
