@@ -8,6 +8,7 @@ export {
   workspaceHistory,
 } from './attempt.js'
 export { formatCost, roundUsage, totalSpending } from './budget.js'
+export { describeDependency } from './change/dependencies.js'
 export { readCommitStyle } from './commit-message/commit-style.js'
 export { markMergedSteps } from './commit-message/step-history.js'
 export { rebuildCommits, saveWork } from './commit-work.js'

@@ -1,4 +1,5 @@
 import { count } from '../../support/index.js'
+import { additionLines } from '../model/additions.js'
 import { cautions } from '../model/cautions.js'
 import type { RunCommands } from '../model/commands.js'
 import { type Decision, type DecisionPart, listDecisions, statementsOf } from '../model/decisions.js'
@@ -26,7 +27,8 @@ export function needsSection({ summary, steps }: ReportModel, commands: RunComma
       ({ label, text }) => html`<li>${quoteView(`In step ${step.id}, ${label.toLowerCase()}`, text)}</li>`,
     ),
   )
-  const notes = [...statements, ...cautions(steps, commands).map((line) => html`<li>${prose(line)}</li>`)]
+  const worthKnowing = [...additionLines(steps), ...cautions(steps, commands)]
+  const notes = [...statements, ...worthKnowing.map((line) => html`<li>${prose(line)}</li>`)]
   if (cards.length + notes.length === 0) return false
   const body = html`<div class="needs">${cards}${more}${notes.length > 0 && html`<ul class="cautions">${notes}</ul>`}</div>`
   return section('needs', cards.length > 0 ? 'What needs you' : 'Worth knowing', false, body)

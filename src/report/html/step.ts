@@ -1,6 +1,7 @@
 import { formatCost, type RoundReason } from '../../engine/index.js'
 import { nameOfEditKind, type Usage } from '../../store/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
+import { dependencyTexts, newFiles } from '../model/additions.js'
 import { statementsOf } from '../model/decisions.js'
 import { roomPerTurn, type TurnEvidence } from '../model/evidence.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
@@ -36,6 +37,8 @@ export function stepBody(step: StepReport, model: ReportModel, evidence: TurnEvi
       ['Rests on', step.restsOn.length > 0 && nameSteps(step.restsOn, model.steps)],
       ['Asked of a person', step.status === 'waiting' && (step.question ?? step.tasks.join('\n'))],
       ...statementsOf(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
+      ['New files', someOf(newFiles(step), 50)],
+      ['Dependencies', someOf(dependencyTexts(step), 50)],
       ['Tests that it changed', someOf(step.editedTests, 20)],
       ['Excused as flaky', someOf(step.flaky, 20)],
       ['Notes', step.notes.join('\n')],

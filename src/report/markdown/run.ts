@@ -1,5 +1,6 @@
 import type { Status } from '../../engine/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
+import { additionLines } from '../model/additions.js'
 import { branchLines, cautions } from '../model/cautions.js'
 import { RunCommands } from '../model/commands.js'
 import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
@@ -52,7 +53,7 @@ export function runMarkdown(model: ReportModel): string {
   const lead = leadOf(model, commands)
   // Nobody decides anything in an attempt of a benchmark.
   const decisions = model.within ? [] : decisionMarkdown(model.summary, commands)
-  const sections = [...decisions, ...findingBlocks(allFindings(model))]
+  const sections = [...decisions, ...findingBlocks(allFindings(model)), ...additionsMarkdown(model)]
   const rows = (steps: StepReport[], room: Room) => steps.flatMap((step) => rowsOf(step, model, room))
   const tableOf = (steps: StepReport[], room: Room) => table(headers, rows(steps, room))
   // The table gives way to what waits for a person, but not to so much that it has no room left.
@@ -94,6 +95,11 @@ function leadOf(model: ReportModel, commands: RunCommands): string[] {
     summary.error ? `> ${prose(clip(commands.inMessage(summary.error), 1000))}` : '',
     points.flatMap((point) => (point ? `- ${prose(clip(point, 600))}` : [])).join('\n'),
   ]
+}
+
+function additionsMarkdown({ steps }: ReportModel): string[] {
+  const items = additionLines(steps).map((line) => `- ${text(clip(line, 600))}`)
+  return items.length > 0 ? [`## New files and dependencies\n\n${items.join('\n')}`] : []
 }
 
 function rowsOf(step: StepReport, model: ReportModel, room: Room): string[][] {

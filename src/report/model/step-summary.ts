@@ -8,6 +8,7 @@ import {
   stateOfStep,
 } from '../../engine/index.js'
 import {
+  type ChangeSummary,
   type CheckSource,
   type EditToApprove,
   type Failure,
@@ -71,6 +72,8 @@ export interface StepSummary {
   needsApproval: EditsSummary | null
   /** The checks that failed before the step and pass after it. */
   proof: string[]
+  /** The files and dependencies that its latest graded work changes. Null for a run of an older tieoff. */
+  change: ChangeSummary | null
   editedTests: string[]
   flaky: string[]
   notes: string[]
@@ -91,7 +94,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
   const { work, audit, rounds, gradings } = stepState
   const question = openQuestion(stepState)
   // Work that ends in a question is not graded, so any verdict is about earlier work.
-  const verdict = work?.question === undefined ? gradings.at(-1)?.verdict : undefined
+  const { verdict, change = null } = (work?.question === undefined && gradings.at(-1)) || {}
   const awaitsApproval = status === 'waiting' && question === undefined
   const edits = awaitsApproval ? unapprovedEdits(stepState) : null
   const history = rounds.map((ended) => summarizeRound(folder, state, ended))
@@ -122,6 +125,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
     tasks: [...(awaitsApproval ? reasonsToWait(stepState) : []), ...step.tasks],
     needsApproval: edits,
     proof: verdict?.proof ?? [],
+    change,
     editedTests: verdict?.editedTests ?? [],
     flaky: verdict?.flaky ?? [],
     notes: [...notes, ...displacedFileNotes(stepState)],

@@ -1,5 +1,6 @@
 import { formatCost, type Status } from '../../engine/index.js'
 import { clip, count, oneLine, someOf } from '../../support/index.js'
+import { additionLines } from '../model/additions.js'
 import { branchLines, cautions } from '../model/cautions.js'
 import { RunCommands } from '../model/commands.js'
 import { listDecisions, statementsOf } from '../model/decisions.js'
@@ -27,7 +28,7 @@ export function summaryText(summary: Summary, style: TextStyle, namesRun = false
     [heading(summary, style), ...stepTable(steps, style)],
     ...decisionBlocks(listDecisions(summary, commands), commands, style),
     steps.flatMap((step) => statementLines(step, style)),
-    paragraphs(worthKnowing),
+    paragraphs([...additionLines(steps), ...worthKnowing]),
     paragraphs(error ? [commands.inMessage(error)] : []).map((line) => paint('error', line, style)),
     [...paragraphs(standing), ...nextCommandLines(summary, commands, style)],
   ]

@@ -70,6 +70,18 @@ test('questions, answers and assumptions are whole, and fit a terminal', () => {
   ])
 })
 
+test('new files and dependencies are named, with those at the top first', () => {
+  const run = night()
+  const files = ['a/1', 'a/2', 'a/3', 'a/4', 'scratch.txt'].map((path) => ({ path, status: 'added' }))
+  run.events.findLast(({ type }) => type === 'graded').change = {
+    files: [...files, { path: 'package.json', status: 'changed' }],
+    dependencies: [{ manifest: 'package.json', name: 'left-pad', to: '^1.3.0' }],
+  }
+  expect(textOf(run)).toContain(
+    'Dependencies in step 8: added left-pad ^1.3.0\nNew files in step 8: scratch.txt, a/1, a/2, a/3 and 1 more',
+  )
+})
+
 test('only a step on the result branch has a commit', () => {
   const { steps } = night().finish().summary
   expect(steps.filter(({ commit }) => commit).map(({ id }) => id)).toEqual(['2'])
