@@ -67,6 +67,7 @@ function stepFold(step: StepReport, model: ReportModel, evidence: TurnEvidence[]
   const notes = [
     step.foundation && 'Foundation',
     step.buildsOn.length > 0 && `${step.foundation ? 'builds' : 'Builds'} on ${someOf(step.buildsOn, 4)}`,
+    step.after.length > 0 && `After ${someOf(step.after, 4)}`,
   ].filter(Boolean)
   return html`<details class="step ${step.status}" id="step-${step.index}"><summary class="row">
     <span class="request"><b>${step.id}</b> <span>${prose(clip(oneLine(step.request.split('\n\n')[0] ?? ''), 160))}<small>${notes.join(' · ')}</small></span></span>

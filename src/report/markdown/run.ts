@@ -105,20 +105,21 @@ function additionsMarkdown({ steps }: ReportModel): string[] {
 function rowsOf(step: StepReport, model: ReportModel, room: Room): string[][] {
   const records = resultRows(step, model, room)
   const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
-  const buildsOn = step.buildsOn.map(text).join(', ') || '-'
+  const buildsOn = [...step.buildsOn, ...step.after.map((id) => `after ${id}`)].map(text).join(', ') || '-'
   return records.map(({ earlier, result }, repair) => {
     const [first = '', ...rest] = result.map(text)
     const isLast = repair === records.length - 1
     const lines = [isLast ? `${marks[step.status]} **${first}**` : first, ...rest]
     const plan =
       repair === 0
-        ? [text(step.id), request, buildsOn, step.foundation ? 'Yes' : 'No', checksOf(step, room)]
+        ? [text(step.id), request, buildsOn, step.foundation ? 'Yes' : 'No', checksOf(step, model, room)]
         : [text(repairId(step.id, repair)), text(repairRequest(step.id)), text(step.id), '', '']
     return [...plan, text(earlier), lines.join('<br>')]
   })
 }
 
-function checksOf({ checks, tasks, proof }: StepReport, { cell }: Room): string {
+function checksOf({ checks, proof, index }: StepReport, { state }: ReportModel, { cell }: Room): string {
+  const { tasks = [] } = state.launch.outline.steps[index] ?? {}
   // An older journal has no list of checks.
   if (checks.length === 0) return text(someOf([...proof, ...tasks], 3)) || '-'
   const items = checks.map(({ kind, name, written = name }) =>

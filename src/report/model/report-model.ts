@@ -22,6 +22,8 @@ import { replayTurns, type StepTurn } from './turns.js'
 export interface StepReport extends StepSummary, Pick<OutlineStep, 'buildsOn' | 'foundation'> {
   /** Its position in the chain. */
   index: number
+  /** The steps that run before it, and that it does not need. */
+  after: string[]
   isVoid: boolean
   turns: StepTurn[]
 }
@@ -81,11 +83,12 @@ function summarizeWithVoid(run: Run): Summary {
 }
 
 function buildStepReport(step: StepSummary, index: number, state: AttemptState, turns: StepTurn[]): StepReport {
-  const { buildsOn = [], foundation = false } = state.launch.outline.steps[index] ?? {}
+  const { buildsOn = [], after = [], foundation = false } = state.launch.outline.steps[index] ?? {}
   return {
     ...step,
     index,
     buildsOn,
+    after,
     foundation,
     isVoid: state.voided !== undefined,
     turns: turns.filter((turn) => turn.step === step.id),

@@ -24,7 +24,7 @@ export function nextCommandLines(summary: Summary, commands: RunCommands, style:
   const due = isAgentsTurn(summary) && steps.find(({ status }) => status === 'pending')
   return [
     ...(due ? [`Step ${due.id} is not verified yet. It is graded when the agent stops, or submits it.`] : []),
-    ...section('To look closer at a step, or to say no:', commandsToLookCloser(summary, commands)),
+    ...section('To look closer at any step, or to say no:', commandsToLookCloser(summary, commands)),
     ...section('Next:', commandsToFinish(summary, commands)),
   ]
 }
