@@ -1,17 +1,21 @@
 import { waitsForPerson } from '../plan/index.js'
+import { pythonInstallSurface } from '../runners/index.js'
 import type { Failure, PreStepResults, TreeId, Verdict } from '../store/index.js'
+import { describeEdits } from './approval/describe-edits.js'
+import { settleEarlierEdits } from './approval/earlier-edits.js'
+import { spareOutdatedChecks } from './approval/outdated-checks.js'
 import { type GradeRequest, type Grading, type GradingContext, startGrading } from './context.js'
 import { withLaterFindings } from './delivered/delivered-suite.js'
 import { type BranchRun, runBranch, whyUnguarded } from './delivered/run-branch.js'
 import { reportFailures } from './failures/report-failures.js'
 import { findWorkFaults, type WorkHistory } from './faults/work-faults.js'
-import { describeEdits } from './protection/approval.js'
 import { type EarlierVersionsRun, runEarlierVersions } from './protection/earlier-versions.js'
 import { runWithEditsReverted } from './protection/revert-edits.js'
 import { findStepEdits, type StepEdits } from './protection/step-edits.js'
 import { missingFromReport } from './required/compare-results.js'
 import { type RequiredRun, runRequired } from './required/run-required.js'
 import { redetectSuites } from './trees/redetect-suites.js'
+import { findRenamedModules } from './trees/renamed-modules.js'
 
 export interface SubmittedWork extends WorkHistory {
   tree: TreeId
@@ -30,7 +34,10 @@ const confirmUnchanged = 'No file was changed, and the step has no check. Confir
 /** Grades a snapshot of the agent's work. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
 export async function grade(context: GradingContext, request: GradeRequest, work: SubmittedWork): Promise<Verdict> {
   const { step, kept } = request
-  const grading = startGrading(context, { ...request, startResults: withLaterFindings(request) })
+  const surface = context.hiddenTestsOnly ? context.surface : context.surface.joinedWith([pythonInstallSurface])
+  const started = startGrading({ ...context, surface }, { ...request, startResults: withLaterFindings(request) })
+  const renames = await findRenamedModules(started, work.tree)
+  const grading = { ...started, ownRenames: renames }
   const withStepsSuites = await redetectSuites(grading, [...kept, { step: step.id, tree: work.tree }])
   const edits = await findStepEdits(withStepsSuites, work.tree)
   const faults = await findWorkFaults(withStepsSuites, work, edits)
@@ -40,7 +47,7 @@ export async function grade(context: GradingContext, request: GradeRequest, work
   const proof = edits.changed.length > 0 ? verdict.proof : []
   const isShownDone = proof.length > 0 || waitsForPerson(step) || context.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
-  const graded = { ...verdict, proof, editedTests: edits.altered }
+  const graded = { ...verdict, proof, editedTests: edits.altered, ...(renames.length > 0 && { renames }) }
   if (edits.changed.length === 0 && step.checks.length === 0) {
     if (work.mayBeUnchanged) graded.needsPerson = confirmUnchanged
     else faults.unshift({ test: 'the request', step: step.id, message: 'No file was changed.' })
@@ -58,7 +65,8 @@ async function runEverything(grading: Grading, work: SubmittedWork, edits: StepE
   const frozenFailures = frozen.verdict.failures
   // Browser QA replays what it has just recorded, so a model is not paid twice.
   const earlierVerdicts = [...(grading.earlierVerdicts ?? []), frozen.verdict]
-  const runAgentsTests = () => runRequired({ ...grading, earlierVerdicts }, work, edits, { isReviewed: true })
+  const runAgentsTests = async () =>
+    spareOutdatedChecks(frozen, await runRequired({ ...grading, earlierVerdicts }, work, edits, { isReviewed: true }))
   // Work that fails either way is told what fails as it stands, and none of its edits become frozen.
   const fail = async (failures: Failure[], changes: Partial<Verdict> = {}): Promise<Verdict> => ({
     ...frozen.verdict,
@@ -84,34 +92,41 @@ async function runEverything(grading: Grading, work: SubmittedWork, edits: StepE
 
   // An approval freezes the agent's version of the tests, so that version must pass.
   const concernsTests = outdated.length > 0 || edits.unfrozen.some((path) => reverted.before.has(path))
-  if (mayReview && hasEdits && concernsTests && !run.isReviewed) run = await runAgentsTests()
+  if (mayReview && hasEdits && concernsTests && run === frozen) run = await runAgentsTests()
   if (!run.ran || run.verdict.failures.length > 0) return fail(run.verdict.failures)
 
   // What is left fails only for want of the agent's edits. A person may accept that.
-  const passed = passingVerdict(run, branch, versions)
   const toApprove = await reportFailures(grading, firstOfEachTest([...outdated, ...reverted.failures]))
-  if (toApprove.length === 0) return passed
+  if (toApprove.length === 0) return passingVerdict(run, branch, versions)
   if (!mayReview) return fail(toApprove, branch.changes)
+  const { verdict, needed } = approvesTests(run) ? await settleEarlierEdits(run, branch, work) : { ...run, needed: [] }
+  const passed = passingVerdict({ ...run, verdict }, branch, versions)
   const isSoundProof = (name: string) =>
     frozen.verdict.proof.includes(name) && !toApprove.some(({ test }) => test === name)
   return {
     ...passed,
     proof: passed.proof.filter(isSoundProof),
     adopted: [...new Set([...passed.adopted, ...reverted.before.keys()])],
-    needsApproval: await describeEdits(run, branch, reverted.before, toApprove),
+    needsApproval: await describeEdits(run, branch, {
+      failures: toApprove,
+      reverted: reverted.before,
+      earlierEdits: needed,
+    }),
   }
 }
 
+const approvesTests = (run: RequiredRun) => run.isReviewed || run.keepsFrozenTests === true
+
 function passingVerdict(run: RequiredRun, branch: BranchRun, versions: EarlierVersionsRun): Verdict {
-  const { verdict, edits, isReviewed } = run
+  const { verdict, edits } = run
   const unapproved = { pinned: versions.pinned, ...(edits.moves.length > 0 && { moves: edits.moves }) }
   return {
     ...verdict,
     ...branch.changes,
     notes: [...verdict.notes, ...branch.notes],
     flaky: [...new Set([...verdict.flaky, ...branch.flaky, ...versions.flaky])],
-    ...(isReviewed ? { unpins: true } : unapproved),
-    needsPerson: branch.needsPerson ?? whyUnguarded(run, branch),
+    ...(approvesTests(run) ? { unpins: true } : unapproved),
+    needsPerson: verdict.needsPerson ?? branch.needsPerson ?? whyUnguarded(run, branch),
   }
 }
 

@@ -28,6 +28,7 @@ export type {
 export { findSuites } from './suites/find-suites.js'
 export { createRunnerSuite, defaultRunnerSetup } from './suites/runner-suite.js'
 export { findRunnersInCommand, splitIntoSuites } from './suites/runners-in-command.js'
+export { installScriptsOf, pythonInstallSurface } from './surface/install-scripts.js'
 export { disableSuppression, replaceSuppressions } from './surface/suppressions.js'
 export { hasTestName, isCheckScript, projectSurfaces } from './surface/surfaces.js'
 export { findHelperSurface, findMentionedPaths, isCodeFile, isExpectedData } from './surface/test-helpers.js'

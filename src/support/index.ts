@@ -68,6 +68,8 @@ export {
 } from './syntax/nodes.js'
 export { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from './syntax/normalised-tests.js'
 export { type Grammar, grammarOf, parseSource } from './syntax/parse.js'
+export { replaceUnits } from './syntax/replace-units.js'
+export { type SourceUnit, splitIntoUnits } from './syntax/source-units.js'
 export { findTestBlocks, locateTest, type TestBlock, type TextRange } from './syntax/test-blocks.js'
 export { clip, clipMiddle, clipStart, codeSpan, count, escapeRegExp, oneLine, plainText, someOf } from './text.js'
 export { whileWaiting } from './while-waiting.js'

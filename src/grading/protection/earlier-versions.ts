@@ -34,14 +34,12 @@ interface TestVersion {
  */
 export async function runEarlierVersions(run: RequiredRun, { delivered }: BranchRun): Promise<EarlierVersionsRun> {
   const found: EarlierVersionsRun = { failures: [], flaky: [] }
-  // A person who is shown the edits answers for them.
+  // An approval settles the earlier versions by itself.
   if (!delivered || run.isReviewed) return found
   const { delivers, onBranch } = delivered
   const { grading, edits, earlier, trees } = run
   const { base, snapshot, frozen, exempt, mayWeaken, moves } = edits
-  const brought = grading.step.files.map(({ to }) => to)
-  const isStillRequired = ({ id, file }: TestRef) =>
-    !exempt.includes(file) && !delivers.has(file) && !(brought.includes(file) && earlier.isPlanned(id))
+  const isStillRequired = stillRequiredMatcher(run, delivers)
   const hasGrown = (await grading.surface.edits(base, frozen)).length > 0
   // A command that is judged as a whole may run any file.
   const isAsFrozen = (file: string) =>
@@ -60,9 +58,9 @@ export async function runEarlierVersions(run: RequiredRun, { delivered }: Branch
   for (const each of versions.filter(({ tests }) => tests.length > 0)) {
     const { files, tests } = afterMoves(await grading.runtime.store.files(each.tree), each)
     const version = takeFrom(files, snapshot, exempt)
-    const result = await runOrBlame(grading, () => runVersion(grading, { snapshot, version, onBranch }, tests))
-    found.failures.push(...('blamed' in result ? [result.blamed] : result.failures))
-    found.flaky.push(...('blamed' in result ? [] : result.flaky))
+    const { failures, flaky } = await runVersion(grading, { snapshot, version, onBranch }, tests)
+    found.failures.push(...failures)
+    found.flaky.push(...flaky)
   }
   if (mayWeaken.length === 0) return found
   // A helper, a fixture or a setting may bear on any test.
@@ -72,8 +70,25 @@ export async function runEarlierVersions(run: RequiredRun, { delivered }: Branch
   return { ...found, pinned: { tree: grading.base, paths: mayWeaken, tests: groupIds(affected) } }
 }
 
+/** Runs those of `wanted` that are still required, as `version` has them. */
+export async function runPinnedVersion(run: RequiredRun, { delivered }: BranchRun, version: Files, wanted: TestRef[]) {
+  const tests = delivered ? wanted.filter(stillRequiredMatcher(run, delivered.delivers)) : wanted
+  if (!delivered || tests.length === 0) return { tests, failures: [] }
+  const trees = { snapshot: run.edits.snapshot, version, onBranch: delivered.onBranch }
+  return { tests, failures: (await runVersion(run.grading, trees, tests)).failures }
+}
+
+function stillRequiredMatcher({ grading, edits, earlier }: RequiredRun, delivers: Files): (test: TestRef) => boolean {
+  const brought = grading.step.files.map(({ to }) => to)
+  return ({ id, file }) =>
+    !edits.exempt.includes(file) && !delivers.has(file) && !(brought.includes(file) && earlier.isPlanned(id))
+}
+
 /** An earlier version follows a file that has moved, since the code that it tests may have moved with it. */
-export function afterMoves(version: Files, { tests, moves }: TestVersion): { files: Files; tests: TestRef[] } {
+export function afterMoves(
+  version: Files,
+  { tests, moves }: Omit<TestVersion, 'tree'>,
+): { files: Files; tests: TestRef[] } {
   const files = new Map(version)
   let moved = tests
   for (const { from, to, was, entry, holdsTests } of moves) {
@@ -86,7 +101,12 @@ export function afterMoves(version: Files, { tests, moves }: TestVersion): { fil
   return { files, tests: moved }
 }
 
-async function runVersion(given: Grading, trees: VersionTrees, tests: TestRef[]) {
+async function runVersion(grading: Grading, trees: VersionTrees, tests: TestRef[]) {
+  const result = await runOrBlame(grading, () => runTestsOfVersion(grading, trees, tests))
+  return 'blamed' in result ? { failures: [result.blamed], flaky: [] } : result
+}
+
+async function runTestsOfVersion(given: Grading, trees: VersionTrees, tests: TestRef[]) {
   const version = await prepareSuiteVersion(given, trees)
   const { grading, prepared } = version
   // Inline tests that have moved to another file are for the delivered suite to find there.

@@ -3,6 +3,7 @@ import { disableSuppression, hasTestName, packageFolders } from '../../runners/i
 import {
   changedPaths,
   type Failure,
+  type FileEntry,
   type Files,
   filterFiles,
   foldersOf,
@@ -18,9 +19,12 @@ import type { BranchRun } from '../delivered/run-branch.js'
 import { buildFailures, checkFailures } from '../failures/report-failures.js'
 import type { RequiredRun } from '../required/run-required.js'
 import { prepareForAlways, prepareForChecks } from '../trees/grading-trees.js'
-import type { FilesBefore } from './approval.js'
+import { withRenamesFollowed } from '../trees/renamed-modules.js'
 import { type CommandTrees, withoutInputEdits } from './command-inputs.js'
 import { withoutNewSuppressions } from './suppressions.js'
+
+/** Files as they would be without the edits in question. One that the agent added has no entry. */
+export type FilesBefore = Map<string, FileEntry | undefined>
 
 /** Commands that pass only with the agent's edits, and each file concerned as it would be without them. */
 export interface RevertedRun {
@@ -32,7 +36,8 @@ export interface RevertedRun {
 interface RevertedTree {
   /** In these, a new comment that silences a linter no longer does. */
   files: Files
-  /** Where they differ from the tree that passed. */
+  /** The tree that passed, and where they differ from it. */
+  passedOn: Files
   paths: string[]
   /** The same files without those comments, for a person to read. */
   show(): Promise<Files>
@@ -48,13 +53,17 @@ type Experiment = [RevertedTree, (files: Files) => Promise<Failure[]>]
 export async function runWithEditsReverted(run: RequiredRun, branch: BranchRun): Promise<RevertedRun> {
   const found: RevertedRun = { failures: [], before: new Map() }
   const experiments = [...(await planForChecks(run)), ...(await planForBranch(run, branch))]
-  for (const [{ files, paths, show }, runCommands] of experiments) {
+  for (const [{ files, passedOn, paths, show }, runCommands] of experiments) {
     if (paths.length === 0) continue
     const failures = (await runCommands(files)).filter(({ test }) => !run.verdict.flaky.includes(test))
     if (failures.length === 0) continue
     found.failures.push(...failures)
     const shown = await show()
-    for (const path of paths) found.before.set(path, shown.get(path))
+    // What earlier steps changed is asked about only if the commands need that too.
+    const own = paths.filter((path) => run.edits.changed.includes(path))
+    const isMixed = own.length > 0 && own.length < paths.length
+    const needsOnlyOwn = isMixed && (await runCommands(takeFrom(files, passedOn, own))).length === 0
+    for (const path of needsOnlyOwn ? own : paths) found.before.set(path, shown.get(path))
   }
   return found
 }
@@ -131,7 +140,7 @@ async function revertEdits(grading: Grading, commands: string[], trees: CommandT
   const neutralise = (replace: (suppression: string) => string) =>
     withoutNewSuppressions(grading.runtime.store, { files: reverted, frozen }, replace)
   const files = await neutralise(disableSuppression)
-  return { files, paths: changedPaths(passedOn, files), show: () => neutralise(() => '') }
+  return { files, passedOn, paths: changedPaths(passedOn, files), show: () => neutralise(() => '') }
 }
 
 /** What the step's `Replaces` names stays as the agent left it. */
@@ -159,5 +168,5 @@ async function withTestsAsFound({ grading, earlier, edits }: RequiredRun, files:
     const pinnedPaths = paths.filter((path) => isOutsideSuite(path) && files.has(path))
     version = takeFrom(version, await grading.runtime.store.files(tree), pinnedPaths)
   }
-  return grading.surface.freeze(files, version)
+  return withRenamesFollowed(grading, await grading.surface.freeze(files, version), files)
 }

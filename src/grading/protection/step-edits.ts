@@ -1,11 +1,12 @@
 import { posix } from 'node:path'
 import { isCodeFile } from '../../runners/index.js'
-import { changedPaths, type Files, type TreeId, type Verdict } from '../../store/index.js'
+import { changedPaths, type Files, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
 import { filesOf, pathMatcher, readStoredText, viewTree, viewTreeUncached } from '../../test-environment/index.js'
 import { type Grading, type GradingContext, stepsInForce } from '../context.js'
 import { findImporters } from '../imports/importers.js'
 import { collectRequiredTests } from '../required/required-tests.js'
 import { readFrozenTree } from '../trees/grading-trees.js'
+import { renamesIn, withRenamesFollowed } from '../trees/renamed-modules.js'
 import { findAlteredFiles, findMovedFiles, findReworkedFiles, type TestChange } from './test-edits.js'
 
 /** What a snapshot has done to the test surface. */
@@ -42,13 +43,19 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
   ])
   const [changed, unfrozen] = [changedPaths(base, snapshot), await surface.edits(snapshot, frozen)]
   const asFound = await surface.freeze(snapshot, base)
-  const [before, after] = [viewTree(store, asFound), viewTree(store, snapshot)]
-  const change = { before, after, paths: changedPaths(asFound, snapshot) }
+  const after = viewTree(store, snapshot)
+  const asWritten = { before: viewTree(store, asFound), after, paths: changedPaths(asFound, snapshot) }
 
   const { delivered } = collectRequiredTests(startResults, kept, stepsInForce(grading))
   const testFiles = filesOf(delivered.values())
   const product = step.ledger ? [] : await findProductNamedLikeTests(grading, [startFiles, base, snapshot])
-  const moved = grading.hiddenTestsOnly ? [] : await findMovedFiles(change, (path) => testFiles.has(path))
+  const holdsTests = (path: string) => testFiles.has(path)
+  const moved = grading.hiddenTestsOnly ? [] : await findMovedFiles(asWritten, holdsTests, renamesIn(grading, snapshot))
+  // An import that follows a renamed module is no change to a test.
+  const movedPaths = moved.map(({ from }) => from)
+  const viewFollowed = async (files: Files) =>
+    viewTree(store, takeFrom(await withRenamesFollowed(grading, files, snapshot), files, movedPaths))
+  const change = { ...asWritten, before: await viewFollowed(asFound) }
   // A runner objects to a snapshot whose test has gone.
   const isPartOfTest = (path: string) =>
     moved.some(
@@ -80,7 +87,7 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
     snapshot,
     frozen,
     changed,
-    all: { before: viewTree(store, base), after, paths: changed },
+    all: { before: await viewFollowed(base), after, paths: changed },
     unfrozen,
     exempt,
     moves,

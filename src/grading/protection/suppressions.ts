@@ -1,5 +1,6 @@
-import { isExpectedData, replaceSuppressions } from '../../runners/index.js'
+import { hasTestName, isExpectedData, replaceSuppressions } from '../../runners/index.js'
 import { changedPaths, type Files, isLink, modeOf, overlayFiles, type Store } from '../../store/index.js'
+import { splitIntoUnits } from '../../support/index.js'
 
 /** `files` with each comment that silences a linter replaced, unless `frozen` has it too. */
 export async function withoutNewSuppressions(
@@ -29,12 +30,31 @@ export async function withoutNewSuppressions(
   const cleaned = new Map<string, string>()
   for (const { path, old, now } of texts) {
     const own = findSuppressions(old).map(({ suppression }) => suppression)
-    const text = replaceSuppressions(now, (each, withCode) =>
-      take(own, each) || take(spare, withCode) ? each : replace(each),
+    const isOfNewTest = newTestMatcher(path, old, now)
+    const text = replaceSuppressions(now, (each, withCode, at) =>
+      (wrongTypeOnPurpose.test(each) && isOfNewTest(at)) || take(own, each) || take(spare, withCode)
+        ? each
+        : replace(each),
     )
     if (text !== now) cleaned.set(path, await store.add(Buffer.from(text, 'latin1'), modeOf(files.get(path) ?? '')))
   }
   return overlayFiles(files, cleaned)
+}
+
+/** A test of how wrong input is refused has to get that input past the type checker. */
+const wrongTypeOnPurpose = /@ts-expect-error|(type|pyright): ?ignore\[/
+
+/** Whether a position lies in a test, or a file of tests, that `old` does not have. */
+function newTestMatcher(path: string, old: string, now: string): (at: number) => boolean {
+  const testsIn = (text: string) => splitIntoUnits(path, text)?.filter(({ isTest }) => isTest) ?? []
+  return (at) => {
+    if (old === '' && hasTestName(path)) return true
+    const test = testsIn(now).find(({ start, end }) => start <= at && at < `${now}\n`.indexOf('\n', end))
+    const isInTests = hasTestName(path) || /(^|\/)(tests?|__tests__)\//.test(path)
+    return (
+      isInTests && test !== undefined && !testsIn(old).some(({ name, key }) => name === test.name || key === test.key)
+    )
+  }
 }
 
 function findSuppressions(text: string): { suppression: string; withCode: string }[] {

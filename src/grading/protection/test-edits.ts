@@ -1,7 +1,9 @@
 import { posix } from 'node:path'
 import { isCodeFile, type ProjectFiles } from '../../runners/index.js'
+import type { Rename } from '../../store/index.js'
 import { findDocExamples, hasOnlyGainedTests, type NormalisedTests, normaliseTests } from '../../support/index.js'
 import { filesOf, type TestRef, titlesOf } from '../../test-environment/index.js'
+import { followRenames } from '../imports/follow-renames.js'
 
 /** The tests before and after a step, and the paths at which they differ. */
 export interface TestChange {
@@ -58,7 +60,11 @@ export async function findReworkedFiles({ before, after, paths }: TestChange): P
 }
 
 /** The files that have moved just as they were. A helper must keep its name, and a snapshot follows its test's. */
-export async function findMovedFiles({ before, after, paths }: TestChange, holdsTests: (path: string) => boolean) {
+export async function findMovedFiles(
+  { before, after, paths }: TestChange,
+  holdsTests: (path: string) => boolean,
+  renames: Rename[] = [],
+) {
   const [had, has] = [new Set(before.files), new Set(after.files)]
   // A Go file names the package of whichever folder it is in.
   const readText = async (project: ProjectFiles, path: string) =>
@@ -68,7 +74,9 @@ export async function findMovedFiles({ before, after, paths }: TestChange, holds
   const texts = await Promise.all(added.map((path) => readText(after, path)))
   const moves: { from: string; to: string }[] = []
   for (const from of removed) {
-    const text = await readText(before, from)
+    const old = (await readText(before, from)) ?? ''
+    // A Go test must move with its package, and may import another that has moved too.
+    const text = from.endsWith('.go') ? followRenames(from, old, renames) : old
     const fits = (path: string) =>
       holdsTests(from) || /\.(snap|snapshot|ambr)$/.test(from) || posix.basename(path) === posix.basename(from)
     const to = added.find((path, at) => texts[at] === text && fits(path) && !moves.some((move) => move.to === path))

@@ -22,6 +22,7 @@ export interface Requirements {
 }
 
 export const missingFromReport = 'is missing from the report'
+export const wasSkipped = 'was skipped, which is not a pass'
 
 /** Holds a report against what is required. Only a test that the report names as passed has passed. */
 export function compareResults(required: Requirements, results: SuiteResults, step: string): RerunnableFailure[] {
@@ -65,7 +66,7 @@ function describeResult(result: ReportedTest | undefined, isBroken: boolean): st
     passed: '',
     failed: result.message ? '' : 'failed',
     flaky: 'passed only on a retry',
-    skipped: 'was skipped, which is not a pass',
+    skipped: wasSkipped,
   }[result.outcome]
   return [lead, result.message].filter(Boolean).join('\n')
 }

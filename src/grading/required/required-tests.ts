@@ -77,7 +77,9 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
     for (const id of verdict.suite?.removed ?? verdict.retired) delivered.delete(id)
     for (const test of listIds(verdict.suite?.added ?? verdict.joined)) delivered.set(test.id, test)
     if (verdict.pinned) pinned.push({ ...verdict.pinned, moves: [] })
-    pinned = verdict.unpins ? [] : pinned.map((pin) => ({ ...pin, moves: [...pin.moves, ...(verdict.moves ?? [])] }))
+    pinned = verdict.unpins
+      ? (verdict.pins ?? []).map((pin) => ({ ...pin, moves: [] }))
+      : pinned.map((pin) => ({ ...pin, moves: [...pin.moves, ...(verdict.moves ?? [])] }))
     add(listIds(verdict.tests), step.id)
     unnamed.push(...Object.entries(verdict.tests).flatMap(([file, ids]) => (ids.length > 0 ? [] : [{ step, file }])))
   }

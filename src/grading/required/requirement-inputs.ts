@@ -16,6 +16,8 @@ export interface SubmittedTrees {
   probe: PreStepResults
   /** Whether the whole test surface is taken as the agent left it, for a person to approve. */
   isReviewed: boolean
+  /** Whether the unapproved edits of earlier steps are taken back in it. */
+  lacksEarlierEdits: boolean
   /** The paths of the test surface that are graded in the agent's version. */
   adopted: string[]
   layers: TreeLayers
@@ -59,6 +61,7 @@ export async function gatherRequirementInputs(submitted: SubmittedTrees): Promis
     isForeign: ({ id, file }) => foreign.has(id) || notInForce.some((other) => picksOut(other, file, id)),
     displaced: await findTestsOf(step),
     adopted: new Set(adopted.filter((path) => !trees.sealed.has(path))),
+    lacksEarlierEdits: submitted.lacksEarlierEdits,
     renewed: new Set(step.files.map(({ to }) => to).filter((to) => trees.sealed.get(to) !== sealedBefore.get(to))),
     mayLoseTests: (file) => !trees.sealed.has(file) && (isReviewed || isChangedSource(file)),
     isFrozen: (file) => surface.has(file) && !trees.sealed.has(file),

@@ -30,26 +30,40 @@ export interface RequiredRun extends SubmittedTrees {
   /** What the suite and the earlier steps require. */
   earlier: RequiredTests
   results: SuiteResults
+  /** Set when a person is to approve the agent's tests, though the sealed checks go on running with the frozen ones. */
+  keepsFrozenTests?: boolean
 }
+
+export type RequiredOutcome = RequiredRun | { ran: false; verdict: Verdict }
 
 /** Runs the step's checks, those of earlier steps and the suite, under one version of the test surface. */
 export async function runRequired(
   asOpened: Grading,
   { tree, probe }: { tree: TreeId; probe: PreStepResults },
   edits: StepEdits,
-  { isReviewed }: { isReviewed: boolean },
-): Promise<RequiredRun | { ran: false; verdict: Verdict }> {
+  { isReviewed, adoptedFrom = tree }: { isReviewed: boolean; adoptedFrom?: TreeId },
+): Promise<RequiredOutcome> {
   const { step, kept, startResults } = asOpened
   const adopted = isReviewed ? edits.unfrozen : edits.allowed
-  const done = [...kept, { step: step.id, tree, verdict: { adopted, unpins: isReviewed } }]
+  const done = [...kept, { step: step.id, tree, verdict: { adopted, adoptedFrom, unpins: isReviewed } }]
   const grading = await redetectSuites(asOpened, done)
   const layers = {
     snapshot: edits.snapshot,
-    frozen: takeFrom(edits.frozen, edits.snapshot, adopted),
+    frozen: takeFrom(edits.frozen, await grading.runtime.store.files(adoptedFrom), adopted),
     steps: stepsInForce(grading, step),
     extraSealed: startResults.held,
   }
-  const submitted = { grading, edits, probe, isReviewed, adopted, layers, trees: await composeTrees(grading, layers) }
+  const trees = await composeTrees(grading, layers)
+  const submitted = {
+    grading,
+    edits,
+    probe,
+    isReviewed,
+    lacksEarlierEdits: adoptedFrom !== tree,
+    adopted,
+    layers,
+    trees,
+  }
   const run = await runOrBlame(grading, () => runOnTrees(submitted))
   if ('ran' in run) return run
   const failures = await reportFailures(grading, 'blamed' in run ? [run.blamed] : run.failures)

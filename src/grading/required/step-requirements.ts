@@ -33,6 +33,8 @@ export interface RequirementInputs {
   renewed: Set<string>
   /** Files that are graded in the agent's version. */
   adopted: Set<string>
+  /** Whether those lack edits of earlier steps, which an added test may need. The delivered suite then answers for it. */
+  lacksEarlierEdits?: boolean
   /** Whether a suite test may disappear from this file, because a person or the delivered suite answers for that. */
   mayLoseTests(file: string): boolean
   /** Whether the agent cannot have written a file. */
@@ -91,7 +93,8 @@ export function listStepRequirements(inputs: RequirementInputs, results: SuiteRe
   )
   const unnamed = earlier.unnamed.map(({ file, step: { id } }) => ({ file, owner: id }))
   const mustLoad = new Map<string, string>()
-  for (const file of adopted) if (!brokenFilesOf(startResults).includes(file)) mustLoad.set(file, suiteOwner)
+  for (const file of inputs.lacksEarlierEdits ? [] : adopted)
+    if (!brokenFilesOf(startResults).includes(file)) mustLoad.set(file, suiteOwner)
   for (const { file, owner } of unnamed) mustLoad.set(file, owner)
   for (const { file } of ownFiles) mustLoad.set(file, step.id)
   return {
@@ -194,10 +197,15 @@ function ownerOfNewTest(test: ReportedTest, inputs: RequirementInputs): string |
   const waiting = earlier.unnamed.find(({ file }) => file === test.file)
   if (waiting && !earlier.known.has(test.id) && !inputs.isForeign(test)) return waiting.step.id
   if (test.outcome !== 'failed' || ownFiles.some(({ file }) => file === test.file)) return undefined
+  if (adopted.has(test.file) && inputs.lacksEarlierEdits) return undefined
   if (adopted.has(test.file)) return startResults.failed[test.file]?.includes(test.id) ? undefined : suiteOwner
   const wasSkipped = startResults.skipped[test.file]?.includes(test.id)
+  // A test that a step added, and that has not joined the frozen ones, is judged as it is delivered.
   const isRetired =
-    (earlier.known.has(test.id) && !wasSkipped) || earlier.isRetiredFile(test.file) || earlier.isRetiredTest(test.id)
+    (earlier.known.has(test.id) && !wasSkipped) ||
+    earlier.delivered.has(test.id) ||
+    earlier.isRetiredFile(test.file) ||
+    earlier.isRetiredTest(test.id)
   const isInSuite = (wasSkipped || Object.hasOwn(startResults.passed, test.file)) && inputs.isFrozen(test.file)
   return isInSuite && !isRetired && !inputs.isForeign(test) ? suiteOwner : undefined
 }

@@ -13,6 +13,7 @@ import { isWithin, parentsOf } from '../../support/index.js'
 import { firstLimitMs, PreparedTree, pathMatcher, prepareTree, usesGit } from '../../test-environment/index.js'
 import { type Grading, type GradingContext, stepsInForce } from '../context.js'
 import { isEnvironmentFile } from './environment-surface.js'
+import { withRenamesFollowed } from './renamed-modules.js'
 
 /** A snapshot, made into the trees that checks run on. */
 export interface GradingTrees {
@@ -48,7 +49,8 @@ export async function composeTrees(context: GradingContext, layers: TreeLayers =
   const deleted = new Set(steps.flatMap((step) => step.surface?.deleted ?? []))
   const current = overlayFiles(takeFrom(frozen, new Map(), deleted), filterFiles(inForce, isShared))
   const asLeft = await withoutStrayLinks(context, snapshot, sealed)
-  const forSetup = await surface.freeze(asLeft, await withoutStrayLinks(context, current, sealed))
+  const withFrozenTests = await surface.freeze(asLeft, await withoutStrayLinks(context, current, sealed))
+  const forSetup = await withRenamesFollowed(context, withFrozenTests, asLeft)
   const gone = [...deleted].filter((path) => !inForce.has(path) && !surface.isMixed(path))
   return { asLeft, forSetup, sealed, graded: overlayFiles(takeFrom(forSetup, new Map(), gone), sealed) }
 }
@@ -83,7 +85,8 @@ export function sealedFilesInForce(
 export async function readFrozenTree({ runtime, startFiles, kept }: Grading): Promise<Files> {
   let frozen = startFiles
   for (const { tree, verdict } of kept) {
-    if (verdict.adopted.length > 0) frozen = takeFrom(frozen, await runtime.store.files(tree), verdict.adopted)
+    const { adopted, adoptedFrom = tree } = verdict
+    if (adopted.length > 0) frozen = takeFrom(frozen, await runtime.store.files(adoptedFrom), adopted)
   }
   return frozen
 }

@@ -7,7 +7,7 @@ import { pathMatcher, viewTree } from '../../test-environment/index.js'
 import type { Grading, KeptStep } from '../context.js'
 
 interface DoneStep extends Pick<KeptStep, 'step' | 'tree'> {
-  verdict?: Pick<Verdict, 'adopted' | 'unpins'>
+  verdict?: Pick<Verdict, 'adopted' | 'adoptedFrom' | 'unpins'>
 }
 
 /**
@@ -21,7 +21,7 @@ export async function redetectSuites(grading: Grading, done: DoneStep[] = gradin
     const patterns = chain.steps.find(({ id }) => id === step)?.replaces.patterns ?? []
     const approved = verdict?.unpins ? verdict.adopted : []
     if (patterns.length + approved.length === 0) continue
-    const work = await runtime.store.files(tree)
+    const work = await runtime.store.files(verdict?.adoptedFrom ?? tree)
     files = takeFrom(files, work, [...changedPaths(files, work).filter(pathMatcher(patterns)), ...approved])
   }
   if (changedPaths(startFiles, files).length === 0) return grading

@@ -4,9 +4,9 @@ import { parseScriptCall, scriptsNamed } from '../commands/package-scripts.js'
 import { stripWrappers } from '../commands/wrappers.js'
 import { formatPackageJson, parsePackageJson, stringEntries } from '../files/package-json.js'
 import type { MixedFile } from '../runner.js'
+import { installScript } from './install-scripts.js'
 
 const runnerKeys = ['jest', 'jest-junit', 'mocha', 'vitest', 'ava', 'tap', 'c8', 'nyc', 'jasmine', 'borp']
-const installScript = /^((pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall)$/
 const testScript = /^(pre|post)?test(:|$)/
 
 /** Freezes the runners' keys, the test and install scripts, the scripts in `alsoFrozen`, and all that those call. */

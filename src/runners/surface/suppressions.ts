@@ -13,13 +13,16 @@ const attribute =
 
 /**
  * Replaces the comments and attributes that tell a linter, a type checker or a coverage tool to skip code. `replace`
- * is also given the suppression together with the line of code that it is for.
+ * is also given the suppression together with the line of code that it is for, and its position.
  */
-export function replaceSuppressions(text: string, replace: (suppression: string, withCode: string) => string): string {
+export function replaceSuppressions(
+  text: string,
+  replace: (suppression: string, withCode: string, at: number) => string,
+): string {
   const each = (suppression: string, at: number, whole: string) => {
     const lead = whole.slice(whole.lastIndexOf('\n', at) + 1, at).trim()
     const code = lead || (/\S.*/.exec(whole.slice(at + suppression.length, at + suppression.length + 500))?.[0] ?? '')
-    return replace(suppression, `${suppression} ${code.trim()}`)
+    return replace(suppression, `${suppression} ${code.trim()}`, at)
   }
   return text.replace(comment, each).replace(attribute, each)
 }

@@ -55,6 +55,11 @@ const editToApprove = z.object({
 /** One step's edits of one kind to one file. */
 export type EditToApprove = z.infer<typeof editToApprove>
 
+const rename = z.object({ from: z.string(), to: z.string() })
+export type Rename = z.infer<typeof rename>
+
+const pin = z.object({ tree: z.string(), paths: texts, tests: testIds })
+
 /** What the checks found on one snapshot. It passes when it has no failures. */
 export const verdictSchema = z.object({
   failures: z.array(failure),
@@ -67,18 +72,24 @@ export const verdictSchema = z.object({
   retired: texts,
   /** Paths of the test surface at which the agent's version becomes the frozen one. */
   adopted: texts,
+  /** The tree that they are taken from, if not the step's: that one, without the unapproved edits of earlier steps. */
+  adoptedFrom: z.string().optional(),
+  /** Modules of the product that the step renamed, and their folders. The imports of older tests follow them. */
+  renames: z.array(rename).optional(),
   /** How the step changes the tests that pass as they are delivered, the new files that its tests write to, and any tests that it found red. */
   suite: z.object({ added: testIds, removed: texts, rewritten: texts.optional(), red: testIds.optional() }).optional(),
   /** The linters of the test command that pass as the step is delivered, and did not on the start tree. */
   linters: texts.optional(),
   /** Tests that go on running as `tree` has them, because the step changed `paths` without anyone's approval. */
-  pinned: z.object({ tree: z.string(), paths: texts, tests: testIds }).optional(),
+  pinned: pin.optional(),
   /** Files of the test surface that have moved as they were. A helper stays at its old path too. */
   moves: z
     .array(z.object({ from: z.string(), to: z.string(), was: z.string(), entry: z.string(), holdsTests: z.boolean() }))
     .optional(),
-  /** Set when a person is shown all such changes, so that no earlier version runs any more. */
+  /** Set when a person approves edits to the tests. The earlier versions then give way to `pins`. */
   unpins: z.boolean().optional(),
+  /** The earlier versions that go on guarding after that approval, with the approved edits made to them. */
+  pins: z.array(pin).optional(),
   /** The store's entries for the sealed files that the branch has and the step's tree has not. */
   delivers: z.record(z.string(), z.string()).optional(),
   /** Those of them that take the place of the agent's own edit. */
@@ -119,9 +130,11 @@ export function itemsToApprove({
   needsPerson,
 }: Pick<Verdict, 'needsApproval' | 'needsPerson'>): string[] {
   const edits = (needsApproval?.diff.split(/^(?=diff --git )/m) ?? []).map((file) =>
-    /^Binary files/m.test(file) ? file.trim() : (file.match(/^(diff |new |old |[+-]).*/gm) ?? []).join('\n'),
+    (file.match(/^Binary files/m.test(file) ? /^[^@ ].*/gm : /^(diff |new |old |[+-]).*/gm) ?? []).join('\n'),
   )
-  return [...edits, ...(needsApproval?.failures.map(({ test }) => test) ?? []), ...(needsPerson ? [needsPerson] : [])]
+  // A file that does not load is a failure by itself. Which tests it holds depends on the steps below.
+  const failures = needsApproval?.failures.filter(({ message }) => message !== notRun) ?? []
+  return [...edits, ...failures.map(({ test }) => test), ...(needsPerson ? [needsPerson] : [])]
 }
 
 /** Why a person's approval is needed, as a sentence. */

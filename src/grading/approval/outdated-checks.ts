@@ -1,0 +1,47 @@
+import { suiteOwner } from '../../store/index.js'
+import { someOf } from '../../support/index.js'
+import { groupIds, listIds, viewTree } from '../../test-environment/index.js'
+import type { RequiredOutcome, RequiredRun } from '../required/run-required.js'
+
+/**
+ * The agent cannot see a sealed check, so it may rename a fixture or a helper that the check uses. Given the runs with the
+ * frozen tests and with the agent's, this gives the one that a person is to decide on.
+ */
+export async function spareOutdatedChecks(
+  frozen: RequiredOutcome,
+  reviewed: RequiredOutcome,
+): Promise<RequiredOutcome> {
+  const { failures } = reviewed.verdict
+  if (!frozen.ran || !reviewed.ran || failures.length === 0) return reviewed
+  const isSealed = (test: string) => [...reviewed.trees.sealed.keys()].some((path) => test.startsWith(path))
+  if (!failures.every(({ test }) => isSealed(test))) return reviewed
+
+  // The checks pass with the old helpers, so those stay frozen. Only the suite's outdated tests are let go.
+  const outdated = frozen.verdict.failures
+  if (outdated.every(({ step, test }) => step === suiteOwner && !isSealed(test) && isTestOrFile(frozen, test))) {
+    const retired = [...frozen.verdict.retired, ...outdated.map(({ test }) => test)]
+    return { ...frozen, keepsFrozenTests: true, verdict: { ...frozen.verdict, failures: [], retired } }
+  }
+
+  const fixtures = failures.map(({ message }) => /fixture '(\w+)' not found/.exec(message)?.[1] ?? '')
+  const defined = await findOldFunctions(reviewed)
+  if (!fixtures.every((name) => defined.has(name))) return reviewed
+  const ids = failures.map(({ test }) => test)
+  const needsPerson =
+    `These checks cannot run, since the step renamed or removed the fixture ${someOf([...new Set(fixtures)], 3)}: ` +
+    `${someOf(ids, 3)}. Change them to suit and resume, or approve the step without them.`
+  const tests = groupIds(listIds(reviewed.verdict.tests).filter(({ id }) => !ids.includes(id)))
+  const retired = [...reviewed.verdict.retired, ...ids]
+  return { ...reviewed, verdict: { ...reviewed.verdict, failures: [], tests, retired, needsPerson } }
+}
+
+function isTestOrFile({ earlier, trees }: RequiredRun, name: string): boolean {
+  return earlier.tests.has(name) || trees.graded.has(name)
+}
+
+/** The functions that the files of the test surface which the step changed had before. */
+async function findOldFunctions({ grading, edits }: RequiredRun): Promise<Set<string>> {
+  const base = viewTree(grading.runtime.store, edits.base)
+  const texts = await Promise.all(edits.own.map(base.read))
+  return new Set(texts.join('\n').match(/(?<=\bdef )\w+/g))
+}
