@@ -1,4 +1,4 @@
-import { suiteOwner } from '../../store/index.js'
+import { type Failure, suiteOwner } from '../../store/index.js'
 import { someOf } from '../../support/index.js'
 import { groupIds, listIds, viewTree } from '../../test-environment/index.js'
 import type { RequiredOutcome, RequiredRun } from '../required/run-required.js'
@@ -18,7 +18,11 @@ export async function spareOutdatedChecks(
 
   // The checks pass with the old helpers, so those stay frozen. Only the suite's outdated tests are let go.
   const outdated = frozen.verdict.failures
-  if (outdated.every(({ step, test }) => step === suiteOwner && !isSealed(test) && isTestOrFile(frozen, test))) {
+  const isOfSuite = ({ step, test }: Failure) => step === suiteOwner && !isSealed(test) && isTestOrFile(frozen, test)
+  // A check that is committed must also pass on the branch, which has the new helpers.
+  const committed = Object.keys(reviewed.grading.start.committed)
+  const isOnBranch = failures.some(({ test }) => committed.some((path) => test.startsWith(path)))
+  if (!isOnBranch && outdated.every(isOfSuite)) {
     const retired = [...frozen.verdict.retired, ...outdated.map(({ test }) => test)]
     return { ...frozen, keepsFrozenTests: true, verdict: { ...frozen.verdict, failures: [], retired } }
   }
@@ -29,7 +33,8 @@ export async function spareOutdatedChecks(
   const ids = failures.map(({ test }) => test)
   const needsPerson =
     `These checks cannot run, since the step renamed or removed the fixture ${someOf([...new Set(fixtures)], 3)}: ` +
-    `${someOf(ids, 3)}. Change them to suit and resume, or approve the step without them.`
+    `${someOf(ids, 3)}. Change them to suit and resume, or approve the step without them.` +
+    (isOnBranch ? ' They are committed, so they will fail on the branch until they are changed.' : '')
   const tests = groupIds(listIds(reviewed.verdict.tests).filter(({ id }) => !ids.includes(id)))
   const retired = [...reviewed.verdict.retired, ...ids]
   return { ...reviewed, verdict: { ...reviewed.verdict, failures: [], tests, retired, needsPerson } }

@@ -66,7 +66,7 @@ test('generated tests, and a check whose fixture is renamed, wait and do not fai
     'tests/conftest.py': 'import pytest, till\n@pytest.fixture\ndef fee(): return till.FEE\n',
     'tests/test_old.py':
       'import pytest, till\n@pytest.mark.parametrize("n", till.RATES)\ndef test_rate(n): assert n\ndef test_fee(fee): assert fee == 1\n',
-    'tests/test_check.py': 'def test_two(fee): assert fee == 2\n',
+    '.tieoff/checks/2/tests/test_check.py': 'def test_two(fee): assert fee == 2\n',
     'CHAIN.md': plan([['Change the rate'], ['Raise the fee', '1', 'No', 'tests/test_check.py'], ['Tidy', '2']]),
   })
   const run = await repo.run({

@@ -80,13 +80,21 @@ test.for([
 test.for([
   [js, /\{ sum \}(.*)/s, "{ sum, tax }$1const rate = 2\nit('taxes', () => expect(tax(rate)).toBe(2))\n"],
   [js, /$/, "describe('tax', () => {\n  beforeEach(reset)\n  it('is 0', () => expect(tax()).toBe(0))\n})\n"],
-  [js, "expect(sum([2, 3].map(n => n))).toBe(5)", '// Two numbers.\nexpect(\nsum([2, 3,].map((n) => n)),\n).toBe(5);'],
+  [js, 'expect(sum([2, 3].map(n => n))).toBe(5)', '// Two numbers.\nexpect(\nsum([2, 3,].map((n) => n)),\n).toBe(5);'],
   [js, "'adds'", '"adds two numbers"'],
   [js, "'sum'", "'the sum'"],
-  [py, /import total(.*)/s, 'import (\n    tax,\n    total,\n)$1\ndef rate(): return 2\ndef test_tax():\n    assert tax(rate())\n'],
+  [
+    py,
+    /import total(.*)/s,
+    'import (\n    tax,\n    total,\n)$1\ndef rate(): return 2\ndef test_tax():\n    assert tax(rate())\n',
+  ],
   [py, /$/, 'class TestTax:\n    def setup_method(self): pass\n    def test_zero(self):\n        assert tax() == 0\n'],
   [py, 'total([n]) == n', '(\n        total([n])\n        == n\n    )'],
-  [go, /import "testing"(.*)/s, 'import (\n\t"fmt"\n\t"testing"\n)$1\nfunc TestTax(t *testing.T) { fmt.Print(Tax()) }\n'],
+  [
+    go,
+    /import "testing"(.*)/s,
+    'import (\n\t"fmt"\n\t"testing"\n)$1\nfunc TestTax(t *testing.T) { fmt.Print(Tax()) }\n',
+  ],
   [go, 'Sum(2, 3)', 'Sum(\n2,\n3,\n)'],
 ])('in %s, changing %s to %j changes no test', ([path, from, to]) => {
   expect(describeEdits([edited(path, from, to)])).toEqual([])
@@ -109,7 +117,12 @@ test.for([
   ['package.json', '{}', '{ "scripts": { "prepare": "node gen.js" } }', 'install'],
   ['package.json', '{}', '{ "scripts": { "test": "true" } }', 'other'],
   ['setup.py', 'setup()', 'setup(cmdclass={"build_py": Generate})', 'install'],
-  ['setup.py', 'setup(cmdclass=c, install_requires=["a"])', 'setup(cmdclass=c, install_requires=["a", "b>=2"])', 'other'],
+  [
+    'setup.py',
+    'setup(cmdclass=c, install_requires=["a"])',
+    'setup(cmdclass=c, install_requires=["a", "b>=2"])',
+    'other',
+  ],
   ['pyproject.toml', '', '[tool.hatch.build.hooks.custom]\n', 'install'],
   ['__snapshots__/a.test.js.snap', 'a', 'b', 'expectation'],
 ])('an edit to %s from %j to %j is of the kind %s', ([path, old, now, kind]) => {
