@@ -60,13 +60,16 @@ export { Journal, readJournal, skippingEvents } from './journal/journal.js'
 export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './journal/usage.js'
 export {
   describeApproval,
+  type EditKind,
   type EditToApprove,
+  editKinds,
   type Failure,
   itemsToApprove,
   nameOfEditKind,
   notRun,
   type PreStepResults,
   preStepResultsSchema,
+  type Rename,
   rewardOf,
   type StartResults,
   startResultsSchema,

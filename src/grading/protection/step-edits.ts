@@ -7,6 +7,7 @@ import { findImporters } from '../imports/importers.js'
 import { collectRequiredTests } from '../required/required-tests.js'
 import { readFrozenTree } from '../trees/grading-trees.js'
 import { renamesIn, withRenamesFollowed } from '../trees/renamed-modules.js'
+import { findTestsOfNewPackages } from './new-packages.js'
 import { findAlteredFiles, findMovedFiles, findReworkedFiles, type TestChange } from './test-edits.js'
 
 /** What a snapshot has done to the test surface. */
@@ -23,7 +24,7 @@ export interface StepEdits {
   /** Paths at which the agent's version needs nobody's approval, since the plan replaces them or they are product code. */
   exempt: string[]
   moves: NonNullable<Verdict['moves']>
-  /** The exempt and moved paths at which the agent's version becomes the frozen one. */
+  /** The exempt and moved paths, and the tests of new packages, at which the agent's version becomes the frozen one. */
   allowed: string[]
   /** Where this step has changed the surface, apart from exempt paths. */
   own: string[]
@@ -80,6 +81,7 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
     surface.isSetting(path) || (surface.isMixed(path) && !testFiles.has(path) && !path.endsWith('.rs'))
   const [lossy, reworked] = await Promise.all([findAlteredFiles(change), findReworkedFiles(change)])
   const own = change.paths.filter((path) => !exempt.includes(path))
+  const ofNewPackages = findTestsOfNewPackages(grading, base, snapshot, own)
   const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
   const isRisky = (path: string) => isAltered(path) || isSetting(path) || reworked.includes(path)
   return {
@@ -91,10 +93,12 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
     unfrozen,
     exempt,
     moves,
-    allowed: unfrozen.filter((path) => exempt.includes(path) || frozenMoves.includes(path)),
+    allowed: unfrozen.filter((path) => [exempt, frozenMoves, ofNewPackages].some((paths) => paths.includes(path))),
     own,
     altered: change.paths.filter((path) => isAltered(path) && !product.includes(path)),
-    mayWeaken: own.filter((path) => isRisky(path) && !moves.some(({ from }) => from === path)),
+    mayWeaken: own.filter(
+      (path) => isRisky(path) && !ofNewPackages.includes(path) && !moves.some(({ from }) => from === path),
+    ),
   }
 }
 

@@ -22,7 +22,10 @@ function scriptInSetupPy(text = ''): string[] {
   if (!doesMoreThanDeclare.test(text)) return []
   return [
     text
-      .replace(/\b(\w*requires?|version|packages|classifiers) *= *(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|(['"]).*?\3),?/gi, '')
+      .replace(
+        /\b(\w*requires?|version|packages|classifiers) *= *(\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]|(['"]).*?\3),?/gi,
+        '',
+      )
       .replace(/\s+/g, ''),
   ]
 }

@@ -78,3 +78,20 @@ test('generated tests, and a check whose fixture is renamed, wait and do not fai
   expect(kinds(run.steps[0])).toEqual(['parameters test_rate[19]'])
   expect(kinds(run.steps[1])).toEqual(['expectation test_fee', 'other'])
 })
+
+test('a new package of a workspace brings its own tests, which then guard it', async () => {
+  const manifest = (name) => JSON.stringify({ name, scripts: { test: 'node --test test/lib.test.js' } })
+  const tests = nodeTests({ one: ['lib.one', 1] })
+  const repo = makeRepo({
+    'package.json': JSON.stringify({ workspaces: ['packages/*'], scripts: { test: 'npm test --workspaces' } }),
+    'packages/a/package.json': manifest('a'),
+    'packages/a/lib.js': 'exports.one = 1\n',
+    'packages/a/test/lib.test.js': tests,
+    ...backlog(2),
+  })
+  const run = await repo.run({
+    1: `cp -r packages/a packages/b\n${put('packages/b/package.json', manifest('b'))}`,
+    2: 'echo > packages/b/lib.js',
+  })
+  expect(statuses(run)).toEqual(['no-regressions', 'failed'])
+})
