@@ -101,7 +101,7 @@ function compareOtherUnits({ path, isSetting }: SourceVersions, { files, old, no
   // The files of a Go package share one program.
   const isApart = known.length === 0 && !path.endsWith('.go')
   const bearsOnOldTests = (unit: SourceUnit) => {
-    if (isSetting) return true
+    if (isSetting || (patchesModule(unit) && !knownPlaces.has(placeOf(unit)))) return true
     if (isApart || knownPlaces.has(placeOf(unit)) || isInNewGroup(unit)) return false
     const bindings = bindingsOf(unit)
     const rebinds = bindings?.some(
@@ -118,6 +118,13 @@ function compareOtherUnits({ path, isSetting }: SourceVersions, { files, old, no
   const usable = (added.get(false) ?? []).filter((unit) => !isApart || !bindingsOf(unit))
   const harmless = usable.map((unit) => [unit, newNamesOf(unit)] as const)
   return { pairs: named.pairs, removed, added: added.get(true) ?? [], harmless }
+}
+
+/** Python's test files share one process, so what one of them patches as it loads stays patched for all. */
+function patchesModule({ path, name, key }: SourceUnit): boolean {
+  return (
+    path.endsWith('.py') && name === '' && /^(\w+( \. \w+)+( \[.*\])? = |setattr \(|.*\bpatch\b.*\. start \()/.test(key)
+  )
 }
 
 function isPlainGroupHead({ key }: SourceUnit): boolean {

@@ -1,4 +1,4 @@
-import { type Failure, suiteOwner } from '../../store/index.js'
+import { type Failure, type Files, suiteOwner } from '../../store/index.js'
 import { someOf } from '../../support/index.js'
 import { groupIds, listIds, viewTree } from '../../test-environment/index.js'
 import type { RequiredOutcome, RequiredRun } from '../required/run-required.js'
@@ -28,8 +28,8 @@ export async function spareOutdatedChecks(
   }
 
   const fixtures = failures.map(({ message }) => /fixture '(\w+)' not found/.exec(message)?.[1] ?? '')
-  const defined = await findOldFunctions(reviewed)
-  if (!fixtures.every((name) => defined.has(name))) return reviewed
+  const removed = await findRemovedFunctions(reviewed)
+  if (!fixtures.every((name) => removed.includes(name))) return reviewed
   const ids = failures.map(({ test }) => test)
   const needsPerson =
     `These checks cannot run, since the step renamed or removed the fixture ${someOf([...new Set(fixtures)], 3)}: ` +
@@ -44,9 +44,12 @@ function isTestOrFile({ earlier, trees }: RequiredRun, name: string): boolean {
   return earlier.tests.has(name) || trees.graded.has(name)
 }
 
-/** The functions that the files of the test surface which the step changed had before. */
-async function findOldFunctions({ grading, edits }: RequiredRun): Promise<Set<string>> {
-  const base = viewTree(grading.runtime.store, edits.base)
-  const texts = await Promise.all(edits.own.map(base.read))
-  return new Set(texts.join('\n').match(/(?<=\bdef )\w+/g))
+/** The Python functions that the step has taken out of the test surface. */
+async function findRemovedFunctions({ grading, edits }: RequiredRun): Promise<string[]> {
+  const readFunctions = async (files: Files): Promise<string[]> => {
+    const texts = await Promise.all(edits.own.map(viewTree(grading.runtime.store, files).read))
+    return texts.join('\n').match(/(?<=\bdef )\w+/g) ?? []
+  }
+  const [before, after] = await Promise.all([readFunctions(edits.base), readFunctions(edits.snapshot)])
+  return before.filter((name) => !after.includes(name))
 }

@@ -24,12 +24,16 @@ export async function findSurfaceEdits(context: GradingContext, before: Files, a
   const changed = [...new Set(paths)].map(editOf).filter((edit) => edit.before !== edit.after)
   const isSource = ({ path, before, after }: SurfaceEdit) =>
     (surface.has(path) || hasTestName(path)) && languageOf(path) && !isLink(before ?? '') && !isLink(after ?? '')
+  // A new `helpers.js` is found before `helpers.ts`, and a mock may take a module's place without being asked for.
+  const stemOf = (path: string) => path.replace(/(\/(index|__init__))?\.\w+$/, '')
+  const staying = new Set([...before.keys()].filter((path) => after.has(path)).map(stemOf))
+  const takesOver = (path: string) => !before.has(path) && (staying.has(stemOf(path)) || path.includes('__mocks__/'))
   const sources = await Promise.all(
     changed.filter(isSource).map(async ({ path, before, after }) => ({
       path,
       old: await textOf(before),
       now: await textOf(after),
-      isSetting: surface.isSetting(path),
+      isSetting: surface.isSetting(path) || takesOver(path),
     })),
   )
   const inSources = compareUnits(sources).map((unit) => ({ ...editOf((unit.old ?? unit.now)?.path ?? ''), unit }))

@@ -81,7 +81,7 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
     surface.isSetting(path) || (surface.isMixed(path) && !testFiles.has(path) && !path.endsWith('.rs'))
   const [lossy, reworked] = await Promise.all([findAlteredFiles(change), findReworkedFiles(change)])
   const own = change.paths.filter((path) => !exempt.includes(path))
-  const ofNewPackages = findTestsOfNewPackages(grading, base, snapshot, own)
+  const ofNewPackages = await findTestsOfNewPackages(grading, base, snapshot, own)
   const isAltered = (path: string) => lossy.includes(path) || (isSetting(path) && base.has(path))
   const isRisky = (path: string) => isAltered(path) || isSetting(path) || reworked.includes(path)
   return {

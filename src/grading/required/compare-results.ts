@@ -45,7 +45,7 @@ export function compareResults(required: Requirements, results: SuiteResults, st
   const problems = results.problems.flatMap((problem) => {
     const owner = ownerOf(problem)
     const test = problem.file ?? problem.suite.name
-    return owner === undefined ? [] : { test, step: owner, message: problem.message }
+    return owner === undefined ? [] : { test, step: owner, message: problem.details ?? problem.message }
   })
   const message = 'none of the tests that the plan names ran in this file'
   const silentFiles = files

@@ -128,3 +128,8 @@ test.for([
 ])('an edit to %s from %j to %j is of the kind %s', ([path, old, now, kind]) => {
   expect(kindOfFileEdit(path, old, now)).toBe(kind)
 })
+
+test('a new file of tests is shown only for what it patches as it loads', () => {
+  const added = { path: 'test_new.py', old: '', now: 'import shop\nshop.total = min\ndef test_new(): pass\n' }
+  expect(compareUnits([added]).map(({ now }) => now.text)).toEqual(['shop.total = min'])
+})
