@@ -11,6 +11,7 @@ import {
 import { Interrupted, isOperationalError, messageOf, whileWaiting } from '../support/index.js'
 import { type Attempt, gradeRequest } from './attempt.js'
 import { updateBranches } from './branches.js'
+import { summarizeChange } from './change/summarize-change.js'
 import { probeStep } from './checks-before-work.js'
 import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
 import { type Action, type GradeAction, next } from './next.js'
@@ -98,7 +99,7 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
 
 /** The verdict comes from grading/grade.ts, through `grader`. Work that may not reach the branch is saved under a ref. */
 async function gradeWork(attempt: Attempt, action: GradeAction): Promise<JournalEvent> {
-  const { recorder, grader } = attempt
+  const { recorder, grader, commits } = attempt
   const { step, base, key, probe, work, mayReview, mayBeUnchanged } = action
   const { tree, leftOut } = work
   const { everInConflict: conflicts, rounds } = stateOfStep(recorder.state, step)
@@ -121,7 +122,8 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
     (waits && 'it waits for a person') ||
     (verdict.overwritten && 'a sealed version of a test has taken the place of its own')
   const ref = whySaved && tree !== base ? await saveWork(attempt, step, base, tree, whySaved) : undefined
-  return { type: 'graded', step, base, tree, key, verdict, cached, ref }
+  const change = commits && (await summarizeChange(commits.store, base, tree, recorder.journal.mask))
+  return { type: 'graded', step, base, tree, key, verdict, change, cached, ref }
 }
 
 /** The audit decides nothing, so no error comes out of here but the user's own stop. */

@@ -26,10 +26,11 @@ test('a silent miss is repaired because the feedback names the test', async () =
     { id: '1', status: 'verified', rounds: 2, claim: 'Done.', failures: [] },
     { id: '2', status: 'verified', rounds: 1 },
   ])
-  expect(repo.logged('1.1')).toBe('Add two\n')
+  expect(repo.logged('1.1')).toMatch(/^Add two\n\n---\n/)
+  expect(repo.logged('1.1')).not.toMatch(/two\.test|two is/)
   expect(repo.logged('1.2')).toMatch(/^Add two\n[\s\S]*test\/two.test.js > two is 2 \(step 1[\s\S]*4 !== 2/)
   expect(repo.logged('1.2')).not.toMatch(/remark|assert\.equal|two is even|three/)
-  expect(repo.subjects(run.branch)).toEqual(['Step 1: Add two', 'Step 2: Add three'])
+  expect(repo.subjects(run.branch)).toEqual(['Add two', 'Add three'])
   expect(await repo.tieoff('status')).toMatchObject({ exitCode: 0, steps: run.steps })
 })
 
@@ -52,7 +53,7 @@ test('a regression is attributed to the earlier step, or to the suite', async ()
   expect(run).toMatchObject({ exitCode: 1, outcome: 'failed' })
   expect(failed(run.steps[1])).toEqual(['1: test/two.test.js > two is 2', 'suite: test/old.test.js > one is 1'])
   expect(repo.logged('2.2')).toContain('two is 2 (step 1, an earlier request)')
-  expect(repo.subjects(run.branch)).toEqual(['Step 1: Add two'])
+  expect(repo.subjects(run.branch)).toEqual(['Add two'])
   expect(repo.git('show', `${run.steps[1].refs.at(-1)}:lib.js`)).toContain('exports.three')
 })
 

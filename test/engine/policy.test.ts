@@ -25,7 +25,7 @@ test('a step gets a new conversation, and its repair goes to the same one with o
 test('a continuous conversation runs through every step', async () => {
   const engine = inProcess(makeRepo(three), playing({ 1: make('a'), 2: make('b'), 3: make('c') }))
   await engine.run({ conversation: 'continuous' })
-  expect(engine.calls.map(({ conversation, prompt }) => [conversation, prompt])).toEqual([
+  expect(engine.calls.map(({ conversation, prompt }) => [conversation, prompt.split('\n---\n')[0]])).toEqual([
     [undefined, 'Make a\n'],
     ['about 1', 'Make b\n'],
     ['about 1', 'Make c\n'],
@@ -35,7 +35,8 @@ test('a continuous conversation runs through every step', async () => {
 test('with no feedback, further rounds are told nothing of the verdict', async () => {
   const engine = inProcess(makeRepo(three), playing({}))
   await engine.run({ feedback: 'none', repairs: 2 })
-  expect(engine.calls.map(({ prompt }) => prompt)).toEqual(['Make a\n', 'Make a\n', 'Make a\n'])
+  expect(engine.calls[0].prompt).toMatch(/^Make a\n\n---\n/)
+  expect(engine.calls.slice(1).map(({ prompt }) => prompt)).toEqual(['Make a\n', 'Make a\n'])
 })
 
 test("carrying on keeps a failed step's checks required, and feeds back only what is new", async () => {

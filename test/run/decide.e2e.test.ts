@@ -28,7 +28,7 @@ test('a person check waits; approved work is reapplied to the tip and its depend
   const resumed = await repo.tieoff('resume')
   expect(statuses(resumed)).toEqual(['verified', 'verified', 'verified'])
   expect(repo.calls()).toEqual(['1.1', '3.1', '2.1'])
-  expect(repo.subjects(run.branch)).toEqual(['Step 3: Make c', 'Step 1: Make a', 'Step 2: Make b'])
+  expect(repo.subjects(run.branch)).toEqual(['Make c', 'Make a', 'Make b'])
 })
 
 test('approved work is still graded in full', async () => {
