@@ -141,7 +141,7 @@ test('a step that nobody was given is handed out, not accepted, and gc and litte
   repo.write({ a: 'a', '.tieoff/checks/1/__pycache__/x.pyc': '' })
   await stop('SubagentStop')
   repo.write({ notes: 'A small edit' })
-  expect((await stop('Stop')).reason).toMatch(/Tidy\n$/)
+  expect((await stop('Stop')).reason).toMatch(/\n\nTidy\n\n---\n/)
   await repo.tieoff('gc', '--all')
   expect((await repo.tieoff('status')).steps).toMatchObject([{ status: 'verified' }, { status: 'pending', refs: [] }])
 })
