@@ -1,3 +1,4 @@
+import { condenseFailures } from '../../grading/index.js'
 import { type Failure, type LeftOut, type Policy, suiteOwner } from '../../store/index.js'
 import { conflictText, failureText, leftOutText } from './feedback-text.js'
 import { quote } from './quote.js'
@@ -79,7 +80,8 @@ function feedbackParts(step: string, context: PromptContext, feedback: Policy['f
   if (feedback === 'none') return []
   const { failures, hasPerson, leftOut = [] } = context
   const advice = hasPerson ? adviceInRun(step, context) : roundWording.adviceInBenchmark
-  const parts = feedback === 'named' ? [failureText(failures, step), advice] : [roundWording.signal]
+  const told = hasPerson ? condenseFailures(failures) : failures
+  const parts = feedback === 'named' ? [failureText(told, step), advice] : [roundWording.signal]
   // A left-out file that the work needs is a failure of its own.
   const isNamed = ({ path }: LeftOut) => hasPerson && feedback === 'named' && failures.some(({ test }) => test === path)
   const unnamed = leftOut.filter((file) => !isNamed(file))

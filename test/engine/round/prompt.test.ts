@@ -45,3 +45,13 @@ test('a conversation gets an answer once, and a new one gets every question and 
   expect(text({ ...answered, knowsRequest: true })).not.toContain('Low')
   expect(text(answered)).toContain('You asked:\n> Which?\n> ## Not a heading\n\nA person answered:\n> Low')
 })
+
+test('one error in many tests is told once in a run, and for each test in a benchmark', () => {
+  const failures = ['a', 'b', 'c', 'd'].map((name) => ({
+    test: `x.js > ${name}`,
+    step: '2',
+    message: 'TypeError: no sum',
+  }))
+  expect(text({ ...first, failures, hasPerson: true }).match(/no sum/g)).toHaveLength(1)
+  expect(text({ ...first, failures }).match(/no sum/g)).toHaveLength(4)
+})
