@@ -135,7 +135,8 @@ export class GitWorkTree implements WorkTree {
   /** The same, with nothing but the restored tree in the folder. What someone else wrote there comes back afterwards. */
   async runOnCleanSlate<T>(install: () => Promise<T>): Promise<T> {
     const [restored, present] = [await this.#readRestored(), await this.#scan()]
-    await this.#rewrite(changedPaths(present, restored), present, restored)
+    const byproducts = changedPaths(present, restored).filter((path) => Object.hasOwn(this.#notes.byproducts, path))
+    await this.#rewrite(byproducts, present, restored)
     this.#notes.byproducts = {}
     this.#save()
     this.cleanSlate.clear(restored, (path, stats) => this.#originOf(path, stats))
