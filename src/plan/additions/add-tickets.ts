@@ -66,6 +66,7 @@ export function addTickets(bytes: Buffer, backlog: OpenBacklog, path: string, ro
   if (extension) file.insertLines(extension.after, extension.lines)
 
   refuseOtherReading(before, read(), added, extension ? context : [])
+  warnings.push(...describeNewJoins(bytes, file.bytes(), path, root))
   const contextIn = extension ? 'instructions' : notes.length > 0 ? 'requests' : undefined
   return { bytes: file.bytes(), added, known, contextIn, warnings }
 }
@@ -81,6 +82,18 @@ function describeNewNotes(known: Map<Ticket, KnownTicket>, record: TicketRecord)
   return [
     `The backlog has notes under the heading of these steps that their requests lack: ${lacking.join(', ')}. Add them where they still matter.`,
   ]
+}
+
+/** A step that is joined with other rows than before has another request, so a run no longer knows it as done. */
+function describeNewJoins(before: Buffer, after: Buffer, path: string, root: string): string[] {
+  const stepsOf = (bytes: Buffer) => parsePlan(new PlanTableEditor(bytes).text(), path, root).chain.steps
+  const requests = new Set(stepsOf(after).map(({ request }) => request))
+  return stepsOf(before)
+    .filter(({ request }) => !requests.has(request) && request !== placeholderRequest)
+    .map(
+      ({ id }) =>
+        `Step ${id} is now joined with other tasks, so it would be done again. If it is merged, remove its rows.`,
+    )
 }
 
 function refuseOtherReading(before: Plan, after: Plan, added: StepDraft[], context: string[]): void {

@@ -66,6 +66,7 @@ export function matchTickets(backlog: OpenBacklog, steps: Step[], record: Ticket
   })
   for (const ticket of recorded.keys()) if (!known.has(ticket.item)) pair(ticket, undefined, false)
 
+  // An anchor is a known ticket that has its row's id. If all known tickets are anchors, the ids have not shifted.
   const sure = [...known].filter(([, { row }]) => row)
   const anchors = sure
     .filter(([ticket, { row }]) => ticket.id === row?.id)
@@ -78,7 +79,7 @@ export function matchTickets(backlog: OpenBacklog, steps: Step[], record: Ticket
     if (areOtherTickets(ticket, row)) return false
     // Such a row came from another ticket, unless the backlog has only been corrected.
     if (recordedIds.has(row.item.id)) return Math.min(covered, covers) >= 0.8 && covered + covers
-    const isAboveAnchor = idsAgree && anchors.some((at) => at > backlog.steps.indexOf(ticket.item))
+    const isAboveAnchor = hasSameId && idsAgree && backlog.steps.indexOf(ticket.item) < Math.max(...anchors)
     const isInItsPlace = hasSameId && (covered >= 0.5 || (isAboveAnchor && !areVariants(ticket.title, row.title)))
     return (isInItsPlace || covered >= 0.75) && 0.1 + covered + covers + Number(hasSameId) / 2
   })

@@ -53,6 +53,7 @@ test.for([
   ['Add sorting', 'Add sorting by due date, oldest first', 0],
   ['Export the orders as CSV', 'Let `shop export` write orders to a CSV file', 0],
   ['Add JSON export', 'Add CSV export', 1],
+  ['Add sorting', 'Fix the sorting of dates', 1],
   ['Add b', 'Add a', 1],
   ['Remove the legacy export', 'Add the legacy export', 1],
   ['Upgrade to Node 22', 'Upgrade the project to Node 20', 1],
@@ -109,6 +110,11 @@ test('new context goes to the new requests where the instructions cannot grow, a
   expect(add(cut, 'Hello.\n\n## Rules\n- Ask\n- Be brief\n## Now\n- [ ] Pay').chain.settings.instructions).toBe(
     '## Rules\n\n- Ask\n\n- Be brief',
   )
+})
+
+test('warns when a new ticket is joined with an old step', () => {
+  const { warnings } = add(table([1, 'Write tests for sub']), '- [ ] Implement sub')
+  expect(warnings).toEqual([expect.stringContaining('Step 1 is now joined')])
 })
 
 test('tickets take the place of the placeholder', () => {

@@ -4,6 +4,7 @@ import { readAsBegun } from '../../../src/plan/read-as-begun.js'
 import { parsePlan } from '../../../src/plan/read-plan.js'
 import { joinedIdsOf } from '../../../src/plan/steps/test-first/join-steps.js'
 import { writePlan } from '../../../src/plan/write-plan.js'
+import { findStep } from '../../../src/project/project.js'
 import { hashOf } from '../../../src/support/hash.js'
 import { makeFolder } from '../../support/files.js'
 import { each, header, said } from '../support.js'
@@ -65,6 +66,7 @@ test('a run of tests, and a task that sees them fail, join the next task in orde
   expect(plan.chain.steps[1].request).toMatch(
     /^Add sums and b\n.*Task 2: Write a f.*Task 3: .*Task 4: Run.*Task 5: Add sums and b$/s,
   )
+  expect(findStep(plan.chain.steps, '#3', ({ id }) => id).id).toBe('5')
   expect(each(plan, 'after')).toEqual([undefined, ['1'], undefined])
   expect(each(plan, 'buildsOn')).toEqual([[], [], ['5']])
 })

@@ -53,9 +53,9 @@ const isTestFirstHeading = (heading: string) =>
 /** Whether a text says that tests come before their code. */
 export const saysTestsFailFirst = (text: string) => failsForNow.test(linesOf(text).join('\n'))
 
-export function kindOfTask({ title: typed, own, context, place }: RequestParts): TaskKind {
-  const title = bareWords(typed)
+export function kindOfTask({ own, context, place }: RequestParts): TaskKind {
   const lines = linesOf(own)
+  const [title = ''] = lines
   const text = lines.join('\n')
   if (writesCode.test(text)) return 'code'
   if (looksOn.test(title) && failsForNow.test(text)) return 'sees-failure'
