@@ -1,15 +1,20 @@
 import { type Flags, findPlan } from './project/index.js'
-import { type Summary, summarizeMasked } from './report/index.js'
+import { createReportMask, type Summary, summarizeMasked } from './report/index.js'
 import {
   answerStep,
   approveSteps,
+  diffStep,
   findRun,
+  openJournal,
   openStep,
   readRun,
   rejectStep,
   resumeRun,
+  type StepDiff,
   startRun,
   summarizeVerification,
+  type TakeResult,
+  takeRun,
   verifyStep,
 } from './run/index.js'
 import type { SandboxChoice } from './sandbox/index.js'
@@ -23,6 +28,7 @@ export { CannotRunError, InputError } from './support/index.js'
 export type { Report, TestResult } from './test-results/index.js'
 export { readReport } from './test-results/index.js'
 export { audit, bench, exportAtif, exportHarbor, measure, mine, qa, record, replay } from './tools.js'
+export type { StepDiff, TakeResult }
 
 /** `cwd` is any folder of the repository (default: the current one). `signal` stops the work in good order. */
 export interface Where {
@@ -72,6 +78,15 @@ export async function answer(step: string, text: string, options: InRun = {}): P
 
 export async function reject(step: string, reason: string, options: InRun = {}): Promise<Summary> {
   return summarizeMasked(await rejectStep(await findRunFolder(options), step, reason))
+}
+
+export async function diff(step: string, options: InRun = {}): Promise<StepDiff> {
+  const folder = await findRunFolder(options)
+  return diffStep(readRun(folder), step, createReportMask(folder, openJournal(folder).events))
+}
+
+export async function take(options: InRun & { withTests?: boolean } = {}): Promise<TakeResult> {
+  return takeRun(await findRunFolder(options), { withTests: options.withTests, signal: options.signal })
 }
 
 export async function open(step: string, options: InRun = {}): Promise<{ path: string }> {

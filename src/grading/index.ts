@@ -1,5 +1,6 @@
 export type { CaseOutcome, CheckContext, CheckOutcome, CheckRunner, CheckRunners } from './checks/check-runner.js'
 export { hasFailed, runChecks } from './checks/run-checks.js'
+export { type CombinedWork, gradeCombinedWork } from './combined-work.js'
 export { createBareContext, emptyVerdict, type GradeRequest, type GradingContext, type KeptStep } from './context.js'
 export { condenseFailures } from './failures/condense-failures.js'
 export { createScrubber } from './failures/report-failures.js'

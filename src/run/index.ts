@@ -1,5 +1,6 @@
 export { AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
 export { checkRunners } from './check-runners.js'
+export { readCurrentChecks } from './current-checks.js'
 export { answerStep, approveSteps, rejectStep } from './decide.js'
 export { collectGarbage } from './gc.js'
 export { initPlan } from './init.js'
@@ -19,6 +20,10 @@ export {
   readRun,
   storePath,
 } from './run-folder.js'
+export { commitTests } from './sealed-tests.js'
 export { startRun } from './start.js'
+export { diffStep, type StepDiff } from './step-diff.js'
+export type { StepLeftBehind } from './take/steps-to-take.js'
+export { listSealedTestsToAdd, type TakeResult, takeRun } from './take/take.js'
 export { validatePlan } from './validate.js'
 export { type StepVerification, summarizeVerification, verifyStep } from './verify.js'

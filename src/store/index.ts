@@ -25,8 +25,11 @@ export {
   takeFrom,
 } from './git/files.js'
 export { askGit, type GitExit, git, gitBytes, splitNul, tryGit } from './git/git.js'
+export { type Head, isAncestorCommit, readSettledHead } from './git/head.js'
 export { largestObject } from './git/loose-objects.js'
 export { reapply } from './git/merge.js'
+export { listChangedPaths, mergeTrees, treeOfCommit } from './git/merge-trees.js'
+export { moveHead } from './git/move-head.js'
 export {
   findRepositoryFolders,
   findRoot,
@@ -36,7 +39,8 @@ export {
   listUntracked,
   resolveCommit,
 } from './git/repository.js'
-export { plainGitEnv, Store, type TreeId } from './git/store.js'
+export { listTree, plainGitEnv, Store, type TreeId } from './git/store.js'
+export { carryUncommittedEdits } from './git/uncommitted-edits.js'
 export {
   type AgentLimits,
   type ChainOutline,

@@ -32,7 +32,7 @@ test('features on a pnpm monorepo with PostgreSQL, from a dirty checkout to a me
   const before = repo.git('status', '--porcelain')
   const query = `psql -Atq $DATABASE_URL -c 'select count(*) from orders' -c 'delete from orders'`
   const agent = repo.agent({ 1: script, 2: `${query} > $LOG/orders; ${script}`, 3: script })
-  const { exitCode, stdout, stderr } = await repo.start(['run', '--agent-cmd', agent])
+  const { exitCode, stderr } = await repo.start(['run', '--agent-cmd', agent])
   expect(exitCode, stderr).toBe(0)
   expect(statuses(await repo.tieoff('status'))).toEqual(['verified', 'verified', 'verified'])
   expect(repo.calls()).toEqual(['1.1', '1.2', '2.1', '3.1'])
@@ -42,9 +42,9 @@ test('features on a pnpm monorepo with PostgreSQL, from a dirty checkout to a me
   expect(repo.logged('orders')).toBe('1\n')
   expect(repo.git('status', '--porcelain')).toBe(before)
 
-  const commands = stdout.split('To take the accepted work')[1].match(/^ {2}git .*/gm)
+  const commands = (await repo.tieoff('status')).take
   execFileSync('sh', ['-ec', commands.join('\n')], { cwd: repo.root, env: repo.env, stdio: 'pipe' })
-  expect(repo.git('status', '--porcelain')).toBe('')
+  expect(repo.git('status', '--porcelain')).toBe(before)
   expect(repo.read(pricing)).toContain('redeem')
   expect(repo.filesOn('HEAD').filter((path) => /dist|node_modules|002/.test(path))).toEqual([
     'apps/api/migrations/002-gift-cards.sql',

@@ -44,12 +44,17 @@ test('a dirty checkout is the start tree, stays untouched, and can take the work
   expect(repo.subjects(run.branch)).toEqual(['Uncommitted edits from before the tieoff run', 'Make a'])
 
   repo.write({ later: 'edited since\n' })
+  const refused = await repo.start(['take'])
+  expect(refused.stdout).toMatch(/builds on edits that were uncommitted.*\n {2}edited\n {2}un tracked\/é\nCommit those/)
+  expect(refused.exitCode).toBe(1)
+  repo.git('add', 'edited', 'un tracked')
+  repo.git('commit', '-qm', 'My edits', 'edited', 'un tracked')
   shell(repo, run.take)
   expect(repo.read('a')).toBe('a\n')
   expect(repo.read('edited')).toBe('new\nagent\n')
   expect(repo.read('un tracked/é')).toBe('new\nagent\n')
   expect(repo.read('later')).toBe('edited since\n')
-  expect(repo.git('status', '--porcelain')).toBe(' M later\n?? CHAIN.md')
+  expect(repo.git('status', '--porcelain')).toBe(' D gone\n M later\nM  staged\n?? CHAIN.md')
 })
 
 test('--from starts from a commit', async () => {
@@ -74,6 +79,7 @@ test('a repository with no commit and no identity gets a branch', async () => {
   const run = await repo.run({ 1: make('a') })
   expect(repo.filesOn(run.branch)).toEqual(['a', 'file'])
   shell(repo, run.take)
+  expect(repo.filesOn('HEAD')).toEqual(['a'])
   expect(repo.read('a')).toBe('a\n')
 })
 

@@ -16,7 +16,7 @@ export function writeCommitMessage(state: AttemptState, id: string, change: Chan
   const step = findOutlineStep(state, id)
   const stepState = stateOfStep(state, id)
   const paths = change.files.map(({ path }) => path)
-  const subject = writeSubject(step, paths, state.started.commitStyle ?? { isConventional: false })
+  const subject = writeSubject(step, paths, state.started.commitStyle)
   const request = plainText(step.request).trim()
   const isRequestInSubject = subject.toLowerCase().endsWith(request.toLowerCase().replace(/\.$/, ''))
   const ticket = ticketOfId(id)

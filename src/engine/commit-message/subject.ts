@@ -6,12 +6,14 @@ import { isLockFile, listsDependencies } from '../change/dependencies.js'
 import { conventionalPrefix, ticketKey } from './commit-style.js'
 
 const longestSubject = 72
+// Runs of earlier releases stored none.
+const noStyle: CommitStyle = { isConventional: false }
 
 const leadingKey = new RegExp(`^(?:\\[(${ticketKey.source})\\]:?|(${ticketKey.source})(?::| [-–—])) `)
 const wholeKey = new RegExp(`^${ticketKey.source}$`)
 
 /** A subject for a step that changed `paths`, in the project's style. It is never cut where that would change its sense. */
-export function writeSubject(step: { id: string; request: string }, paths: string[], style: CommitStyle): string {
+export function writeSubject(step: { id: string; request: string }, paths: string[], style = noStyle): string {
   const title = titleOf(step.request)
   const [writtenKey = '', bracketed, plain] = leadingKey.exec(title) ?? []
   const key = bracketed ?? plain ?? ticketOfId(step.id)

@@ -1,17 +1,21 @@
-import { quote } from 'shell-quote'
+import { existsSync } from 'node:fs'
+import { delimiter, join, resolve } from 'node:path'
 import { type AttemptState, acceptedSteps } from '../../engine/index.js'
+import { assetPath, realPath, typedCommand } from '../../support/index.js'
 
 export function takeCommands(state: AttemptState): string[] {
-  const {
-    started: { origin, start },
-    launch,
-    branch,
-    voided,
-  } = state
+  const { started, launch, branch, voided } = state
   if (!branch || acceptedSteps(state).length === 0 || voided || launch.attended) return []
-  if (origin.edits.length === 0 || !origin.commit)
-    return [`git merge ${start.head ? '--autostash ' : ''}${quote([branch])}`]
-  // The uncommitted edits become the commit that they already are on the branch. It refuses if HEAD has moved since.
-  const adopt = `git update-ref HEAD ${origin.commit.slice(0, 10)} ${start.head?.slice(0, 10) ?? "''"} && git reset -q`
-  return [adopt, `git merge --autostash ${quote([branch])}`]
+  return [tieoffCommand('take', '--run', started.run)]
+}
+
+/** A command that starts this very tieoff when it is pasted into a shell, even if that is not on PATH. */
+export function tieoffCommand(...args: string[]): string {
+  const main = realPath(resolve(assetPath('..'), 'dist/cli/main.js'))
+  // npx and package scripts add such folders for their own process alone.
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'))
+  const findOnPath = (name: string) => folders.map((folder) => join(folder, name)).find(existsSync)
+  const installed = findOnPath('tieoff')
+  if (installed && realPath(installed) === main) return typedCommand(['tieoff', ...args])
+  return typedCommand([findOnPath('node') ? 'node' : process.execPath, main, ...args])
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { acceptedSteps } from '../../engine/index.js'
+import { commitTests } from '../../run/index.js'
 import { askGit, git, resolveCommit } from '../../store/index.js'
 import { CannotRunError, clip, count, InputError, oneLine } from '../../support/index.js'
 import { runMarkdown } from '../markdown/run.js'
 import { RunCommands } from '../model/commands.js'
 import type { ReportModel } from '../model/report-model.js'
 import { GitHub, listRemoteBranches, push } from './remote.js'
-import { commitTests } from './sealed-tests.js'
 
 export interface PullOptions {
   remote: string

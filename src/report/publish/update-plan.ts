@@ -14,13 +14,12 @@ import {
   StepIds,
 } from '../../plan/index.js'
 import { reopenProject } from '../../project/index.js'
-import { openJournal } from '../../run/index.js'
+import { openJournal, readCurrentChecks } from '../../run/index.js'
 import { tryLock } from '../../store/index.js'
 import { CannotRunError, decodeText, hashOf, InputError, plainText, replaceFile } from '../../support/index.js'
 import { text } from '../markdown/markup.js'
 import { buildReportModel, type ReportModel } from '../model/report-model.js'
 import { type ResultRow, repairId, repairRequest, resultHeaders, resultRows } from '../model/result-rows.js'
-import { readCurrentChecks } from './current-checks.js'
 
 const detail = { failures: 3, message: 120 }
 const outdated = [{ earlier: '', result: ['Changed since the run'] }]

@@ -18,6 +18,13 @@ export interface CommitRequest {
   date: string
 }
 
+interface CommitCopy {
+  /** A tree of the user's repository. */
+  tree: string
+  parent: string | undefined
+  reword(message: string): string
+}
+
 const originMessage = 'Uncommitted edits from before the tieoff run'
 
 /** A file for the user's repository. With `content`, its blob is yet to be written there. */
@@ -77,6 +84,18 @@ export class Commits {
     const [before, after] = await Promise.all([this.store.files(from), this.store.files(to)])
     const edits = await this.#prepareEdits(before, after, changedPaths(before, after), parent)
     return this.#commit(parent, edits, message, date)
+  }
+
+  /** A commit with the author, date and message of `commit`, on another parent. */
+  async copyCommit(commit: string, { tree, parent, reword }: CommitCopy): Promise<string> {
+    const original = await git(['cat-file', 'commit', commit], { cwd: this.root })
+    const author = /^author .*/m.exec(original)?.[0]
+    const message = reword(original.slice(original.indexOf('\n\n') + 2))
+    const [, name] = await this.#readIdentities()
+    const committer = `committer ${name} ${Math.floor(Date.now() / 1000)} +0000`
+    const header = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), author, committer]
+    const input = `${header.join('\n')}\n\n${message}\n`
+    return git(['hash-object', '-w', '-t', 'commit', '--stdin'], { cwd: this.root, input })
   }
 
   /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */

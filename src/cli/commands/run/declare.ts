@@ -19,6 +19,9 @@ export function declareRunCommands(declaring: Declaring): void {
   command('status [run]', 'show where a run stands').action(async (run, options) =>
     exit((await import('./status.js')).status(run, options)),
   )
+  command('diff <step>', "show a step's whole change, with its new files and dependencies")
+    .option(...inRun)
+    .action(async (step, options) => (await import('./diff.js')).diff(step, options))
   command('open <step>', "make a checkout of a step's work, to try or mend")
     .option(...inRun)
     .action(async (step, options) => (await import('./decide.js')).open(step, options))
@@ -34,6 +37,10 @@ export function declareRunCommands(declaring: Declaring): void {
     .requiredOption('--reason <text>', 'what is wrong; the agent is told this')
     .option(...inRun)
     .action(async (step, options) => (await import('./decide.js')).reject(step, options))
+  command('take', 'bring the accepted work onto your branch, if the two pass together')
+    .option('--with-tests', "add the accepted steps' sealed tests as a last commit")
+    .option(...inRun)
+    .action(async (options) => exit((await import('./take.js')).take(options)))
   command('verify <step>', 'grade the working tree as that step, with no agent')
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
     .option('--from <ref>', 'the commit that the work started from (default: HEAD)')

@@ -1,7 +1,7 @@
-import { buildOutline } from '../../engine/index.js'
-import { type Project, storeSealedFiles } from '../../project/index.js'
-import { type Run, storePath } from '../../run/index.js'
-import { Store } from '../../store/index.js'
+import { buildOutline } from '../engine/index.js'
+import { type Project, storeSealedFiles } from '../project/index.js'
+import { Store } from '../store/index.js'
+import { type Run, storePath } from './run-folder.js'
 
 /** The sealed files as they are now, and the ids of the run's steps whose checks are no longer those that it used. */
 export async function readCurrentChecks({ folder, state: { launch } }: Run, project: Project) {
