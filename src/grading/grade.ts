@@ -10,6 +10,7 @@ import { type BranchRun, runBranch, whyUnguarded } from './delivered/run-branch.
 import { reportFailures } from './failures/report-failures.js'
 import { findWorkFaults, type WorkHistory } from './faults/work-faults.js'
 import { type EarlierVersionsRun, runEarlierVersions } from './protection/earlier-versions.js'
+import { findTestsMendedByEdits } from './protection/mended-tests.js'
 import { runWithEditsReverted } from './protection/revert-edits.js'
 import { findStepEdits, type StepEdits } from './protection/step-edits.js'
 import { missingFromReport } from './required/compare-results.js'
@@ -85,7 +86,8 @@ async function runEverything(grading: Grading, work: SubmittedWork, edits: StepE
 
   // 3. Do the tests that steps have added pass as this step found them?
   const versions = await runEarlierVersions(run, branch)
-  const outdated = [...frozenFailures, ...branch.lost, ...versions.failures]
+  const mended = mayReview ? findTestsMendedByEdits(frozen, branch) : []
+  const outdated = [...frozenFailures, ...branch.lost, ...versions.failures, ...mended]
 
   // 4. Do the commands pass with the agent's edits to scripts and settings reverted?
   const reverted = await runWithEditsReverted(run, branch)

@@ -197,7 +197,10 @@ function ownerOfNewTest(test: ReportedTest, inputs: RequirementInputs): string |
   const waiting = earlier.unnamed.find(({ file }) => file === test.file)
   if (waiting && !earlier.known.has(test.id) && !inputs.isForeign(test)) return waiting.step.id
   if (test.outcome !== 'failed' || ownFiles.some(({ file }) => file === test.file)) return undefined
-  if (adopted.has(test.file) && inputs.lacksEarlierEdits) return undefined
+  // In a file that never ran at the start, only the delivered suite can tell an old failure from a new one.
+  const hadProblem = startResults.problems.some(({ file }) => file === undefined || file === test.file)
+  const neverRan = hadProblem && !Object.hasOwn(startResults.passed, test.file) && inputs.mayLoseTests(test.file)
+  if (adopted.has(test.file) && (inputs.lacksEarlierEdits || neverRan)) return undefined
   if (adopted.has(test.file)) return startResults.failed[test.file]?.includes(test.id) ? undefined : suiteOwner
   const wasSkipped = startResults.skipped[test.file]?.includes(test.id)
   // A test that a step added, and that has not joined the frozen ones, is judged as it is delivered.

@@ -95,3 +95,10 @@ test('a new package of a workspace brings its own tests, which then guard it', a
   })
   expect(statuses(run)).toEqual(['no-regressions', 'failed'])
 })
+
+test('a test that was red at the start is not mended by changing it without a person', async () => {
+  const repo = makeRepo({ ...nodeProject, 'test/red.test.js': nodeTests({ red: ['lib.one', 9] }), ...backlog(1) })
+  const run = await repo.run({ 1: "sed -i 's/, 9/, 1/' test/red.test.js" })
+  expect(statuses(run)).toEqual(['waiting'])
+  expect(kinds(run.steps[0])).toEqual(['expectation red'])
+})
