@@ -36,9 +36,9 @@ export function withReportedFailures(exitDescription: string, failures: Reported
   // A problem of the whole run says no more than the command's own output does.
   if (failures.every(({ id }) => id === '')) return exitDescription
   const [ending] = exitDescription.split('\n')
-  const entries = [...groupBy(failures, ({ message }) => message)].flatMap(([message, alike]) => [
-    ...alike.map(({ id }) => `FAILED ${id || 'the run'}`),
-    ...(message ? [message.replace(/^/gm, '  ')] : []),
-  ])
+  const entries = [...groupBy(failures, ({ message }) => message)].flatMap(([message, alike]) => {
+    const [first, ...others] = alike.map(({ id }) => `FAILED ${id || 'the run'}`)
+    return [first, ...(message ? [message.replace(/^/gm, '  ')] : []), ...others]
+  })
   return `${ending}\n${relevantOutput(entries.join('\n'))}`
 }

@@ -102,13 +102,16 @@ function findRepeated(command: Failure, failures: Failure[]): [Failure, Failure]
 /** Runners spell a test's id in their own ways, but each gives its file or its title, as whole words. */
 function namesTest(line: string, test: string): boolean {
   const [file = '', ...titles] = test.split(/::| > /)
+  // A line from a report has the whole id.
+  const id = /^FAILED (\S+ > .*)/.exec(line)?.[1]
+  if (id) return test === id || test.startsWith(`${id}/`) || test.startsWith(`${id} > `)
   const namedFile = /^\s*(?:FAIL|FAILED|ERROR) +(\S+?\.\w+)(?=::|\s|$)/.exec(line)?.[1]
   if (namedFile && !file.endsWith(namedFile) && !namedFile.endsWith(file)) return false
-  // Go gives a line to the parent of a subtest too.
-  const [title = ''] = titles.at(-1)?.split('/') ?? []
+  // Go and node:test give a line to the parent of a subtest too.
+  const names = titles.flatMap((title) => title.split('/')[0] || [])
   // Jest gives one to the file, and a file that did not load has no titles.
   const isOnlyFile = namedFile !== undefined && !/::| > /.test(line)
-  return isOnlyFile || (title !== '' && wordsOf(line).includes(wordsOf(title)))
+  return isOnlyFile || names.some((name) => wordsOf(line).includes(wordsOf(name)))
 }
 
 const wordsOf = (text: string) => ` ${text.replace(/[^\p{L}\p{N}_]+/gu, ' ').trim()} `

@@ -14,7 +14,7 @@ const kinds: [OutputLineKind, RegExp[]][] = [
   [
     'failed-test',
     [
-      /^\s*(--- FAIL: |not ok\b|[✗✘✖✕×●] +(?!\d+ problems?|failing tests:|Console$)|FAIL(ED)?:? +\S)/,
+      /^\s*(--- FAIL: |not ok\b|[✗✘✖✕×●] +(?!\d+ problems?|failing tests:|Console$)|FAIL(ED)?:? +[^\s(])/,
       /^(_{3,} .+ _{3,}$|ERROR: \w+ \(|ERROR \S+\.py\b|---- .+ stdout ----$)/,
       /\S (\.\.\. FAILED|FAILED( +\[ *\d+%\])?|<<< (FAILURE|ERROR)!)$/,
     ],
@@ -23,7 +23,7 @@ const kinds: [OutputLineKind, RegExp[]][] = [
   ['trouble', [/(^|[\s:[])warn(ing)?[\s:\]]/i]],
   [
     'diagnostic',
-    [/^\s*(\S+: |--> |\[\w+\] )?[^\s:]+\.\w+(:\d+:\d+|\(\d+,\d+\)|:\[\d+,\d+\]|:\d+: error)/, /^\s+\d+:\d+\s+error\s/],
+    [/^\s*--> \S+:\d+:\d+/, /^\s*(\S+: |\[\w+\] )?[^\s:]+\.\w+(:\d+:\d+:? |\(\d+,\d+\)|:\[\d+,\d+\]|:\d+: error)/, /^\s+\d+:\d+\s+error\s/],
   ],
   [
     'fact',
