@@ -8,7 +8,8 @@ const kinds: [OutputLineKind, RegExp[]][] = [
     [
       /^\s*(ok\s|PASS(ED)?\b|[✓✔√]|=== (RUN|PAUSE|CONT|NAME) |--- (PASS|SKIP): |# Subtest: |\?\s+\S+\s+\[no test files)/,
       /( \.\.\. ok| PASSED( +\[ *\d+%\])?)$/,
-      /^\s*(duration_ms|failureType|type|code|stack): /,
+      // What TAP puts around an error, and its stack frames.
+      /^\s+((duration_ms|failureType|type|code|stack|location): |(---|\.\.\.)$|(\S+ \()?\S+:\d+:\d+\)?$)/,
     ],
   ],
   [

@@ -32,6 +32,7 @@ export function relevantOutput(output: string, limit = usualLimit): string {
   const lines = outputWithoutStackTraces(output)
     .split('\n')
     .filter((line) => line.trim())
+    .filter((line, index, all) => index >= all.length - closingLines.count || kindOfOutputLine(line) !== 'progress')
     .map((line) => clipAtWord(line.replace(/^\s{9,}/, ' '.repeat(8)), longestLine))
   if (lines.length === 0) return clip(plainText(output).trim(), limit)
   const chosen = chooseLines(lines, limit)
@@ -117,7 +118,10 @@ function scoreLines(lines: string[]): number[] {
     }
   }
   for (const [index, score] of raised) raise(index, score)
-  for (let back = 1; back <= closingLines.count; back++) raise(lines.length - back, closingLines.score)
+  // Where nothing has clearly failed, as after a time-out, even a log's end tells how far the run got.
+  const isClear = seen.has('failed-test') || seen.has('diagnostic')
+  for (let index = Math.max(0, lines.length - closingLines.count); index < lines.length; index++)
+    if (!isClear || !isNoise(index)) scores[index] = Math.max(scores[index] ?? 0, closingLines.score)
   // The first line often says what kind of failure it is.
   raise(0, closingLines.score)
   return scores

@@ -11,7 +11,7 @@ const sql = repeat(
 test.for([
   ['go test', '--- FAIL: TestTotal (0.00s)\n    total_test.go:9: total is 5, not 6'],
   ['testify', '--- FAIL: TestTotal (0.00s)\n    Error: Not equal:\n    expected: 6\n    actual  : 5'],
-  ['TAP', 'not ok 3 - adds\n  ---\n  expected: 6\n  actual: 5'],
+  ['TAP', 'not ok 3 - adds\n  expected: 6\n  actual: 5'],
   ['Jest', '  ● sums › adds\n    Expected: 6\n    Received: 5'],
   ['Mocha', '  1 failing\n  1) sums adds:\n     AssertionError: 5 == 6'],
   ['unittest', 'FAIL: test_total (test_a.A)\nAssertionError: 5 != 6'],
@@ -52,6 +52,10 @@ test('puts errors before warnings, and takes no passing test for a failure', () 
 test('leaves short output alone, and keeps the end of output in which nothing stands out', () => {
   expect(relevantOutput('a\n\n  at b.js:1:2')).toBe('a\n\n  at b.js:1:2')
   expect(relevantOutput(repeat(900, (n) => `row ${n}`))).toMatch(/^…\n.*row 899$/s)
+})
+
+test('tells how far a run got that has not failed', () => {
+  expect(relevantOutput(repeat(300, (n) => `ok ${n} - case`))).toContain('ok 299 - case')
 })
 
 test('cuts a long line between words, so that no half of a secret escapes the mask', () => {
