@@ -24,7 +24,11 @@ const kinds: [OutputLineKind, RegExp[]][] = [
   ['trouble', [/(^|[\s:[])warn(ing)?[\s:\]]/i]],
   [
     'diagnostic',
-    [/^\s*--> \S+:\d+:\d+/, /^\s*(\S+: |\[\w+\] )?[^\s:]+\.\w+(:\d+:\d+:? |\(\d+,\d+\)|:\[\d+,\d+\]|:\d+: error)/, /^\s+\d+:\d+\s+error\s/],
+    [
+      /^\s*--> \S+:\d+:\d+/,
+      /^\s*(\S+: |\[\w+\] )?[^\s:]+\.\w+(:\d+:\d+:? |\(\d+,\d+\)|:\[\d+,\d+\]|:\d+: error)/,
+      /^\s+\d+:\d+\s+error\s/,
+    ],
   ],
   [
     'fact',
