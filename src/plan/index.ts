@@ -63,5 +63,6 @@ export { createEmptyPlan, type Plan, parsePlan, readPlan, readPlanText } from '.
 export { listSetting, mapSetting, parsedSetting, settingSchemas, textSetting } from './settings/schemas.js'
 export type { Settings } from './settings/settings.js'
 export { identifyRows, StepIds } from './steps/ids.js'
+export { writeLinks } from './steps/links.js'
 export { joinedIdsOf } from './steps/test-first/join-steps.js'
 export { placeholderRequest, writePlan } from './write-plan.js'

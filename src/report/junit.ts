@@ -1,10 +1,10 @@
 import type { Status } from '../engine/index.js'
+import { condenseFailures } from '../grading/index.js'
 import { type AttemptResult, listGroups } from '../measures/index.js'
 import { describeApproval, type Finding, type Findings } from '../store/index.js'
 import { clip, oneLine, plainText } from '../support/index.js'
 import { attemptOutcome, groupLabel } from './bench/format.js'
 import { statementsOf } from './model/decisions.js'
-import { distinctFailures } from './model/distinct-failures.js'
 import type { ReportModel, StepReport } from './model/report-model.js'
 import { failureName, statusWithReason } from './model/wording.js'
 
@@ -49,7 +49,7 @@ export function runSuites({ steps, summary }: ReportModel): JunitSuite[] {
 
 function detailsOf(step: StepReport): string {
   const { status, tasks, findings, question, needsApproval } = step
-  const failures = distinctFailures(step.failures)
+  const failures = condenseFailures(step.failures)
   return [
     ...(status === 'failed' ? failures.map((failure) => `${failureName(failure)}\n${failure.message}`) : []),
     ...(question === null ? [] : [`The agent asks: ${question}`]),

@@ -1,4 +1,5 @@
 import type { Status } from '../../engine/index.js'
+import { condenseFailures } from '../../grading/index.js'
 import { clip, count, oneLine, someOf } from '../../support/index.js'
 import type { TurnEvidence } from '../model/evidence.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
@@ -80,7 +81,7 @@ function statusPill(step: StepReport): Html {
 }
 
 function pair(turn: StepTurn, status: HtmlContent, isLive: boolean): Html {
-  const [first, ...more] = failuresOf(turn)
+  const [first, ...more] = condenseFailures(failuresOf(turn))
   const failure =
     first &&
     html`<span class="caught"><b>${turnResultText(turn)}</b><small>${clip(oneLine(first.test), 120)}${more.length > 0 && `, and ${more.length} more`}</small></span>`

@@ -37,7 +37,8 @@ export function needsSection({ summary, steps }: ReportModel, commands: RunComma
 function decisionCard({ step, heading, title, parts, consequence, commands }: Decision, index: number): Html {
   const unshown = parts.filter(({ kind }) => kind === 'edit').slice(mostEdits)
   return html`<div class="need ${step.status}">
-    <p><a href="#step-${index}">${heading}</a>: ${prose(title)} <span class="quiet">${consequence}</span></p>
+    <p><a href="#step-${index}">${heading}</a>: ${prose(title)}</p>
+    ${consequence && html`<p class="quiet">${consequence}</p>`}
     ${parts.filter((part) => !unshown.includes(part)).map(partView)}
     ${unshown.length > 0 && html`<p class="quiet">and ${count(unshown.length, 'more edit')}, in the chain below</p>`}
     <p class="commands">${commands.map(({ command }) => html`<code>${command}</code> `)}</p>

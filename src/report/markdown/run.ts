@@ -1,4 +1,5 @@
 import type { Status } from '../../engine/index.js'
+import { writeLinks } from '../../plan/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
 import { additionLines } from '../model/additions.js'
 import { branchLines, cautions } from '../model/cautions.js'
@@ -105,7 +106,7 @@ function additionsMarkdown({ steps }: ReportModel): string[] {
 function rowsOf(step: StepReport, model: ReportModel, room: Room): string[][] {
   const records = resultRows(step, model, room)
   const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
-  const buildsOn = [...step.buildsOn, ...step.after.map((id) => `after ${id}`)].map(text).join(', ') || '-'
+  const buildsOn = step.buildsOn.length + step.after.length > 0 ? text(writeLinks(step)) : '-'
   return records.map(({ earlier, result }, repair) => {
     const [first = '', ...rest] = result.map(text)
     const isLast = repair === records.length - 1

@@ -4,7 +4,6 @@ import { describeApproval, type Failure, nameOfEditKind } from '../../store/inde
 import { clip, oneLine, someOf } from '../../support/index.js'
 import { closingMessage, reasonForEdits } from './closing-message.js'
 import type { RunCommands, SuggestedCommand } from './commands.js'
-import { distinctFailures } from './distinct-failures.js'
 import { mayDecide } from './next-commands.js'
 import { capitalize, nameSteps } from './step-names.js'
 import type { EditsSummary, StepSummary } from './step-summary.js'
@@ -54,7 +53,7 @@ const quoted = (label: string, text: string): DecisionPart[] => (text ? [{ kind:
 function failedParts({ failures, advice, refs, restsOn }: StepSummary, { steps }: Summary, commands: RunCommands) {
   const saved = refs.at(-1)
   return [
-    { kind: 'failures' as const, failures: distinctFailures(failures) },
+    { kind: 'failures' as const, failures },
     ...sentences(
       advice && commands.inMessage(advice),
       restsOn.length > 0 && `It was tried on the unapproved work of ${nameSteps(restsOn, steps)}.`,

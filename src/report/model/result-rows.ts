@@ -1,6 +1,6 @@
+import { condenseFailures } from '../../grading/index.js'
 import { type Failure, suiteOwner } from '../../store/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
-import { distinctFailures } from './distinct-failures.js'
 import { groupAdjacent } from './group-adjacent.js'
 import type { ReportModel, StepReport } from './report-model.js'
 import { failuresOf, isFalseDone, type StepTurn } from './turns.js'
@@ -54,7 +54,7 @@ export function repairId(id: string, repair: number): string {
 export const repairRequest = (id: string) => `Repair step ${id}`
 
 function turnResultLines(turn: StepTurn, detail: ResultRowDetail, feedback: string | false | undefined): string[] {
-  const failures = failuresOf(turn)
+  const failures = condenseFailures(failuresOf(turn))
   if (failures.length === 0) return []
   const who = {
     agent: isFalseDone(turn) ? 'False "done". ' : '',
@@ -83,7 +83,7 @@ function earlierChecksText(turn: StepTurn | undefined, { steps, summary }: Repor
   const ids = ranges.length > 6 ? count(owners.size - Number(owners.has(suiteOwner)), 'step') : ranges.join(', ')
   const what = [ids, owners.has(suiteOwner) && 'suite'].filter(Boolean).join(', ')
   const countEarlier = (failures: Failure[]) =>
-    distinctFailures(failures).filter(({ step }) => step !== turn.step).length
+    new Set(failures.flatMap(({ step, test }) => (step === turn.step ? [] : test))).size
   const [failed, changed] = [countEarlier(verdict.failures), countEarlier(verdict.needsApproval?.failures ?? [])]
   const edited = changed > 0 ? `, with ${changed} changed by the agent` : ''
   const flaky = verdict.flaky.length > 0 ? `, but for ${verdict.flaky.length} excused as flaky` : ''

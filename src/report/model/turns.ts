@@ -10,7 +10,6 @@ import {
 } from '../../engine/index.js'
 import type { EventOf, Failure, RecordedEvent, TreeId, Usage, Verdict } from '../../store/index.js'
 import { type ChecksRun, deferChecksRun } from './checks-run.js'
-import { distinctFailures } from './distinct-failures.js'
 
 export interface RoundReport {
   number: number
@@ -83,7 +82,7 @@ export function elapsedBefore(events: readonly RecordedEvent[], position: number
 
 /** What the turn's own work is to blame for. */
 export function failuresOf({ graded }: StepTurn): Failure[] {
-  return distinctFailures(newFailures(graded?.verdict))
+  return newFailures(graded?.verdict)
 }
 
 export function isFalseDone(turn: StepTurn): boolean {

@@ -143,7 +143,7 @@ export function turnResultText(turn: StepTurn): string {
   const { needsApproval } = turn.graded.verdict
   if (needsApproval) return `Passes with its ${editsNoun(needsApproval.changes ?? [])}`
   if (failures.length === 0) return turn.graded.verdict.failures.length > 0 ? 'No new failure' : 'Everything passed'
-  const own = failures.filter(({ step }) => step === turn.step).length
+  const own = new Set(failures.flatMap(({ step, test }) => (step === turn.step ? test : []))).size
   const broken = [...new Set(failures.flatMap(({ step }) => (step === turn.step ? [] : ownerName(step))))]
   if (own === 0) return `Broke ${someOf(broken, 3)}`
   return `${count(own, 'check')} failed${broken.length > 0 ? `, and broke ${someOf(broken, 3)}` : ''}`

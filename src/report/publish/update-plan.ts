@@ -10,6 +10,7 @@ import {
   type PlanTable,
   PlanTableEditor,
   parsePlan,
+  readAsBegun,
   readRows,
   StepIds,
 } from '../../plan/index.js'
@@ -52,13 +53,15 @@ export async function updatePlan(folder: string): Promise<{ path: string; isChan
 
 /** The plan's bytes with the result cells and repair rows filled in. `changed` lists the steps that have other checks now. */
 export function withResults(bytes: Buffer, model: ReportModel, path: string, changed: string[]): Buffer {
-  const read = (from: Buffer) => parsePlan(plainText(decodeText(from)), path, model.state.started.root)
+  const { launch, started } = model.state
+  const read = (from: Buffer) =>
+    readAsBegun(launch.outline, (options) => parsePlan(plainText(decodeText(from)), path, started.root, options))
   const plan = read(bytes)
   const writer = new ResultWriter(new PlanTableEditor(bytes))
   for (const step of model.steps) {
     // What was recorded of one request or check must not be put, or left, beside another.
     const now = plan.chain.steps.find(({ id }) => id === step.id)
-    const isSame = now && hashOf(now.request) === model.state.launch.outline.steps[step.index]?.keys.request
+    const isSame = now && hashOf(now.request) === launch.outline.steps[step.index]?.keys.request
     if (now) writer.write(step.id, isSame && !changed.includes(step.id) ? resultRows(step, model, detail) : outdated)
   }
   const updated = writer.finish()

@@ -1,7 +1,7 @@
 import type { RecordedProgress, RoundReason, Status } from '../../engine/index.js'
+import { condenseFailures } from '../../grading/index.js'
 import type { EventOf } from '../../store/index.js'
 import { clip, count, formatDuration, oneLine } from '../../support/index.js'
-import { distinctFailures } from '../model/distinct-failures.js'
 import { nameSteps } from '../model/step-names.js'
 import { claimGist, editsNoun } from '../model/wording.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
@@ -87,8 +87,7 @@ function roundEndLines(event: EventOf<'round-ended'>, style: TextStyle): string[
 }
 
 function verdictLines(event: EventOf<'graded'>, step: RecordedProgress['step'], style: TextStyle): string[] {
-  const { needsApproval } = event.verdict
-  const failures = distinctFailures(event.verdict.failures)
+  const { needsApproval, failures } = event.verdict
   if (failures.length === 0) {
     const purpose = needsApproval ? ` to approve its ${editsNoun(needsApproval.changes ?? [])}` : ''
     const waits = statusLine('waiting', `Step ${event.step} waits for a person${purpose}`, style)
@@ -96,6 +95,6 @@ function verdictLines(event: EventOf<'graded'>, step: RecordedProgress['step'], 
   }
   const lead = step?.isClaimedDone ? 'Not done' : `Step ${event.step}`
   const fate = step?.status === 'failed' ? '; the step is set aside' : ''
-  const headline = statusLine('failed', `${lead}: ${count(failures.length, 'failure')}${fate}`, style)
+  const headline = statusLine('failed', `${lead}: ${count(condenseFailures(failures).length, 'failure')}${fate}`, style)
   return [headline, ...failureLines(failures, style, 3, 3)]
 }

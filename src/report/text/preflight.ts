@@ -1,8 +1,9 @@
 import type { PreflightReport, SealReport } from '../../engine/index.js'
 import type { Preflight, StepPreview } from '../../grading/index.js'
 import { isExpectedToPassAtStart, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
-import { clip, clipMiddle, oneLine, someOf } from '../../support/index.js'
+import { clip, oneLine, someOf } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
+import { failureGist } from '../../test-results/index.js'
 import { capitalize, nameSteps } from '../model/step-names.js'
 
 export function sealText({ isolation, sandbox, reason }: SealReport): string {
@@ -11,12 +12,10 @@ export function sealText({ isolation, sandbox, reason }: SealReport): string {
 }
 
 /** What the start tree shows, before any agent is called. */
-export function preflightLines({ startResults, previews, sealed, copies }: PreflightReport): string[] {
+export function preflightLines({ startResults, redCauses, previews, sealed, copies }: PreflightReport): string[] {
   const [passed, skipped] = [listIds(startResults.passed), listIds(startResults.skipped)]
   const red = listIds(startResults.failed).map(({ id }) => id)
-  const broken = startResults.problems.map(
-    ({ file, message }) => `${file ?? 'the run'} (${oneLine(clipMiddle(oneLine(message), 360))})`,
-  )
+  const broken = startResults.problems.map(({ file }) => file ?? 'the run')
   const notRequired = [...red, ...broken]
   const suite = `${startResults.suites.join(', ')}: ${passed.length} passing, ${red.length} failing, ${skipped.length} skipped`
   return [
@@ -24,6 +23,7 @@ export function preflightLines({ startResults, previews, sealed, copies }: Prefl
     ...(copies.length > 0 ? [`Copied in, and never committed: ${someOf(copies, 6)}`] : []),
     `Suite: ${startResults.suites.length > 0 ? suite : 'none, so only the plan’s own checks guard against regressions'}`,
     ...(notRequired.length > 0 ? [`Already red, and so not required: ${someOf(notRequired, 10)}`] : []),
+    ...redCauses.map((cause) => `  ${oneLine(cause)}`),
     ...previewLines(previews),
   ]
 }
@@ -57,7 +57,7 @@ export function preflightWarnings({ startResults, always, previews }: Preflight)
   return [
     ...(startResults.whyDead && listIds(startResults.passed).length === 0 ? [warning(dead)] : []),
     ...always.map(({ test, message }) =>
-      warning(`\`${test}\` fails already, so the first step will have to mend it: ${clip(oneLine(message), 200)}`),
+      warning(`\`${test}\` fails already, so the first step will have to mend it: ${failureGist(message, 400)}`),
     ),
     ...previews.flatMap(({ step, failing, warnings }) => {
       const isExpected = step.checks.every(isExpectedToPassAtStart) || waitsForPerson(step)

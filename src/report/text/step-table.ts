@@ -1,5 +1,5 @@
+import { condenseFailures } from '../../grading/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
-import { distinctFailures } from '../model/distinct-failures.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import { nameSteps } from '../model/step-names.js'
 import type { StepSummary } from '../model/step-summary.js'
@@ -60,7 +60,7 @@ function verdictText(step: StepSummary, steps: StepSummary[]): string {
     case 'provisional':
       return `provisional: rests on ${nameSteps(restsOn, steps)}`
     case 'failed':
-      return `failed${afterRepairs(step, ' ')}: ${count(distinctFailures(failures).length, 'failure')}`
+      return `failed${afterRepairs(step, ' ')}: ${count(condenseFailures(failures).length, 'failure')}`
     case 'waiting':
       return `waiting ${waitText(step)}`
     case 'blocked':

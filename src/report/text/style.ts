@@ -1,8 +1,8 @@
 import picocolors from 'picocolors'
 import type { Status } from '../../engine/index.js'
+import { condenseFailures } from '../../grading/index.js'
 import type { Failure } from '../../store/index.js'
 import { clip, oneLine, plainText } from '../../support/index.js'
-import { distinctFailures } from '../model/distinct-failures.js'
 import { ownerName } from '../model/wording.js'
 
 /** How text for one stream is laid out. */
@@ -45,7 +45,7 @@ export function paint(status: Status, text: string, { colors }: TextStyle): stri
 /** The first few failures, each with the start of its message. */
 export function failureLines(all: Failure[], style: TextStyle, most: number, messageLines: number): string[] {
   const { colors, width } = style
-  const failures = distinctFailures(all)
+  const failures = condenseFailures(all)
   const lines = failures.slice(0, most).flatMap((failure) => {
     const message = plainText(failure.message)
       .split('\n')

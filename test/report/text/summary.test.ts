@@ -116,9 +116,9 @@ test('no command is suggested while the run holds its lock', () => {
 
 test('a test that fails in two runs, or for two steps, is listed once', () => {
   const failing = [
-    ['1', 'npm test', 'exits 1'],
-    ['suite', 'npm test', 'exits 1'],
-    ['1', 'npm test', 'exits 2'],
+    ['1', 'npm test', 'exited with 1'],
+    ['suite', 'npm test', 'exited with 1'],
+    ['1', 'npm test', 'exited with 2'],
   ]
   const text = textOf(nightScript([{}]).work('1', { failing }).work('1', { failing }))
   expect(text).toContain('failed after 1 repair: 1 failure')
