@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { jsonAs } from '../../support/index.js'
-import { relevantOutput } from '../messages/relevant-output.js'
+import { relevantOutput, withCapturedOutput } from '../messages/relevant-output.js'
 import { withoutStackTrace } from '../messages/without-stack-trace.js'
 import { type Report, type TestOutcome, testId, testResult } from '../result.js'
 
@@ -62,8 +62,19 @@ function readTest(name: string, test: GoTestRun, run: PackageRun): GoTest[] {
   if (!isUnfinished && test.ends.size === 0) return []
   const outcome = isUnfinished || test.ends.has('fail') ? 'failed' : test.ends.has('skip') ? 'skipped' : 'passed'
   const output = isUnfinished ? `started and never finished\n${test.output}${run.output}` : test.output
-  const message = outcome === 'passed' ? '' : withoutStackTrace(output, relevantOutput)
+  const message = outcome === 'passed' ? '' : describeTest(output, isUnfinished)
   return [{ package: run.package, name, outcome, ...(message && { message }) }]
+}
+
+/** What `t.Error` and its like print: a place, and further lines that are indented under it. */
+const ownReport = /^ {4,}[^\s:]+\.go:\d+: .*\n?(?: {8}.*\n?)*/gm
+
+/** The test's own report comes first, and then what the code printed. A panic or a hang is told in its order. */
+function describeTest(output: string, isUnfinished: boolean): string {
+  const reports = output.match(ownReport)
+  if (!reports || isUnfinished || /^panic: /m.test(output)) return withoutStackTrace(output, relevantOutput)
+  const printed = withoutStackTrace(output.replace(ownReport, ''), (kept) => kept)
+  return withCapturedOutput(withoutStackTrace(reports.join(''), relevantOutput), printed)
 }
 
 /** Only a pass in a later run of the package makes up for a failure; under `-count`, Go itself fails the run. */
