@@ -4,22 +4,32 @@ import { effectOfWaiting, hasChangedNothing, isSentBack, type StepStatus, stepSt
 import { prerequisitesOf, withFollowers } from './step-order.js'
 
 /**
- * The step that the engine takes up next. That is the first in the plan with something left to do, but for two things. Work
- * that has passed on the tip goes first, so that it need not be moved and graded again. And a waiting step is not built on until all that does not
- * follow it has been tried, so that as much as possible reaches the result branch without a person.
+ * The step that the engine takes up next. That is the first in the plan with something left to do, but for two things:
+ * - Work that has passed on the tip goes first, so that it need not be moved and graded again.
+ * - A waiting step is kept provisionally only after all that does not follow it has been tried, so that as much as
+ *   possible reaches the result branch without a person.
  */
 export function pendingStep(state: AttemptState): OutlineStep | undefined {
+  const { outline } = state.launch
   const isOpen = ({ step, status }: StepStatus) =>
     status === 'pending' || (status === 'waiting' && effectOfWaiting(state, step) === 'provisional')
   const open = stepStatuses(state).filter((each) => !isKept(state, each.step.id) && isOpen(each))
-  const chooseFrom = (some: StepStatus[]) => some.find(({ step }) => hasPassedOnTip(state, step)) ?? some[0]
-  if (isTipProvisional(state)) return chooseFrom(open)?.step
+  const isOnTip = ({ step }: StepStatus) => hasPassedOnTip(state, step)
+  const chooseFrom = (some: StepStatus[]) => some.find(isOnTip) ?? some[0]
+  const followersOf = (ids: string[]) =>
+    ids.flatMap((id) => [...withFollowers(outline, id)].filter((other) => other !== id))
 
-  const waiting = open.filter(({ status }) => status === 'waiting')
-  const followers = new Set(waiting.flatMap(({ step }) => [...withFollowers(state.launch.outline, step.id)]))
-  const isFree = ({ step, status }: StepStatus) =>
-    !followers.has(step.id) || (status === 'pending' && hasPassedOnTip(state, step))
-  return (chooseFrom(open.filter(isFree)) ?? chooseFrom(open))?.step
+  const waiting = open.filter(({ status }) => status === 'waiting').map(({ step }) => step.id)
+  const provisional = state.kept.filter(({ isProvisional }) => isProvisional).map(({ step }) => step)
+  const following = new Set(followersOf([...waiting, ...provisional]))
+  const isFree = (each: StepStatus) => each.status === 'pending' && (!following.has(each.step.id) || isOnTip(each))
+  // Moving work may cost a conflict, so a waiting step that has no tie to another stays where it is.
+  const hasOpenFollower = (id: string) => followersOf([id]).some((other) => open.some(({ step }) => step.id === other))
+  const isNeeded = ({ step, status }: StepStatus) =>
+    status === 'pending' || following.has(step.id) || hasOpenFollower(step.id)
+
+  const free = isTipProvisional(state) ? [] : open.filter(isFree)
+  return (chooseFrom(free) ?? chooseFrom(open.filter(isNeeded)) ?? open.find(isOnTip))?.step
 }
 
 function hasPassedOnTip(state: AttemptState, step: OutlineStep): boolean {

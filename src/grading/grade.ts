@@ -128,7 +128,7 @@ function passingVerdict(run: RequiredRun, branch: BranchRun, versions: EarlierVe
     notes: [...verdict.notes, ...branch.notes],
     flaky: [...new Set([...verdict.flaky, ...branch.flaky, ...versions.flaky])],
     ...(approvesTests(run) ? { unpins: true } : unapproved),
-    needsPerson: verdict.needsPerson ?? branch.needsPerson ?? whyUnguarded(run, branch),
+    needsPerson: branch.needsPerson ?? whyUnguarded(run, branch),
   }
 }
 

@@ -18,6 +18,8 @@ import { lockRun, openJournal, type Run, storePath } from './run-folder.js'
 
 interface LoadedStep {
   id: string
+  /** It names the tasks that are joined in the step, by whose ids it can be found too. */
+  request: string
   /** From before a person's edits in an opened checkout were taken in. */
   status: Status
   restsOn: string[]
@@ -113,8 +115,8 @@ export async function answerStep(folder: string, typed: string, answer: string):
 /** A run's steps, with what a person has changed in their opened checkouts. */
 export async function loadRun(folder: string) {
   const recorder = new Recorder(openJournal(folder))
-  const steps = stepStatuses(recorder.state).map(({ step: { id, tasks }, status, restsOn }): LoadedStep => {
-    return { id, status, restsOn, hasTasks: tasks.length > 0, state: stateOfStep(recorder.state, id) }
+  const steps = stepStatuses(recorder.state).map(({ step: { id, request, tasks }, status, restsOn }): LoadedStep => {
+    return { id, request, status, restsOn, hasTasks: tasks.length > 0, state: stateOfStep(recorder.state, id) }
   })
   const project = await reopenProject(recorder.state)
   const store = new Store(storePath(folder))
