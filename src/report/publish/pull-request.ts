@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { acceptedSteps } from '../../engine/index.js'
 import { commitTests } from '../../run/index.js'
-import { askGit, git, resolveCommit } from '../../store/index.js'
+import { askGit, git, isAncestorCommit, resolveCommit } from '../../store/index.js'
 import { CannotRunError, clip, count, InputError, oneLine } from '../../support/index.js'
 import { runMarkdown } from '../markdown/run.js'
 import { RunCommands } from '../model/commands.js'
@@ -87,7 +87,7 @@ async function findAcceptedWork(model: ReportModel): Promise<{ local: string; ti
   const last = kept.at(-1)?.commit ?? ''
   // The report must not vouch for a branch that lacks the work, or that still holds work which was since rejected.
   const takenBack = [...state.commits.values()].filter((commit) => !kept.some((each) => each.commit === commit))
-  const isOnBranch = (commit: string) => isAncestor(started.root, commit, tip ?? '')
+  const isOnBranch = (commit: string) => isAncestorCommit(started.root, commit, tip ?? '')
   const [holdsLast, ...holdsTakenBack] = await Promise.all([last, ...takenBack].map(isOnBranch))
   if (!tip || !holdsLast || holdsTakenBack.includes(true))
     throw refuse(
@@ -101,10 +101,6 @@ async function findAcceptedWork(model: ReportModel): Promise<{ local: string; ti
 async function findStartingBranch({ state: { started } }: ReportModel, own: string): Promise<string | undefined> {
   const current = await askGit(['symbolic-ref', '--quiet', '--short', 'HEAD'], { cwd: started.root })
   const beganOnIt =
-    current !== own && started.start.head && (await isAncestor(started.root, started.start.head, 'HEAD'))
+    current !== own && started.start.head && (await isAncestorCommit(started.root, started.start.head, 'HEAD'))
   return beganOnIt ? current : undefined
-}
-
-async function isAncestor(root: string, commit: string, of: string): Promise<boolean> {
-  return (await askGit(['merge-base', '--is-ancestor', commit, of], { cwd: root })) !== undefined
 }
