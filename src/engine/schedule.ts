@@ -13,7 +13,8 @@ export function pendingStep(state: AttemptState): OutlineStep | undefined {
   const { outline } = state.launch
   const isOpen = ({ step, status }: StepStatus) =>
     status === 'pending' || (status === 'waiting' && effectOfWaiting(state, step) === 'provisional')
-  const open = stepStatuses(state).filter((each) => !isKept(state, each.step.id) && isOpen(each))
+  const unkept = stepStatuses(state).filter(({ step, status }) => status !== 'blocked' && !isKept(state, step.id))
+  const open = unkept.filter(isOpen)
   const isOnTip = ({ step }: StepStatus) => hasPassedOnTip(state, step)
   const chooseFrom = (some: StepStatus[]) => some.find(isOnTip) ?? some[0]
   const followersOf = (ids: string[]) =>
@@ -24,9 +25,9 @@ export function pendingStep(state: AttemptState): OutlineStep | undefined {
   const following = new Set(followersOf([...waiting, ...provisional]))
   const isFree = (each: StepStatus) => each.status === 'pending' && (!following.has(each.step.id) || isOnTip(each))
   // Moving work may cost a conflict, so a waiting step that has no tie to another stays where it is.
-  const hasOpenFollower = (id: string) => followersOf([id]).some((other) => open.some(({ step }) => step.id === other))
+  const hasFollower = (id: string) => followersOf([id]).some((other) => unkept.some(({ step }) => step.id === other))
   const isNeeded = ({ step, status }: StepStatus) =>
-    status === 'pending' || following.has(step.id) || hasOpenFollower(step.id)
+    status === 'pending' || following.has(step.id) || hasFollower(step.id)
 
   const free = isTipProvisional(state) ? [] : open.filter(isFree)
   return (chooseFrom(free) ?? chooseFrom(open.filter(isNeeded)) ?? open.find(isOnTip))?.step
