@@ -1,5 +1,6 @@
 import { findShown } from './find-shown.js'
 import { type HiddenFiles, type HistorySearch, isHidden } from './hidden-files.js'
+import { findOldSecrets } from './old-secrets.js'
 import { QuotableText } from './quotes.js'
 import type { ProjectCommit } from './read-commits.js'
 import { toLatin1 } from './scratch-repository.js'
@@ -40,7 +41,7 @@ function createQuoteFinder({ source, current }: HistorySearch, { sealedVersions,
   const plans = quotable(sealedVersions.filter(({ path }) => path === source.plan))
   const requests = new QuotableText(source.requests.map(toLatin1))
   return (message: string, isAboutHidden: boolean): string[] => {
-    const leaked = secrets.filter((secret) => message.includes(secret))
+    const leaked = [...secrets.filter((secret) => message.includes(secret)), ...findOldSecrets(message)]
     if (isAboutHidden) return [...leaked, ...[checks, plans].flatMap((text) => text.findQuotes(message, 2))]
     const quotes = checks.findQuotes(message)
     const requested = quotes.length > 0 ? requests.findQuotes(message) : []

@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { holdsSecrets } from '../../secrets/secret-files.js'
 import { findShown, type SealedMatches } from './find-shown.js'
 import { type HiddenFiles, type HistorySearch, isReadable } from './hidden-files.js'
+import { findOldSecrets } from './old-secrets.js'
 import { isDistinctive, trimmedLines } from './quotes.js'
 import type { FileVersion } from './read-commits.js'
 
@@ -28,7 +29,8 @@ export async function findPartialCopies(
     // A line that is cut from a text would keep all of that text in memory.
     const lines = structuredClone(trimmedLines(text).filter((line) => sealedLines.has(line)))
     for (const line of lines) namesByLine.set(line, (namesByLine.get(line) ?? new Set<string>()).add(basename(path)))
-    matches.set(id, { lines, phrases: hidden.secrets.filter((secret) => text.includes(secret)) })
+    const known = hidden.secrets.filter((secret) => text.includes(secret))
+    matches.set(id, { lines, phrases: [...known, ...findOldSecrets(text, path)] })
   }
   const harmless = await findShown(search, [...matches.values()])
   for (const [line, names] of namesByLine) if (names.size > mostDrafts) harmless.add(line)

@@ -71,6 +71,17 @@ test('sealed, secret and copied content is in no object, under any name or in an
   expect(inWorkspace('git diff --name-only HEAD^; git status --porcelain')).toBe('b')
 })
 
+test('a key that was taken out of the project stays out of its history, though the run does not know it', async () => {
+  const root = repositoryOf(`echo 'token = readToken2' > a.js; echo 'secret = "Stays4GoodXq"' > b.js; c one
+    echo 'pay("sk_live_${'HIDDEN1'.repeat(4)}")' > a.js; echo 'password: HIDDEN2xq' > db.yml; c two
+    echo 'PASSWORD = "HIDDEN3xq"' > c.py; echo 'postgres://shop:HIDDEN4xq@db' > d.md; echo more >> b.js; c three
+    for f in a.js db.yml c.py d.md; do echo gone > $f; done; c "$(printf 'four\\n\\nIt was API_KEY=HIDDEN5xq')"`)
+  const inWorkspace = await workspaceOf(root)
+  expect(inWorkspace(everything)).not.toContain('HIDDEN')
+  expect(inWorkspace(subjects)).toBe('four,three,one')
+  expect(inWorkspace('git show HEAD~2:a.js HEAD~2:b.js')).toBe('token = readToken2\nsecret = "Stays4GoodXq"')
+})
+
 test('a line that many files once had is no part of a check', async () => {
   const root = repositoryOf(`mkdir checks; for f in a b c d e; do printf 'Copyright 2008\\n%s' $f > $f; done; c old
     echo 'Copyright 2008' > checks/total; for f in a b c d e; do echo $f > $f; done; c new`)
