@@ -1,5 +1,6 @@
 import { askGit, type ChainOutline, type OutlineStep, splitNul } from '../../store/index.js'
 import { readTrailers, type StepTrailer, trailerName, trailerOf } from './trailer.js'
+import { isUndoneByHand } from './undone-work.js'
 
 /** The last that a history says of a step. */
 export interface StepCommit extends StepTrailer {
@@ -22,19 +23,34 @@ export async function markMergedSteps(
   root: string,
   head: string | undefined,
 ): Promise<ChainOutline> {
-  const history = await readStepHistory(root, head)
+  const commits = await findStepCommits(outline, root, head)
   const steps = outline.steps.map((step) => {
-    const found = findStepCommit(history, outline, step)
+    const found = commits.get(step.id)
     return found && !found.isReverted ? { ...step, mergedAs: found.commit } : step
   })
   return { ...outline, steps }
 }
 
-export function findStepCommit(
-  history: StepCommit[],
+/** What the history of `head` says of the outline's steps, by their ids. */
+export async function findStepCommits(
   outline: ChainOutline,
-  step: OutlineStep,
-): StepCommit | undefined {
+  root: string,
+  head: string | undefined,
+): Promise<Map<string, StepCommit>> {
+  const commits = new Map<string, StepCommit>()
+  if (!head) return commits
+  const history = await readStepHistory(root, head)
+  const stepCommits = history.map(({ commit }) => commit)
+  for (const step of outline.steps) {
+    const found = findStepCommit(history, outline, step)
+    if (!found) continue
+    const isReverted = found.isReverted || (await isUndoneByHand(root, found.commit, head, stepCommits))
+    commits.set(step.id, { ...found, isReverted })
+  }
+  return commits
+}
+
+function findStepCommit(history: StepCommit[], outline: ChainOutline, step: OutlineStep): StepCommit | undefined {
   const { key, position, total } = trailerOf(outline, step)
   const ofRequest = history.filter((entry) => entry.key === key)
   const found = ofRequest.find((entry) => entry.position === position)
@@ -45,9 +61,9 @@ export function findStepCommit(
 }
 
 /** The steps that the commits up to `head` have brought, by their trailers, and whether each was reverted since. */
-export async function readStepHistory(root: string, head: string | undefined): Promise<StepCommit[]> {
+async function readStepHistory(root: string, head: string): Promise<StepCommit[]> {
   const patterns = [`${trailerName}:`, 'This reverts commit', 'Revert "'].map((text) => `--grep=${text}`)
-  const matching = head ? await readLog(root, ['--fixed-strings', ...patterns, head]) : []
+  const matching = await readLog(root, ['--fixed-strings', ...patterns, head])
   const first = matching.findIndex(({ message }) => readTrailers(message).length > 0)
   const commits = first === -1 ? [] : matching.slice(first)
   const effects = new Map<string, StepCommit[]>()

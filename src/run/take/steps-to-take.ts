@@ -1,8 +1,7 @@
 import {
   type AttemptState,
   acceptedSteps,
-  findStepCommit,
-  readStepHistory,
+  findStepCommits,
   type Status,
   type StepCommit,
   stateOfStep,
@@ -35,12 +34,12 @@ export async function locateAcceptedWork(
 ): Promise<AcceptedWork[]> {
   const { outline } = state.launch
   const { root } = state.started
-  const history = await readStepHistory(root, head)
+  const commits = await findStepCommits(outline, root, head)
   const located: AcceptedWork[] = []
   for (const { step: id, commit, verdict } of acceptedSteps(state)) {
     const step = outline.steps.find((each) => each.id === id)
     if (!step || !commit) continue
-    const found = findStepCommit(history, outline, step)
+    const found = commits.get(id)
     const isAncestor = head !== undefined && (await isAncestorCommit(root, commit, head))
     const place = found ? placeByTrailer(state, events, id, found) : isAncestor ? 'present' : 'missing'
     located.push({ step, commit, verdict, place })

@@ -41,6 +41,18 @@ test('merged steps are known by title and request, until they are reverted', asy
   expect(await merged()).toBe('12')
 })
 
+test('work that a person has taken out again is not merged, whatever their message says', async () => {
+  const { git, merged } = makeNight('abcd', 3)
+  git('merge', '-q', 'night')
+  git('revert', '--no-commit', 'HEAD~2')
+  git('mv', '2', 'moved')
+  git('commit', '-qm', 'Back that out')
+  expect(await merged()).toBe('23')
+  git('rm', '-q', '3')
+  git('commit', '-qm', `Drop 3\n\n${formatTrailer(trailerOf(outlineOf('d'), outlineOf('d').steps[0]))}`)
+  expect(await merged()).toBe('234')
+})
+
 test('a squash merge counts, and so does the revert of its pull request', async () => {
   const { git, merged } = makeNight('ab', 2)
   git('merge', '-q', '--squash', 'night')
