@@ -1,7 +1,8 @@
 import type { Step } from '../plan/index.js'
-import { type Failure, type Files, suiteOwner, type TreeId, type Verdict } from '../store/index.js'
+import { type Failure, type Files, type StartResults, suiteOwner, type TreeId, type Verdict } from '../store/index.js'
 import { someOf } from '../support/index.js'
-import { listIds, testsWith } from '../test-environment/index.js'
+import { filesOf, groupIds, idSet, listIds, requiredSuites, testsWith } from '../test-environment/index.js'
+import { testId } from '../test-results/index.js'
 import { createCheckContext, hasFailed } from './checks/run-checks.js'
 import {
   emptyVerdict,
@@ -10,11 +11,13 @@ import {
   type KeptStep,
   startGrading,
   stepsInForce,
+  type TestedContext,
 } from './context.js'
 import { grade } from './grade.js'
 import { judgeMergedStep } from './merged-steps.js'
 import { emptyProbe, runOwnChecks } from './preflight/probe.js'
 import { testStartTree } from './preflight/start-results.js'
+import { findNewErrors, type RedCommand, redShellCommand } from './red-commands.js'
 import { verdictWithoutResults } from './required/step-test-files.js'
 import { prepareLayers } from './trees/grading-trees.js'
 
@@ -29,6 +32,8 @@ export interface CombinedWork {
   removedTests: string[]
   /** The tree that the run started from. */
   runStart: TreeId
+  /** The linters and type checks of the test command that the run has required. */
+  linters: string[]
 }
 
 const wholeWork: Step = {
@@ -46,13 +51,14 @@ export async function gradeCombinedWork(
   opened: GradingContext,
   work: CombinedWork,
 ): Promise<Pick<Verdict, 'failures' | 'notes'>> {
-  const { startResults, always } = await testStartTree(opened)
-  const redCommands = always.map(({ test }) => test)
+  const { startResults: onBranch, always } = await testStartTree(opened)
+  const startResults = withoutExcusesFor(work, onBranch)
+  const redAlways = always.map(({ test }) => test)
   const context = {
     ...opened,
     startResults,
     chain: { ...opened.chain, steps: [...opened.chain.steps, wholeWork] },
-    settings: { ...opened.settings, always: opened.settings.always.filter((each) => !redCommands.includes(each)) },
+    settings: { ...opened.settings, always: opened.settings.always.filter((each) => !redAlways.includes(each)) },
   }
   const request: GradeRequest = { step: wholeWork, base: context.start.tree, kept: [], startResults }
   for (const step of work.merged)
@@ -61,7 +67,8 @@ export async function gradeCombinedWork(
       tree: request.base,
       verdict: await judgeMergedStep(context, { ...request, step }),
     })
-  const files = findMergedDeliveries(work, await context.runtime.store.files(work.tree))
+  const combined = await context.runtime.store.files(work.tree)
+  const files = findMergedDeliveries(work, combined)
   for (const { step, verdict, haveChecksChanged } of work.brought) {
     const required = haveChecksChanged ? verdictWithoutResults(context, step) : verdict
     request.kept.push({ step: step.id, tree: work.tree, verdict: requirementsOf(required, files) })
@@ -74,15 +81,53 @@ export async function gradeCombinedWork(
     mayReview: true,
     mayBeUnchanged: true,
   })
-  const excused = [...redCommands, ...(await findBrokenByBranch(context, request, work, verdict.failures))]
+  const redCommands = [...redAlways.map(redShellCommand), ...listRedTestCommands(context, work)]
+  const newErrors = await findNewErrors(opened, redCommands, combined)
+  const excused = [...redAlways, ...(await findBrokenByBranch(context, request, work, verdict.failures))]
   const failures = [
     ...verdict.failures.filter(({ test }) => !excused.includes(test)),
     ...findNewlyLostTests(verdict, work),
+    ...newErrors,
   ]
-  const red = [...new Set([...listIds(startResults.failed).map(({ id }) => id), ...excused])]
+  const redNames = [
+    ...listIds(startResults.failed).map(({ id }) => id),
+    ...excused,
+    ...redCommands.map(({ name }) => name),
+  ]
+  const red = [...new Set(redNames)].filter((name) => !failures.some(({ test }) => test === name))
   const notes =
     red.length > 0 ? [`Failing on your branch without the work, and so not required: ${someOf(red, 5)}`] : []
   return { failures, notes }
+}
+
+/** A test that the work has made pass is red on the branch for want of that work, which excuses nothing. */
+function withoutExcusesFor({ brought }: CombinedWork, onBranch: StartResults): StartResults {
+  const mended = brought.flatMap(({ verdict }) => listIds(verdict.suite?.added ?? {}))
+  const [ids, files] = [new Set(mended.map(({ id }) => id)), filesOf(mended)]
+  return {
+    ...onBranch,
+    failed: groupIds(listIds(onBranch.failed).filter(({ id }) => !ids.has(id))),
+    problems: onBranch.problems.filter(({ file }) => file === undefined || !files.has(file)),
+  }
+}
+
+/** What is red on the branch and has only an exit code: linters of the test command, and a suite that gives no report. */
+function listRedTestCommands(context: TestedContext, { linters }: CombinedWork): RedCommand[] {
+  const { failed, parts: passing = [] } = context.startResults
+  const suites = requiredSuites(context)
+  const redParts = suites
+    .flatMap(({ parts = [] }) => parts)
+    .filter(({ command, isLinter }) => isLinter && linters.includes(command) && !passing.includes(command))
+  const redSuites = suites.filter(({ dir, name }) => idSet(failed).has(testId(dir, name)))
+  return [
+    ...redParts.map(({ command, run }) => ({ name: command, run })),
+    ...redSuites.map(
+      (suite): RedCommand => ({
+        name: testId(suite.dir, suite.name),
+        run: (execContext) => suite.run(execContext, { all: true, files: [] }),
+      }),
+    ),
+  ]
 }
 
 /** Sealed tests that came onto the branch with the work and have been changed since. Their merged version counts. */

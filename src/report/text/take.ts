@@ -30,7 +30,7 @@ function successLines(result: TakeResult): (string | false)[] {
   return [
     `Took ${taken} onto ${nameBranch(result)}, which is now at ${commit?.slice(0, 10)}.`,
     graded
-      ? 'The combined tree was graded, and it passes.'
+      ? 'The combined tree was graded, and it shows no new failure.'
       : 'The run has graded this very tree, so it was not graded again.',
     branch === null && 'To keep it on a branch, run `git switch -c NAME`.',
   ]

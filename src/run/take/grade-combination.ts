@@ -71,6 +71,7 @@ export async function gradeCombination(
     merged: state.launch.outline.steps.filter(isMerged).flatMap((step) => plannedAs(step) ?? []),
     removedTests: required.flatMap(({ verdict }) => [...verdict.retired, ...(verdict.suite?.removed ?? [])]),
     runStart: state.started.start.tree,
+    linters: [...(state.surveyed?.survey.parts ?? []), ...required.flatMap(({ verdict }) => verdict.linters ?? [])],
   }
 
   const start = head ? await captureStart(root, store, project, head) : await emptyStart(store)

@@ -71,7 +71,7 @@ export async function takeRun(folder: string, options: TakeOptions = {}): Promis
   const standing = accepted.filter(({ place }) => place !== 'reverted')
   const standingIds = standing.map(({ step }) => step.id)
   const tests = await prepareTests(run, combined.tip, standingIds, options.withTests ?? false)
-  const commit = tests.isWanted ? tests.commit : combined.tip
+  const commit = tests.isWanted ? await signIfWanted(commits, root, tests.commit, combined.tip) : combined.tip
   result.tests = { added: [], offered: tests.added, leftOut: tests.leftOut }
   if (commit === head.commit) return result
 
@@ -147,6 +147,11 @@ async function prepareTests(run: Run, parent: string, steps: string[] | undefine
     return { commit: parent, added: [], leftOut: [] }
   })
   return { ...tests, isWanted: isAskedFor && tests.added.length > 0 }
+}
+
+async function signIfWanted(commits: Commits, root: string, commit: string, parent: string): Promise<string> {
+  if (!(await commits.areSigned())) return commit
+  return commits.copyCommit(commit, { tree: await treeOfCommit(root, commit), parent })
 }
 
 async function gradeUnlessGraded(

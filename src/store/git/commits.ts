@@ -22,7 +22,7 @@ interface CommitCopy {
   /** A tree of the user's repository. */
   tree: string
   parent: string | undefined
-  reword(message: string): string
+  reword?(message: string): string
 }
 
 const originMessage = 'Uncommitted edits from before the tieoff run'
@@ -86,16 +86,26 @@ export class Commits {
     return this.#commit(parent, edits, message, date)
   }
 
-  /** A commit with the author, date and message of `commit`, on another parent. */
-  async copyCommit(commit: string, { tree, parent, reword }: CommitCopy): Promise<string> {
+  /** Whether the user has git sign their commits. */
+  async areSigned(): Promise<boolean> {
+    return (await askGit(['config', '--type=bool', 'commit.gpgSign'], { cwd: this.root })) === 'true'
+  }
+
+  /** A commit with the author, date and message of `commit`, on another parent. It is signed if the user's own are. */
+  async copyCommit(commit: string, { tree, parent, reword = (message) => message }: CommitCopy): Promise<string> {
     const original = await git(['cat-file', 'commit', commit], { cwd: this.root })
-    const author = /^author .*/m.exec(original)?.[0]
-    const message = reword(original.slice(original.indexOf('\n\n') + 2))
-    const [, name] = await this.#readIdentities()
-    const committer = `committer ${name} ${Math.floor(Date.now() / 1000)} +0000`
-    const header = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), author, committer]
-    const input = `${header.join('\n')}\n\n${message}\n`
-    return git(['hash-object', '-w', '-t', 'commit', '--stdin'], { cwd: this.root, input })
+    const [, author = '', date = ''] = /^author (.*>) (.*)/m.exec(original) ?? []
+    const [, committer = ''] = await this.#readIdentities()
+    const env = { ...identityEnv('AUTHOR', author), ...identityEnv('COMMITTER', committer), GIT_AUTHOR_DATE: date }
+    const input = `${reword(original.slice(original.indexOf('\n\n') + 2))}\n`
+    const signing = (await this.areSigned()) ? ['--gpg-sign'] : []
+    const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...signing, ...(parent ? ['-p', parent] : []), tree]
+    const { code, stdout, stderr } = await tryGit(args, { cwd: this.root, env, input })
+    if (code === 0) return stdout.toString().trim()
+    const advice = signing.length > 0 ? 'Unlock your signing key in its agent' : 'Mend that'
+    throw new CannotRunError(
+      `git could not write a commit, so nothing was changed: ${stderr.trim()}\n${advice}, and try again.`,
+    )
   }
 
   /** Moves a branch from `tip`, or makes it if there is none. False if someone else has moved or made it meanwhile. */
@@ -219,4 +229,9 @@ export class Commits {
     )
     return this.#identity
   }
+}
+
+function identityEnv(role: 'AUTHOR' | 'COMMITTER', identity: string): Record<string, string> {
+  const [name = '', email = ''] = identity.split(/[<>]/)
+  return { [`GIT_${role}_NAME`]: name.trim(), [`GIT_${role}_EMAIL`]: email }
 }

@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { add, has, make, makeRepo, nodeProject, nodeTests, plan, put } from '../../support/repo.js'
 
@@ -77,4 +79,29 @@ test('a fast-forward is not graded again, and rejected, redone or reverted work 
   await repo.tieoff('resume')
   repo.git('reset', '-q', '--hard', run.steps[1].commit)
   expect((await repo.tieoff('take')).error).toContain('an earlier version of step 2')
+})
+
+test('a red branch hides no error of the work, and commits are signed as the user wants', async () => {
+  const repo = makeRepo({
+    ...nodeProject,
+    'rate.js': 'module.exports = 2\n',
+    'test/red.test.js': nodeTests({ ten: ['lib.ten', 10] }),
+    banned: 'TODO\n',
+    'CHAIN.md': plan([['Mend the red test']], 'always: test ! -e red && ! grep -nf banned lib.js rate.js'),
+  })
+  await repo.run({ 1: add('exports.ten = 5 * require("./rate") // FIXME') })
+  commit(repo, { red: '', 'rate.js': 'module.exports = 3 // TODO\n', banned: 'TODO\nFIXME\n' })
+  const { failures } = await repo.tieoff('take')
+  expect(failures.map(({ test }) => test)).toEqual(['test/red.test.js > ten', expect.stringContaining('grep')])
+  expect(failures[1].message).toMatch(/also says:\nlib.js:2:.*FIXME$/)
+
+  repo.git('reset', '-q', '--hard', 'HEAD~')
+  const key = join(repo.root, '.git/key')
+  for (const setting of ['commit.gpgSign true', 'gpg.format ssh']) repo.git('config', ...setting.split(' '))
+  repo.git('config', 'user.signingKey', key)
+  expect((await repo.tieoff('take')).error).toContain('Unlock your signing key')
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key])
+  expect(await repo.tieoff('take')).toMatchObject({ outcome: 'taken', graded: false })
+  expect(repo.git('cat-file', 'commit', 'HEAD')).toContain('BEGIN SSH SIGNATURE')
+  expect(await repo.tieoff('take')).toMatchObject({ outcome: 'up-to-date' })
 })
