@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { CannotRunError, codeOf, tryOrUndefined } from '../../support/index.js'
-import { type GitOptions, git, joinNul, tryGit } from './git.js'
+import { type GitOptions, git, joinNul, splitNul, tryGit } from './git.js'
 import { type Head, readSettledHead } from './head.js'
 import { listChangedPaths, treeOfCommit } from './merge-trees.js'
 import { listTree } from './store.js'
@@ -22,6 +22,7 @@ export async function moveHead(root: string, head: Head, commit: string, reason:
 
   const options = { cwd: root, env: { GIT_INDEX_FILE: index.path } }
   const paths = await listChangedPaths(root, from, to)
+  const flags = await readIndexFlags(options, paths)
   // Git overwrites a file only if the index has it as it is, so the locked index has the user's edits for now.
   await setIndexEntries(options, carried.filesBefore, paths)
   const checkOut = ['read-tree', '--no-recurse-submodules', '-m', '-u', carried.filesBefore, carried.filesAfter]
@@ -29,6 +30,8 @@ export async function moveHead(root: string, head: Head, commit: string, reason:
   try {
     await git(checkOut, options)
     await setIndexEntries(options, carried.indexAfter, paths)
+    // A file that the move has deleted has no entry to flag.
+    for (const [flag, path] of flags) await tryGit(['update-index', flag, '--', path], options)
     await git(['update-ref', '-m', reason, 'HEAD', commit, head.commit ?? ''], { cwd: root })
   } catch (error) {
     await restoreFiles(options, carried)
@@ -67,6 +70,19 @@ async function lockIndex(root: string): Promise<Disposable & { path: string; com
     isHeld = false
   }
   return { path, commit, [Symbol.dispose]: release }
+}
+
+/** Users hide private edits from `git commit -a` with these flags, which a new entry would lose. */
+async function readIndexFlags(options: GitOptions, paths: string[]): Promise<[flag: string, path: string][]> {
+  const changing = new Set(paths)
+  const flags: [string, string][] = []
+  for (const record of splitNul(await git(['ls-files', '-z', '-v'], options))) {
+    const path = record.slice(2)
+    if (!changing.has(path)) continue
+    if (/^s/i.test(record)) flags.push(['--skip-worktree', path])
+    if (/^[a-z]/.test(record)) flags.push(['--assume-unchanged', path])
+  }
+  return flags
 }
 
 /** Entries that are right already are left alone, so that they keep their flags. */

@@ -33,6 +33,15 @@ test('staged, unstaged and untracked changes stay what they are, even in files t
   expect(repo.read('renamed')).toBe(lines(1, 2, 4))
 })
 
+test.for(['--skip-worktree', '--assume-unchanged'])('an edit that %s hides stays hidden', async (flag) => {
+  const { repo, move } = await makeMove()
+  repo.git('update-index', flag, 'file')
+  repo.write({ file: lines('a', 'b', 'private') })
+  expect(await move()).toEqual([])
+  expect(repo.git('status', '--porcelain')).toBe('')
+  expect(repo.read('file')).toBe(lines('work', 'b', 'private'))
+})
+
 test('nothing changes where a file of the user is in the way, even an ignored one', async () => {
   const { repo, head, move } = await makeMove()
   repo.write({ '.git/info/exclude': 'same\nnew\n', file: lines('mine', 'b', 'c'), same: 'mine\n' })
