@@ -13,6 +13,9 @@ def labelled(expected):
 def same(expected, got):
     if expected != got:
         raise AssertionError("differs")
+def has_all(cases, prices):
+    for case in cases:
+        assert till.label() == prices[case]
 def logs_in(password, user):
     assert till.label(password) == user
 `,
@@ -22,6 +25,7 @@ class A(unittest.TestCase):
     def test_call(self): labelled("due")
     def test_raise(self): same([1], [2])
     def test_secret(self): logs_in("hunter2-hunter2", "ann")
+    def test_table(self): has_all([0, 1], [5, 6])
     def test_true(self): self.assertTrue(len(till.label()) > 7)
     def test_unchanged(self):
         print("of another test")
@@ -47,6 +51,7 @@ test.concurrent.for([
   expect(messages['test_a.py::A::test_call']).toBe("AssertionError\ncompared: 'Sum' == 'due'\nexpected: 'due'")
   expect(messages['test_a.py::A::test_raise']).toBe('AssertionError: differs\nexpected: [1]\ngot: [2]')
   expect(messages['test_a.py::A::test_secret']).toBe("AssertionError\nuser: 'ann'")
+  expect(messages['test_a.py::A::test_table']).toBe("AssertionError\ncompared: 'Sum' == 5\ncase: 0")
   expect(messages['test_a.py::A::test_true']).toContain('compared: 3 > 7')
   expect(messages['test_a.py::A::test_with_output']).toBe('AssertionError: None\nCaptured output:\nwanted 6\nhad 5')
   expect(outcomes['test_a.py::A::test_unchanged']).toBe('passed')
@@ -59,6 +64,7 @@ function same(got, expected) { assert(got === expected) }
 it('prints', () => { console.log('wanted 6'); console.error('had 5'); throw new Error('differs') })
 it('helper', () => same(label(), 'due'))
 it('call', () => { assert.ok(label().length > 7, 'too short') })
+it('table', () => { const labels = ['due', 'sealed']; assert(label() === labels[0]) })
 it('effect', () => { assert(++calls === 0) })
 it('unchanged', () => { assert.equal(calls, 1) })
 `
@@ -77,5 +83,6 @@ test.concurrent.for([
   if (script === 'jest') return
   expect(message('test/a.test.js > helper')).toContain("compared: 'Sum' === 'due'\ngot: 'Sum'\nexpected: 'due'")
   expect(message('test/a.test.js > call')).toContain('compared: 3 > 7')
+  expect(message('test/a.test.js > table')).toMatch(/compared: 'Sum' === 'due'$/)
   expect(message('test/a.test.js > effect')).toContain('compared: ? === 0\ncalls: 1')
 })

@@ -90,7 +90,9 @@ function describeCondition(session, { callFrameId, location }) {
   /** @param {string} expression */
   const read = (expression) => (secretName.test(expression) ? undefined : evaluate(session, callFrameId, expression))
   const compared = parts.map((part) => (operator.test(part) ? part : (read(`(${part})`) ?? '?')))
-  const names = new Set(parts.flatMap(variablesIn))
+  // A table that is looked up may hold a sealed test's other cases, and the comparison has the entry that matters.
+  const isTable = (/** @type {string} */ name) => parts.length > 1 && parts.some((part) => part.includes(`${name}[`))
+  const names = new Set(parts.flatMap(variablesIn).filter((name) => !isTable(name)))
   const variables = [...names].flatMap((name) => {
     const value = read(name)
     return value === undefined ? [] : `${name}: ${value}`

@@ -48,18 +48,32 @@ def innermost_in_project(trace: TracebackType | None, root: str) -> TracebackTyp
 
 def values_at(place: TracebackType, message: str) -> list[str]:
     code, variables = place.tb_frame.f_code, place.tb_frame.f_locals
-    names = list(names_deciding(ast.parse("".join(linecache.getlines(code.co_filename))), place.tb_lineno))
+    tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+    names = list(names_deciding(tree, place.tb_lineno))
     lines = []
     if OPERATOR in variables and not any(SECRET_NAME.search(name) for name in names):
         lines.append("compared: %s %s %s" % (show(variables[LEFT]), variables[OPERATOR], show(variables[RIGHT])))
     # A helper's arguments tell which case it was checking. A test's own are its fixtures.
     if not code.co_name.startswith("test"):
         names += code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    # A table may hold a sealed test's other cases, and the comparison has the entry that matters.
+    tables = set(tables_at(tree, place.tb_lineno)) if OPERATOR in variables else set()
     for name in dict.fromkeys(names):
-        value = MISSING if SECRET_NAME.search(name) else look_up(name, variables)
+        value = MISSING if SECRET_NAME.search(name) or name in tables else look_up(name, variables)
         if is_data(value) and show(value) not in message:
             lines.append("%s: %s" % (name, show(value)))
     return lines[:MOST_VALUES]
+
+
+def tables_at(tree: ast.AST, line: int) -> Iterator[str | None]:
+    """What the statement at a line looks something up in, and what the loops around it go through."""
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.stmt) or not node.lineno <= line <= (getattr(node, "end_lineno", 0) or 0):
+            continue
+        if isinstance(node, ast.For):
+            yield from names_in(node.iter)
+        elif not hasattr(node, "body"):
+            yield from (dotted_name(each.value) for each in ast.walk(node) if isinstance(each, ast.Subscript))
 
 
 def names_deciding(parent: ast.AST, line: int) -> Iterator[str]:
