@@ -11,7 +11,7 @@ import {
 import { Interrupted, isOperationalError, messageOf, whileWaiting } from '../support/index.js'
 import { type Attempt, gradeRequest } from './attempt.js'
 import { updateBranches } from './branches.js'
-import { summarizeChange } from './change/summarize-change.js'
+import { maskPaths, summarizeChange } from './change/summarize-change.js'
 import { probeStep } from './checks-before-work.js'
 import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
 import { type Action, type GradeAction, next } from './next.js'
@@ -122,7 +122,8 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
     (waits && 'it waits for a person') ||
     (verdict.overwritten && 'a sealed version of a test has taken the place of its own')
   const ref = whySaved && tree !== base ? await saveWork(attempt, step, base, tree, whySaved) : undefined
-  const change = commits && (await summarizeChange(commits.store, base, tree, recorder.journal.mask))
+  const { mask } = recorder.journal
+  const change = commits && maskPaths(await summarizeChange(commits.store, base, tree, mask), mask)
   return { type: 'graded', step, base, tree, key, verdict, change, cached, ref }
 }
 

@@ -93,7 +93,7 @@ test('a failed leaf blocks only its dependents, and later steps never see its wo
   expect(repo.filesOn(run.branch)).toEqual(['CHAIN.md', 'a', 'e'])
 })
 
-test('a step that nothing verifies is counted apart, and fails if the agent changed nothing', async () => {
+test('a step that nothing verifies is counted apart, and waits if the agent changed nothing', async () => {
   const repo = makeRepo({
     'CHAIN.md': plan([
       ['Tidy', '-'],
@@ -102,8 +102,8 @@ test('a step that nothing verifies is counted apart, and fails if the agent chan
     ]),
   })
   const run = await repo.run({ 1: make('a'), 2: make('b'), 3: ':' })
-  expect(statuses(run)).toEqual(['no-regressions', 'no-regressions', 'failed'])
-  expect(run.steps[2].failures[0].message).toBe('No file was changed.')
+  expect(statuses(run)).toEqual(['no-regressions', 'no-regressions', 'waiting'])
+  expect(run.steps[2].tasks[0]).toContain('No file was changed')
 })
 
 test('a check counts only if it failed on the tree that its own step started from', async () => {

@@ -87,7 +87,8 @@ function readGoMod(text: string): Dependency[] {
   const lines = directives.flatMap(([, block, line]) => (block ?? line ?? '').split('\n'))
   return lines.flatMap((line): Dependency[] => {
     const [, name, version = ''] = /^\s*([^\s/]\S*)\s+(v\S+)/.exec(line) ?? []
-    return name && !/\/\/\s*indirect/.test(line) ? [[name, version]] : []
+    // `go get` marks a module as indirect until `go mod tidy` has run, even if the code imports it.
+    return name ? [[name, version]] : []
   })
 }
 

@@ -40,6 +40,14 @@ export async function summarizeChange(
   return { files, dependencies }
 }
 
+/** Work that fails may hold a secret in a file's name. */
+export function maskPaths({ files, dependencies }: ChangeSummary, mask: SecretMask): ChangeSummary {
+  return {
+    files: files.map(({ path, status, from }) => ({ path: mask(path), status, from: from && mask(from) })),
+    dependencies: dependencies.map((dependency) => ({ ...dependency, manifest: mask(dependency.manifest) })),
+  }
+}
+
 /** The old path of each renamed file, by its new one. */
 async function findRenames(store: Store, base: TreeId, tree: TreeId): Promise<Map<string, string>> {
   const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status', base, tree]

@@ -27,7 +27,7 @@ test.for([
     'go.mod',
     'module m\nrequire x.io/a v1.0.0\n',
     'module m\nrequire (\n\tx.io/a v1.0.0\n\tx.io/b v0.2.0\n\tx.io/c v1.0.0 // indirect\n)\n',
-    ['added x.io/b v0.2.0'],
+    ['added x.io/b v0.2.0', 'added x.io/c v1.0.0'],
   ],
   [
     'Cargo.toml',
