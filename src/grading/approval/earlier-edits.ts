@@ -58,11 +58,9 @@ async function findUnapprovedEdits({ grading, earlier, edits }: RequiredRun): Pr
     const pinnedPaths = pin.paths.map((path) => moves.reduce((at, { from, to }) => (at === from ? to : at), path))
     // A test may have moved to a new file as it changed.
     const newPaths = changedPaths(version.files, next).filter(
-      (path) => !version.files.has(path) && grading.surface.has(path),
+      (path) => !version.files.has(path) && grading.surface.has(path) && !earlier.isRetiredFile(path),
     )
-    const paths = [...pinnedPaths, ...newPaths].filter(
-      (path) => !edits.exempt.includes(path) && !earlier.isRetiredFile(path),
-    )
+    const paths = [...pinnedPaths, ...newPaths].filter((path) => !edits.exempt.includes(path))
     const follow = (files: Files) => withRenamesFollowed(grading, files, edits.snapshot)
     const [before, after] = await Promise.all([follow(await grading.surface.freeze(next, version.files)), follow(next)])
     const isLive = ({ unit }: SurfaceEdit) => !unit?.old?.isTest || unit.now !== undefined

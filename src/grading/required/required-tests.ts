@@ -40,9 +40,7 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
       known.add(test.id)
     }
   }
-  const delivered = new Map(listIds(startResults.passed).map((test) => [test.id, test]))
   const planned = idSet(startResults.passed, startResults.failed, ...kept.map(({ verdict }) => verdict.tests))
-  let pinned: RequiredTests['pinned'] = []
   let live: Step[] = []
   let unnamed: RequiredTests['unnamed'] = []
   if (!steps[0]?.ledger) add(listIds(startResults.passed), suiteOwner)
@@ -54,40 +52,33 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
       if (!failsHere) add([test], test.owner)
     }
     const { steps: replaced, patterns } = step.replaces
-    const deleted = new Set(step.surface?.deleted)
-    const [isNamed, isRetiredTest] = [pathMatcher(patterns), testIdMatcher(patterns)]
-    const isRetiredFile = (file: string) => deleted.has(file) || isNamed(file)
+    const { isRetiredFile, isRetiredTest } = retirementsOf(step)
     if (replaced.length + patterns.length > 0 || step.surface) {
       for (const { id, file, owner } of required.values()) {
         if (replaced.includes(owner) || isRetiredFile(file) || isRetiredTest(id)) required.delete(id)
       }
-      for (const { id, file } of delivered.values()) if (isRetiredFile(file) || isRetiredTest(id)) delivered.delete(id)
     }
-    const isCurrent = ({ id, file }: TestRef) =>
-      !isRetiredFile(file) && !isRetiredTest(id) && !(planned.has(id) && step.files.some(({ to }) => to === file))
-    pinned = pinned.map((pin) => ({ ...pin, tests: groupIds(listIds(pin.tests).filter(isCurrent)) }))
     live = live.filter(({ id }) => !replaced.includes(id))
     unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isRetiredFile(entry.file))
-    const verdict = kept.find((entry) => entry.step === step.id)?.verdict
+    const at = kept.findIndex((entry) => entry.step === step.id)
+    const verdict = kept[at]?.verdict
     if (!verdict) continue
     live.push(step)
     if (step.ledger) continue
-    for (const id of verdict.retired) required.delete(id)
+    // A step that waited may have been kept after this one. It then has the last word on the suite.
+    const later = kept.slice(at + 1).flatMap((entry) => (live.some(({ id }) => id === entry.step) ? entry.verdict : []))
+    const rejoined = idSet(...later.map(({ joined }) => joined))
+    const letGo = new Set(later.flatMap(({ retired }) => retired))
+    for (const id of verdict.retired) if (!rejoined.has(id)) required.delete(id)
     add(listIds(verdict.joined), suiteOwner)
-    for (const id of verdict.suite?.removed ?? verdict.retired) delivered.delete(id)
-    for (const test of listIds(verdict.suite?.added ?? verdict.joined)) delivered.set(test.id, test)
-    if (verdict.pinned) pinned.push({ ...verdict.pinned, moves: [] })
-    pinned = verdict.unpins
-      ? (verdict.pins ?? []).map((pin) => ({ ...pin, moves: [] }))
-      : pinned.map((pin) => ({ ...pin, moves: [...pin.moves, ...(verdict.moves ?? [])] }))
+    for (const id of idSet(verdict.joined)) if (letGo.has(id)) required.delete(id)
     add(listIds(verdict.tests), step.id)
     unnamed.push(...Object.entries(verdict.tests).flatMap(([file, ids]) => (ids.length > 0 ? [] : [{ step, file }])))
   }
   const patterns = steps.flatMap(({ replaces }) => replaces.patterns)
   return {
     tests: required,
-    delivered,
-    pinned,
+    ...followSuite(startResults, kept, steps, planned),
     isPlanned: (id) => planned.has(id),
     known,
     steps: live,
@@ -95,4 +86,39 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
     isRetiredFile: pathMatcher(patterns),
     isRetiredTest: testIdMatcher(patterns),
   }
+}
+
+function retirementsOf({ replaces: { patterns }, surface }: Step) {
+  const [deleted, isNamed] = [new Set(surface?.deleted), pathMatcher(patterns)]
+  return { isRetiredFile: (file: string) => deleted.has(file) || isNamed(file), isRetiredTest: testIdMatcher(patterns) }
+}
+
+/** Each verdict tells how the suite differs from that of the step kept before it, so they count in the order of keeping. */
+function followSuite(startResults: StartResults, kept: KeptStep[], steps: Step[], planned: Set<string>) {
+  const delivered = new Map(listIds(startResults.passed).map((test) => [test.id, test]))
+  let pinned: RequiredTests['pinned'] = []
+  const places = new Map(kept.map(({ step }, at) => [step, at]))
+  const placeOf = ({ id }: Step) => places.get(id) ?? kept.length
+  for (const step of steps.toSorted((a, b) => placeOf(a) - placeOf(b))) {
+    const { isRetiredFile, isRetiredTest } = retirementsOf(step)
+    const isRetired = ({ id, file }: TestRef) => isRetiredFile(file) || isRetiredTest(id)
+    if (step.replaces.patterns.length > 0 || step.surface)
+      for (const test of delivered.values()) if (isRetired(test)) delivered.delete(test.id)
+    const isCurrent = (test: TestRef) =>
+      !isRetired(test) && !(planned.has(test.id) && step.files.some(({ to }) => to === test.file))
+    pinned = pinned.map((pin) => ({
+      ...pin,
+      paths: pin.paths.filter((path) => !isRetiredFile(path)),
+      tests: groupIds(listIds(pin.tests).filter(isCurrent)),
+    }))
+    const verdict = kept[placeOf(step)]?.verdict
+    if (!verdict || step.ledger) continue
+    for (const id of verdict.suite?.removed ?? verdict.retired) delivered.delete(id)
+    for (const test of listIds(verdict.suite?.added ?? verdict.joined)) delivered.set(test.id, test)
+    if (verdict.pinned) pinned.push({ ...verdict.pinned, moves: [] })
+    pinned = verdict.unpins
+      ? (verdict.pins ?? []).map((pin) => ({ ...pin, moves: [] }))
+      : pinned.map((pin) => ({ ...pin, moves: [...pin.moves, ...(verdict.moves ?? [])] }))
+  }
+  return { delivered, pinned }
 }

@@ -147,3 +147,22 @@ describe('as delivered', () => {
 test('an unknown kind of check is an error', async () => {
   await expect(loadCheckRunner({ kind: 'telepathy' })).rejects.toThrow('cannot run a check of the kind "telepathy"')
 })
+
+describe('a step that is kept after a later one of the plan', () => {
+  const collect = (second, first) => {
+    const keep = (step, verdict) => ({ step, tree: '', verdict: { ...emptyVerdict(), ...verdict } })
+    const steps = ['1', '2', '3'].map((id) => stepWith(id))
+    return collectRequiredTests(startResults, [keep('2', second), keep('1', first)], steps)
+  }
+
+  test("may let that one's test go", () => {
+    const { tests, delivered } = collect({ joined: ids('new > b') }, { retired: ['new > b'] })
+    expect([...tests.keys()]).toEqual(['old > a'])
+    expect([...delivered.keys()]).toEqual(['old > a'])
+  })
+
+  test("has its unapproved edits guarded against, whatever was approved in that one's", () => {
+    const pinned = { tree: 'before', paths: ['old'], tests: ids('old > a') }
+    expect(collect({ unpins: true }, { pinned }).pinned).toEqual([{ ...pinned, moves: [] }])
+  })
+})
