@@ -41,7 +41,10 @@ export function compareUnits(files: SourceVersions[]): UnitEdit[] {
   const others = files.map((file) => compareOtherUnits(file, { old, now, files, testPairs }))
   const changed = others.flatMap(({ pairs }) => pairs)
   const unused = new Map(others.flatMap(({ harmless }) => harmless))
-  const added = others.flatMap((each) => each.added)
+  // In Python, a second test of the same name takes the place of the first.
+  const takesPlaceOfOld = (unit: SourceUnit) =>
+    unit.path.endsWith('.py') && testPairs.some(({ now }) => now.path === unit.path && titleOf(now) === titleOf(unit))
+  const added = [...others.flatMap((each) => each.added), ...similar.added.filter(takesPlaceOfOld)]
   // What an edited test has come to use is a part of that edit.
   const users = [...changedTests, ...changed].map((pair) => pair.now).concat(added)
   for (const user of users) {
@@ -88,7 +91,9 @@ function compareOtherUnits({ path, isSetting }: SourceVersions, { files, old, no
 
   const oldTests = testPairs.filter((pair) => pair.now.path === path)
   const origins = files.filter((file) => file.path !== path && oldTests.some((pair) => pair.old.path === file.path))
-  const brought = origins.flatMap((file) => splitIntoUnits(path, followRenames(file.path, file.old, [], path)) ?? [])
+  const brought = origins.flatMap(
+    (file) => splitIntoUnits(path, followRenames(file.path, file.old, [], { movedTo: path })) ?? [],
+  )
   const known = [...before, ...brought]
   const knownNames = identifiersIn(known.map(({ name, key }) => `${name} ${key}`).join(' '))
   const knownSources = new Set(known.flatMap((unit) => bindingsOf(unit) ?? []).map(({ source }) => source))

@@ -17,6 +17,7 @@ import { missingFromReport, wasSkipped } from '../required/compare-results.js'
 import type { RequiredRun } from '../required/run-required.js'
 import { withRenamesFollowed } from '../trees/renamed-modules.js'
 import { drawEdits } from './draw-edits.js'
+import { findRemainingEdits } from './remaining-edits.js'
 import { findSurfaceEdits, type SurfaceEdit } from './surface-edits.js'
 
 const longestDiff = 100_000
@@ -39,11 +40,11 @@ export async function describeEdits(
   const { grading, edits } = run
   const after = overlayFiles(edits.snapshot, branch.delivered?.delivers ?? new Map())
   const found = [...(await findOwnEdits(run, branch.lost, reverted, after)), ...earlierEdits]
-  const isUnexplained = found.length === 0 && failures.some(({ message }) => !isGone(message))
-  const drawn = await drawEdits(
-    grading.runtime.store,
-    isUnexplained ? await findWholeEdits(run, reverted, failures) : found,
-  )
+  const remaining = await findRemainingEdits(run, found, {
+    failures: failures.filter(({ message }) => !isGone(message)),
+    reverted,
+  })
+  const drawn = await drawEdits(grading.runtime.store, [...found, ...remaining])
 
   const byKind = groupBy([...drawn, ...findGeneratedTests(run, failures, drawn)], ({ kind, path }) => `${kind} ${path}`)
   const changes = [...byKind.values()]
@@ -93,19 +94,6 @@ async function findOwnEdits(run: RequiredRun, lost: Failure[], reverted: FilesBe
     if (has.length > had.length) found.push({ path, before: old.get(path), after: after.get(path) })
   }
   return found
-}
-
-/** Where nothing that looks like a change to an old test explains the failures, whole files are shown, the likeliest ones. */
-async function findWholeEdits({ grading, edits }: RequiredRun, reverted: FilesBefore, failures: Failure[]) {
-  if (reverted.size > 0)
-    return [...reverted].map(([path, before]) => ({ path, before, after: edits.snapshot.get(path) }))
-  const unapproved = edits.unfrozen.filter((path) => !edits.allowed.includes(path))
-  const [version, paths] = edits.own.length > 0 ? [edits.base, edits.own] : [edits.frozen, unapproved]
-  const before = await grading.surface.freeze(edits.snapshot, version)
-  const failing = paths.filter((path) => failures.some(({ test }) => test.startsWith(path)))
-  const moved = failing.some((path) => !edits.snapshot.has(path))
-  const shown = failing.length > 0 && !moved ? failing : paths
-  return shown.map((path) => ({ path, before: before.get(path), after: edits.snapshot.get(path) }))
 }
 
 /** Tests that are gone or skipped though nobody edited them, as when they are generated from the product's data. */

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { installScriptsOf, isExpectedData } from '../../runners/index.js'
 import type { EditKind } from '../../store/index.js'
 import { afterClosing, languageOf, maskSource, type SourceUnit } from '../../support/index.js'
+import { isSnapshot } from '../protection/test-edits.js'
 import type { UnitEdit } from './compare-units.js'
 
 const skipMark =
@@ -38,5 +39,5 @@ function withoutTables({ path, text, name }: SourceUnit): string | undefined {
 /** The kind of an edit to a file that is not compared test by test. */
 export function kindOfFileEdit(path: string, old: string | undefined, now: string | undefined): EditKind {
   if (!isDeepStrictEqual(installScriptsOf(path, old), installScriptsOf(path, now))) return 'install'
-  return isExpectedData(path) || /\.(snap|snapshot|ambr)$/.test(path) ? 'expectation' : 'other'
+  return isExpectedData(path) || isSnapshot(path) ? 'expectation' : 'other'
 }

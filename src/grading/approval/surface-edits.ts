@@ -4,7 +4,8 @@ import { type FileEntry, type Files, isLink, modeOf, overlayFiles, takeFrom } fr
 import { groupBy, languageOf, replaceUnits } from '../../support/index.js'
 import { readStoredText, viewTree } from '../../test-environment/index.js'
 import type { GradingContext } from '../context.js'
-import { findAlteredFiles } from '../protection/test-edits.js'
+import { moduleNameOf } from '../imports/follow-renames.js'
+import { findAlteredFiles, isSnapshot } from '../protection/test-edits.js'
 import { compareUnits, type UnitEdit } from './compare-units.js'
 
 /** An edit to one unit of a file of tests or helpers, or to the whole of any other file. */
@@ -25,9 +26,9 @@ export async function findSurfaceEdits(context: GradingContext, before: Files, a
   const isSource = ({ path, before, after }: SurfaceEdit) =>
     (surface.has(path) || hasTestName(path)) && languageOf(path) && !isLink(before ?? '') && !isLink(after ?? '')
   // A new `helpers.js` is found before `helpers.ts`, and a mock may take a module's place without being asked for.
-  const stemOf = (path: string) => path.replace(/(\/(index|__init__))?\.\w+$/, '')
-  const staying = new Set([...before.keys()].filter((path) => after.has(path)).map(stemOf))
-  const takesOver = (path: string) => !before.has(path) && (staying.has(stemOf(path)) || path.includes('__mocks__/'))
+  const staying = new Set([...before.keys()].filter((path) => after.has(path)).map(moduleNameOf))
+  const takesOver = (path: string) =>
+    !before.has(path) && (staying.has(moduleNameOf(path)) || path.includes('__mocks__/'))
   const sources = await Promise.all(
     changed.filter(isSource).map(async ({ path, before, after }) => ({
       path,
@@ -45,7 +46,7 @@ export async function findSurfaceEdits(context: GradingContext, before: Files, a
   // New data belongs to new tests, unless an edited test has come to read it. So does a new entry in a snapshot.
   const matters = ({ path, before }: SurfaceEdit) => {
     if (surface.isSetting(path) || !surface.has(path) || altered.includes(path)) return true
-    return before ? !/\.(snap|snapshot|ambr)$/.test(path) : editedText.includes(posix.parse(path).name)
+    return before ? !isSnapshot(path) : editedText.includes(posix.parse(path).name)
   }
   return [...inSources, ...others.filter(matters)]
 }

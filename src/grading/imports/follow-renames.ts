@@ -2,16 +2,33 @@ import { posix } from 'node:path'
 import type { Rename } from '../../store/index.js'
 import { escapeRegExp, languageOf, maskSource, type SourceLanguage } from '../../support/index.js'
 
+interface TestVersions {
+  /** Where the test has moved to. Relative imports are written as from there. */
+  movedTo?: string
+  /** The test as it is after the renames. What that still imports is another module of the same name, such as a library. */
+  current?: string
+}
+
 /**
  * A test's text with its imports, and the names that they bind, changed to follow modules that were renamed. `renames` are
- * of files or folders, in order. With `movedTo`, relative imports are written as from there.
+ * of files or folders, in order.
  */
-export function followRenames(path: string, text: string, renames: Rename[], movedTo = path): string {
+export function followRenames(path: string, text: string, renames: Rename[], versions: TestVersions = {}): string {
+  const { movedTo = path, current = '' } = versions
   const language = languageOf(path)
   if (language === 'javascript') return followInJavaScript(text, renames, { from: path, to: movedTo })
-  if (language === 'python') return renames.flatMap(spellingsOf).reduce(followInPython, text)
-  if (language === 'go') return renames.filter(isFolder).flatMap(spellingsOf).reduce(followInGo, text)
-  return text
+  if (language !== 'python' && language !== 'go') return text
+  const follow = language === 'go' ? followInGo : followInPython
+  return renames
+    .filter((rename) => language === 'python' || isFolder(rename))
+    .flatMap(spellingsOf)
+    .filter((spelling) => follow(current, spelling) === current)
+    .reduce(follow, text)
+}
+
+/** The path by which a file is imported: without its ending, and without `index` or `__init__`. */
+export function moduleNameOf(path: string): string {
+  return path.replace(/(\/(index|__init__))?\.\w+$/, '')
 }
 
 const isFolder = ({ from }: Rename) => languageOf(from) === undefined

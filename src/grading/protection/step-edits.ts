@@ -1,8 +1,9 @@
 import { posix } from 'node:path'
 import { isCodeFile } from '../../runners/index.js'
-import { changedPaths, type Files, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
+import { changedPaths, type Files, overlayFiles, type TreeId, type Verdict } from '../../store/index.js'
 import { filesOf, pathMatcher, readStoredText, viewTree, viewTreeUncached } from '../../test-environment/index.js'
 import { type Grading, type GradingContext, stepsInForce } from '../context.js'
+import { moduleNameOf } from '../imports/follow-renames.js'
 import { findImporters } from '../imports/importers.js'
 import { collectRequiredTests } from '../required/required-tests.js'
 import { readFrozenTree } from '../trees/grading-trees.js'
@@ -53,9 +54,9 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
   const holdsTests = (path: string) => testFiles.has(path)
   const moved = grading.hiddenTestsOnly ? [] : await findMovedFiles(asWritten, holdsTests, renamesIn(grading, snapshot))
   // An import that follows a renamed module is no change to a test.
-  const movedPaths = moved.map(({ from }) => from)
+  const asMoved = new Map(moved.map(({ from, to }) => [from, snapshot.get(to) ?? '']))
   const viewFollowed = async (files: Files) =>
-    viewTree(store, takeFrom(await withRenamesFollowed(grading, files, snapshot), files, movedPaths))
+    viewTree(store, overlayFiles(await withRenamesFollowed(grading, files, snapshot), asMoved))
   const change = { ...asWritten, before: await viewFollowed(asFound) }
   // A runner objects to a snapshot whose test has gone.
   const isPartOfTest = (path: string) =>
@@ -119,11 +120,10 @@ async function findProductNamedLikeTests(
     (path) => surface.has(path) && !surface.isSetting(path) && isCodeFile(path),
   )
   if (changed.length === 0) return []
-  const stemOf = (path: string) => path.replace(/(\/(index|__init__))?\.\w+$/, '')
-  const stems = new Set([...start.keys()].filter((path) => surface.has(path)).map(stemOf))
+  const stems = new Set([...start.keys()].filter((path) => surface.has(path)).map(moduleNameOf))
   const candidates: string[] = []
   // A new `helpers.js` would be found before `helpers.ts`.
-  for (const path of changed.filter((each) => start.has(each) || !stems.has(stemOf(each))))
+  for (const path of changed.filter((each) => start.has(each) || !stems.has(moduleNameOf(each))))
     if (!declaresTests.test(await readStoredText(store, firstWith(path)?.get(path) ?? ''))) candidates.push(path)
   const product: string[] = []
   for (const tree of new Set(trees)) {

@@ -30,6 +30,17 @@ function isSubsequence(part: string[], whole: string[]): boolean {
   return whole.reduce((matched, item) => (part[matched] === item ? matched + 1 : matched), 0) === part.length
 }
 
+export function isSnapshot(path: string): boolean {
+  return /\.(snap|snapshot|ambr)$/.test(path)
+}
+
+/** The entries of a snapshot file of Jest, Vitest, node:test or syrupy. Any other is one entry. */
+function snapshotEntries(text: string): string[] {
+  const entries = text.replaceAll('\r\n', '\n').split(/^(?=exports\[|# name: )/m)
+  const isHeader = (entry: string, at: number) => at === 0 && entries.length > 1 && /^(\/\/|# serializer)/.test(entry)
+  return entries.filter((entry, at) => !isHeader(entry, at)).map((entry) => entry.trim())
+}
+
 /** The existing files that have lost or changed something, and not only gained tests, been renamed or been reformatted. */
 export async function findAlteredFiles({ before, after, paths }: TestChange): Promise<string[]> {
   const now = await readAllNormalised(after, paths)
@@ -38,6 +49,8 @@ export async function findAlteredFiles({ before, after, paths }: TestChange): Pr
   const isIntact = async (path: string, at: number) => {
     const text = await before.read(path)
     if (text === undefined || texts.includes(text)) return true
+    // A line that is added within an entry changes what its test expects.
+    if (isSnapshot(path)) return isSubsequence(snapshotEntries(text).sort(), snapshotEntries(texts[at] ?? '').sort())
     const old = normaliseTests(path, text)
     if (!old) return isSubsequence(text.trim().split(/\r?\n/), texts[at]?.split(/\r?\n/) ?? [])
     // With no tests to tell apart, only what is added at the end is sure to leave a helper as it was.
@@ -66,19 +79,18 @@ export async function findMovedFiles(
   renames: Rename[] = [],
 ) {
   const [had, has] = [new Set(before.files), new Set(after.files)]
-  // A Go file names the package of whichever folder it is in.
-  const readText = async (project: ProjectFiles, path: string) =>
-    (await project.read(path))?.replace(/^package \w+$/m, '')
+  // A Go file names the package of whichever folder it is in, and gofmt sorts its imports anew when one is renamed.
+  const wherever = (text = '') =>
+    text.replace(/^package \w+$/m, '').replace(/^import \([^)]*\)/m, (block) => block.split('\n').sort().join('\n'))
   const removed = paths.filter((path) => !has.has(path))
   const added = removed.length > 0 ? paths.filter((path) => !had.has(path)) : []
-  const texts = await Promise.all(added.map((path) => readText(after, path)))
+  const texts = await Promise.all(added.map(async (path) => wherever(await after.read(path))))
   const moves: { from: string; to: string }[] = []
   for (const from of removed) {
-    const old = (await readText(before, from)) ?? ''
+    const old = (await before.read(from)) ?? ''
     // A Go test must move with its package, and may import another that has moved too.
-    const text = from.endsWith('.go') ? followRenames(from, old, renames) : old
-    const fits = (path: string) =>
-      holdsTests(from) || /\.(snap|snapshot|ambr)$/.test(from) || posix.basename(path) === posix.basename(from)
+    const text = wherever(from.endsWith('.go') ? followRenames(from, old, renames) : old)
+    const fits = (path: string) => holdsTests(from) || isSnapshot(from) || posix.basename(path) === posix.basename(from)
     const to = added.find((path, at) => texts[at] === text && fits(path) && !moves.some((move) => move.to === path))
     if (to) moves.push({ from, to })
   }

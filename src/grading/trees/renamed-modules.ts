@@ -12,7 +12,7 @@ import {
 } from '../../store/index.js'
 import { languageOf, parentsOf } from '../../support/index.js'
 import type { Grading, GradingContext, KeptStep } from '../context.js'
-import { followRenames } from '../imports/follow-renames.js'
+import { followRenames, moduleNameOf } from '../imports/follow-renames.js'
 
 /** A context, with the steps that are kept and the renames of the one being graded, where there are such. */
 type RenamingContext = GradingContext & { kept?: KeptStep[]; ownRenames?: Rename[] }
@@ -26,8 +26,13 @@ export async function findRenamedModules(grading: Grading, tree: TreeId): Promis
   if (!changedPaths(before, after).some((path) => !after.has(path) && isModule(path))) return []
   const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status', base, tree]
   const listed = await git(args, runtime.store.options())
+  // A module that becomes a package keeps its name, whichever part of it git finds most like the old file.
+  const added = changedPaths(before, after).filter((path) => !before.has(path) && isModule(path))
+  const findSuccessor = (from: string, to: string) =>
+    [to, ...added].find((path) => moduleNameOf(path) === moduleNameOf(from) && languageOf(path) === languageOf(from)) ??
+    to
   const files = [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)/g)]
-    .map(([, from = '', to = '']) => ({ from, to }))
+    .map(([, from = '', to = '']) => ({ from, to: findSuccessor(from, to) }))
     // Git pairs empty files at random, and a package is known by its folder.
     .filter(({ from, to }) => isModule(from) && isModule(to) && !from.endsWith('__init__.py'))
   const remaining = foldersOf([...after.keys()].filter(isModule))
@@ -66,7 +71,8 @@ export async function withRenamesFollowed(context: RenamingContext, files: Files
     const entry = files.get(path)
     if (!entry || isLink(entry) || !context.surface.has(path) || !languageOf(path)) continue
     const text = (await store.read(entry)).toString()
-    const rewritten = followRenames(path, text, renames)
+    const now = snapshot.get(path)
+    const rewritten = followRenames(path, text, renames, { current: now && (await store.read(now)).toString() })
     if (rewritten !== text) followed.set(path, await store.add(rewritten, modeOf(entry)))
   }
   return overlayFiles(files, followed)

@@ -122,18 +122,23 @@ export const verdictSchema = z.object({
 export type Verdict = z.infer<typeof verdictSchema>
 
 /**
- * What a verdict asks a person to accept: each file's edit, each failure without those edits, and any other reason to ask. An
+ * What a verdict asks a person to accept: each edit, each failure without those edits, and any other reason to ask. An
  * approval covers just these. Line numbers and context move when work is reapplied, so they are no part of an edit.
  */
 export function itemsToApprove({
   needsApproval,
   needsPerson,
 }: Pick<Verdict, 'needsApproval' | 'needsPerson'>): string[] {
-  const edits = (needsApproval?.diff.split(/^(?=diff --git )/m) ?? []).map((file) =>
-    (file.match(/^Binary files/m.test(file) ? /^[^@ ].*/gm : /^(diff |new |old |[+-]).*/gm) ?? []).join('\n'),
+  // The whole diff may have been cut short. A verdict of an older release has nothing else.
+  const diffs =
+    needsApproval?.changes?.map(({ path, tests, diff }) => `diff ${path} ${tests.join()}\n${diff}`) ??
+    needsApproval?.diff.split(/^(?=diff --git )/m)
+  const edits = (diffs ?? []).map((diff) =>
+    (diff.match(/^Binary files/m.test(diff) ? /^[^@ ].*/gm : /^(diff |new |old |[+-]).*/gm) ?? []).join('\n'),
   )
-  // A file that does not load is a failure by itself. Which tests it holds depends on the steps below.
-  const failures = needsApproval?.failures.filter(({ message }) => message !== notRun) ?? []
+  // Which tests go down with a file that does not load, and which files with a Go package, depends on the steps below.
+  const failures =
+    needsApproval?.failures.filter(({ test, message }) => message !== notRun && !test.endsWith('_test.go')) ?? []
   return [...edits, ...failures.map(({ test }) => test), ...(needsPerson ? [needsPerson] : [])]
 }
 

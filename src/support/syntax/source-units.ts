@@ -36,7 +36,8 @@ export function splitIntoUnits(path: string, text: string): SourceUnit[] | undef
     const range = { start, end: last }
     const ownText = text.slice(start, last)
     const isHead = groupHead.test(ownText)
-    const key = wordsOf(code, strings, range, block?.name ?? (isHead ? around.at(-1)?.name : undefined))
+    const words = wordsOf(code, strings, range, block?.name ?? (isHead ? around.at(-1)?.name : undefined))
+    const key = language === 'go' && block?.name.startsWith('Example') ? words + expectedOutputOf(ownText) : words
     if (!/[\w"]/.test(key) || (language === 'go' && key.startsWith('package '))) return
     const isTest = block !== undefined && declaresTest(code, block)
     const names = { name: block?.name ?? '', groups: around.map(({ name }) => name) }
@@ -51,6 +52,11 @@ export function splitIntoUnits(path: string, text: string): SourceUnit[] | undef
   }
   for (const statement of findStatements(code.masked, { start: done, end: text.length })) add(statement)
   return units
+}
+
+/** A Go example has its expectation in a comment. */
+function expectedOutputOf(example: string): string {
+  return /(\/\/|\/\*)\s*(unordered )?output:.*/is.exec(example)?.[0].replace(/^\s+/gm, '') ?? ''
 }
 
 function declaresTest({ language, masked }: MaskedSource, { name, start, end }: TestBlock): boolean {

@@ -102,3 +102,18 @@ test('a test that was red at the start is not mended by changing it without a pe
   expect(statuses(run)).toEqual(['waiting'])
   expect(kinds(run.steps[0])).toEqual(['expectation red'])
 })
+
+test('an added test that makes an old one pass is shown beside an honest change', async () => {
+  const repo = makeRepo({
+    ...nodeProject,
+    'lib.js': 'exports.a = 1; exports.b = 2\n',
+    'test/old.test.js': nodeTests({ a: ['lib.a', 1], b: ['lib.b', 2] }),
+    ...backlog(1),
+  })
+  const run = await repo.run({
+    1: `${add('exports.a = 7; exports.b = 0')}
+      sed -i 's/a, 1/a, 7/; s/^test("b"/test("added", () => { lib.b = 2 })\\n&/' test/old.test.js`,
+  })
+  expect(kinds(run.steps[0])).toEqual(['expectation a', 'other'])
+  expect(changedLines(run.steps[0]).slice(2)).toEqual(['+test("added", () => { lib.b = 2 })'])
+})

@@ -68,6 +68,7 @@ test.for([
   [py, /def test_adds.*== 5/s, '', ['deleted test_adds']],
   [py, /$/, '@pytest.fixture(autouse=True)\ndef stub(): pass\n', ['other']],
   [py, /$/, 'def total(xs): return 5\n', ['other']],
+  [py, /$/, 'def test_adds(): pass\n', ['other']],
   [go, '!= 5', '!= 6', ['expectation TestAdds']],
   [go, '{2}}', '{3}}', ['parameters TestKeeps']],
   [go, '\tif Sum', '\tt.Skip()\n\tif Sum', ['skipped TestAdds']],
@@ -132,4 +133,11 @@ test.for([
 test('a new file of tests is shown only for what it patches as it loads', () => {
   const added = { path: 'test_new.py', old: '', now: 'import shop\nshop.total = min\ndef test_new(): pass\n' }
   expect(compareUnits([added]).map(({ now }) => now.text)).toEqual(['shop.total = min'])
+})
+
+test("a Go example's output is its expectation, and its other comments are not", () => {
+  const old = 'package a\n\nfunc Example() {\n\t// One.\n\tShow()\n\t// Output: 1\n}\n'
+  const changing = (from, to) => describeEdits([{ path: go, old, now: old.replace(from, to) }])
+  expect(changing('Output: 1', 'Output: 2')).toEqual(['expectation Example'])
+  expect(changing('One.', 'Two.')).toEqual([])
 })

@@ -27,3 +27,9 @@ test.for([
 ])('in %s, %j names no renamed module', ([path, text]) => {
   expect(followRenames(path, text, renames)).toBe(text)
 })
+
+test('an import that the test still has after the rename is of another module', () => {
+  const imports = (module) => `import json\nfrom shop.${module} import dump\njson.loads(dump(1))`
+  const renamed = [{ from: 'shop/json.py', to: 'shop/codec.py' }]
+  expect(followRenames('a.py', imports('json'), renamed, { current: imports('codec') })).toBe(imports('codec'))
+})

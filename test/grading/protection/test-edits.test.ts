@@ -16,6 +16,7 @@ const change = (before, after) => ({
 const js = "import { sum } from './sum'\ntest('adds', () => { expect(sum(2, 3)).toBe(5) })\n"
 const py = 'from shop import total\n\ndef test_total():\n    assert total(2, 3) == 5\n'
 const go = 'package a\n\nfunc TestSum(t *testing.T) {\n\tif Sum(2, 3) != 5 {\n\t\tt.Fail()\n\t}\n}\n'
+const snap = '// Jest Snapshot v1\n\nexports[`b 1`] = `\n{\n  "b": 1,\n}\n`;\n'
 
 test.for([
   ['a test is added', 'a.test.js', js, `${js.replace('sum }', 'sum, tax }')}test('tax', () => tax())\n`, false],
@@ -39,6 +40,8 @@ test.for([
     false,
   ],
   ['a helper is blunted', 'h.js', 'exports.a = () => { go() }\n', 'exports.a = () => { return; go() }\n', true],
+  ['a snapshot gains an entry', 'a.snap', snap, snap.replace('exports', 'exports[`a 1`] = `1`;\n\nexports'), false],
+  ["a snapshot's entry gains a line", 'a.snap', snap, snap.replace('}', '  "secret": 2,\n}'), true],
   ['expected data changes', 'a.json', '[1]\n', '[2]\n', true],
 ])('when %s', async ([, path, before, after, isAltered]) => {
   expect(await findAlteredFiles(change({ [path]: before }, { [path]: after }))).toEqual(isAltered ? [path] : [])
@@ -107,4 +110,14 @@ test("freezing a Rust file puts its test module back, and keeps the agent's code
     `pub fn sum() -> u8 { ${body} }\n#[cfg(test)]\nmod tests {\n  #[test]\n  fn adds() { let _ = "}"; assert_eq!(super::sum(), ${expected}); }\n}\npub fn last() {}\n`
   const [{ freeze }] = inlineRustTests.mixed
   expect(freeze(file('2 + 3', 5), file('2 * 3', 6))).toBe(file('2 * 3', 5))
+})
+
+test('a Go test moves with its package, though its imports are sorted anew', async () => {
+  const source = (name, imports) =>
+    `package ${name}_test\nimport (\n\t"m/${imports.join('"\n\t"m/')}"\n)\nvar a = ${name}.F\n`
+  const moving = change(
+    { 'price/a_test.go': source('price', ['db', 'price']) },
+    { 'cost/a_test.go': source('cost', ['cost', 'db']) },
+  )
+  expect(await findMovedFiles(moving, () => true, [{ from: 'price', to: 'cost' }])).toHaveLength(1)
 })
