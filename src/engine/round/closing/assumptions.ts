@@ -1,17 +1,18 @@
 import { clip } from '../../../support/index.js'
 import { isProse, type Paragraph, plainWords, splitParagraphs, splitSentences } from './paragraphs.js'
+import { none } from './question-phrases.js'
 
 const mostAssumptions = 100
 const longestAssumption = 32_000
 
 /** `ASSUMPTION: …`, as the brief asks, in any case and emphasis. */
-const label = /^[*_`]*(?:(?:my|key|one) )?assumptions?(?: \d+| made| I made)?[*_` ]*:[*_`]*\s+(?=\S)/i
+const label =
+  /^[*_`[]*(?:(?:my|key|one) )?assumptions?(?: \d+| made| I made)?[*_` ]*(?:[:\]]|[-–—] )[*_`]*\s*(?=[^\s*_`]|(?<=\s)\S)/i
 const inlineMarker = /(?<=\s)(?=[*_`]*ASSUMPTION[*_`]*:)/
 const title = /^(\w+ ){0,3}assum(ptions?|ed)( [\w']+){0,4}:?$|\b(assumptions|assumed( the following| that| these)?):$/i
 const statement =
-  /\b(I|we)('ve| have|'m| am| also| therefore| just)* assum(e|ed|ing)\b|^assum(ed|ing)\b|\b(my|on the|under the|made (the|an|one)) assumption\b/i
+  /\b(I|we)('ve| have|'m| am| also| therefore| just)* assum(e|ed|ing)\b|^assum(ed|ing)\b|\bthis assumes\b|\b(my|on the|under the|made (the|an|one)) assumption\b/i
 const elaboration = /^(if|otherwise|that|this|it|so|because|since)\b/i
-const nothing = /^(none|n\/a|nothing|no assumptions?)( (was|were|made|needed))*\W*$/i
 
 /** What an agent says that it assumed, each in its own words and in full. */
 export function findAssumptions(message: string): string[] {
@@ -29,7 +30,7 @@ export function findAssumptions(message: string): string[] {
   }
   const texts = found
     .map((text) => text.replace(label, '').trim())
-    .filter((text) => text && !nothing.test(plainWords(text)))
+    .filter((text) => text && !none.test(plainWords(text)))
   return [...new Set(texts)].slice(0, mostAssumptions).map((text) => clip(text, longestAssumption))
 }
 

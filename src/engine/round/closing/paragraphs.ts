@@ -15,7 +15,7 @@ const listItem = /^\s*(?:[-*+•]|\(?(?:\d{1,2}|[a-zA-Z])[.)])\s+/
 const logLine = new RegExp(
   [
     /^\s*\[?\d{2,4}[-:/]\d\d[-:/]\d\d/,
-    /^\s*(\[[\w .:/-]{2,20}\]|(TRACE|DEBUG|INFO|WARN(ING)?|ERROR|PASS(ED)?|FAIL(ED)?)\b|npm (warn|notice|error))(?!\()/,
+    /^\s*(\[(?!QUESTION|ASSUMPTION)[\w .:/-]{2,20}\]|(TRACE|DEBUG|INFO|WARN(ING)?|ERROR|PASS(ED)?|FAIL(ED)?)\b|npm (warn|notice|error))(?!\()/,
     /^\s*([$✔✓✖✗ℹ?]+ |\{"|(not )?ok \d|# Subtest|={3,}|@@ |diff --git )/,
     /[[(]([yY]\/[nN]|yes\/no)[\])]:? +\w+\s*$/,
   ]
@@ -73,7 +73,7 @@ export function splitSentences(text: string): string[] {
 /** A sentence for rules to match: code, addresses and quoted text each become one plain word, and emphasis goes. */
 export function plainWords(text: string): string {
   return text
-    .replace(/`[^`]*`|"[^"\n]{0,300}"|“[^”\n]{0,300}”|\bhttps?:\/\/\S*[^\s.,)]/g, 'X')
+    .replace(/`[^`]*`|"[^"\n]{0,300}"|“[^”\n]{0,300}”|\B'\b[^'\n]{0,300}'\B|\bhttps?:\/\/\S*[^\s.,)]/g, 'X')
     .replace(/\*+|\b_+|_+\b/g, '')
     .replaceAll('’', "'")
     .replace(/\s+/g, ' ')

@@ -19,26 +19,34 @@ interface Sentence {
 
 /**
  * The question on which an agent stopped, with what it said around it. It is read by rule. After a change of files the
- * rules ask for more, since a finished piece of work often ends with an offer.
+ * rules pass over more, since a finished piece of work often ends with an offer.
  */
 export function findQuestion(message: string, { hasChanged, mayHaveLogs }: QuestionSetting): string | undefined {
   const paragraphs = splitParagraphs(message)
-  const sentences = paragraphs
-    .filter(isProse)
-    .flatMap((paragraph) => splitSentences(plainWords(paragraph.text)).map((words) => ({ words, paragraph })))
-  const asking = findMarked(sentences) ?? (hasChanged ? findAfterWork(sentences) : findWithoutWork(sentences))
+  const sentences = sentencesOf(paragraphs.filter(isProse))
+  const asking = findMarked(paragraphs) ?? (hasChanged ? findAfterWork(sentences) : findWithoutWork(sentences))
   if (!asking) return undefined
   const start = mayHaveLogs ? findEndOfLogs(paragraphs, asking.paragraph) : 0
   const text = message.split('\n').slice(start).join('\n')
   return clipMiddle(text.replace(phrases.markerAsWritten, '').trim(), longestQuestion) || undefined
 }
 
-function findMarked(sentences: Sentence[]): Sentence | undefined {
-  const isFirst = (index: number) => sentences[index - 1]?.paragraph !== sentences[index]?.paragraph
-  return sentences.find(({ words, paragraph }, index) => {
-    // The brief has the marker in backticks, and an agent may copy those.
-    const isInTicks = isFirst(index) && /^`QUESTION:`/.test(paragraph.text)
-    return phrases.marker.test(words) || isInTicks
+function sentencesOf(paragraphs: Paragraph[]): Sentence[] {
+  return paragraphs.flatMap((paragraph) =>
+    splitSentences(plainWords(paragraph.text)).map((words) => ({ words, paragraph })),
+  )
+}
+
+/** In a quotation, a log or code, the marker counts only as the first word, where an agent has set its question off. */
+function findMarked(paragraphs: Paragraph[]): Sentence | undefined {
+  const unfenced = paragraphs.filter(({ kind, text }) => kind !== 'code' || !/^\s*(```|~~~)/.test(text))
+  const own = unfenced.filter((each, index) => isProse(each) || unfenced[index - 1]?.kind !== each.kind)
+  // The brief has the marker in backticks, and an agent may copy those.
+  const sentences = sentencesOf(own.map((each) => ({ ...each, text: each.text.replace(/^`(QUESTION:)`/, '$1') })))
+  return sentences.find(({ words }, index) => {
+    if (!phrases.marker.test(words)) return false
+    const question = words.replace(phrases.marker, '').trim() || sentences[index + 1]?.words
+    return question === undefined ? words.endsWith(':') : !phrases.none.test(question)
   })
 }
 
@@ -47,24 +55,45 @@ function findWithoutWork(sentences: Sentence[]): Sentence | undefined {
     says(sentences, phrases.declaresDone) ||
     says(sentences, phrases.needsNoChange) ||
     claimsDone(statementsOf(sentences).join('\n'))
-  const isOffer = ({ words }: Sentence) => isSettled && phrases.offer.test(words)
   const asks = findAsks(sentences)
-  const ask = mentions(sentences, phrases.hasStopped) ? asks[0] : asks.find((each) => !isOffer(each))
-  return findNeed(sentences) ?? ask
+  const isOpen = !isSettled || mentions(sentences, phrases.hasStopped)
+  return findNeed(sentences) ?? (isOpen ? asks[0] : withoutOffers(asks, sentences)[0])
 }
 
+/** What is more than an offer counts, unless the message shows that the work stands. */
 function findAfterWork(sentences: Sentence[]): Sentence | undefined {
-  const need = findNeed(sentences)
-  if (need) return need
-  const asks = findAsks(sentences)
-  const isDone = says(sentences, phrases.declaresDone)
-  const real = asks.filter(({ words }) => !phrases.offer.test(words))
-  if (mentions(sentences, phrases.hasStopped)) return isDone ? real[0] : asks[0]
-  if (isDone || says(sentences, phrases.decidedItself)) return undefined
+  const asks = findAsks(sentences).filter((ask) => phrases.english.test(ask.words) && !isOfProduct(ask, sentences))
+  const sure = findNeed(sentences) ?? asks.find(({ words }) => phrases.hasStopped.test(words))
+  if (sure) return sure
+  const real = withoutOffers(asks, sentences)
+  if (mentions(sentences, phrases.hasStopped)) return seemsFinished(sentences) ? real[0] : asks[0]
+  if (says(sentences, phrases.declaresDone)) return undefined
   if (mentions(sentences, phrases.hasWorkLeft)) return real[0]
-  const isFollowedByOptions = (ask: Sentence) =>
-    sentences[sentences.indexOf(ask) + 1]?.paragraph.kind === 'item' && ask.paragraph.kind === 'text'
-  return real.find((ask) => phrases.choice.test(ask.words) || isFollowedByOptions(ask))
+  if (mentions(sentences, phrases.decidedItself)) return undefined
+  if (says(sentences, phrases.hasDoubt)) return real[0]
+  return real.find(({ words }) => phrases.wantsMoreThanYes.test(words) || phrases.goAhead.test(words))
+}
+
+function seemsFinished(sentences: Sentence[]): boolean {
+  return says(sentences, phrases.declaresDone) || says(sentences, phrases.testsPass)
+}
+
+function withoutOffers(asks: Sentence[], sentences: Sentence[]): Sentence[] {
+  const isFinished = seemsFinished(sentences)
+  return asks.filter(({ words }) =>
+    isFinished
+      ? !phrases.offer.test(words) && !phrases.whatNext.test(words)
+      : !phrases.offer.test(words) || phrases.goAhead.test(words),
+  )
+}
+
+/** The text of a dialog, or an item under "Added these entries to the FAQ:". */
+function isOfProduct(ask: Sentence, sentences: Sentence[]): boolean {
+  if (phrases.reportedQuestion.test(ask.words)) return true
+  if (ask.paragraph.kind !== 'item') return false
+  const lead = sentences.slice(0, sentences.indexOf(ask)).findLast(({ paragraph }) => paragraph.kind !== 'item')
+  const leadWords = lead?.words ?? ''
+  return leadWords.endsWith(':') && !phrases.leadsQuestions.test(leadWords)
 }
 
 /** "If you want X too, I need to know Y" is an offer. */
@@ -102,7 +131,7 @@ function says(sentences: Sentence[], phrase: RegExp): boolean {
 
 /** The line at which the prose around `asking` begins. */
 function findEndOfLogs(paragraphs: Paragraph[], asking: Paragraph): number {
-  const before = paragraphs.slice(0, paragraphs.indexOf(asking))
+  const before = paragraphs.filter(({ line }) => line < asking.line)
   const lastLog = before.findLastIndex(({ kind, text }) => {
     const endsLikeProse = /(?<!\.\.)[.:!?。！？؟|][*_)`]*$|^\*\*.*\*\*$/u.test(text)
     return kind === 'log' || (kind === 'text' && !endsLikeProse && text.split(' ').length < 12)

@@ -32,6 +32,8 @@ test.for([
     'I assumed these limits for the form:\n- 20 lines\n- 80 columns',
     ['I assumed these limits for the form:\n- 20 lines\n- 80 columns'],
   ],
+  ['ASSUMPTION - cents\n[ASSUMPTION] UTC\nASSUMPTION:metres', ['cents', 'UTC', 'metres']],
+  ['ASSUMPTION: none, the request was clear.', []],
   ['Assumptions: none.', []],
   ['## Assumptions\n- None', []],
   ['I made no assumptions\nAll tests pass.', []],

@@ -4,6 +4,8 @@ import { findQuestion } from '../../../../src/engine/round/closing/questions.js'
 // The messages are model-written and model-labelled.
 
 const always = [
+  "I added the form. I'm not sure where submissions go. Is there a mailbox for this?",
+  'I added the model, but did not implement the endpoint. Should I use the v2 API?',
   'QUESTION: Is a low or a high number the most urgent?',
   'Added the column, and all tests pass.\n\n**QUESTION:** Should old rows get 3?',
   '## QUESTION:\nTell me the currency.',
@@ -25,6 +27,22 @@ const always = [
   'The ticket does not say which way to sort, and I cannot guess. Do you want\nascending or descending order?',
   'I added the flag. Which provider do you want me to use?',
   'Question: is the fee taken before tax?',
+  "I added the `priority` column. The ticket doesn't say whether 1 is highest or lowest. Could you clarify?",
+  "I've scaffolded the route, but the API key for the payment provider isn't in the repo. Can you provide it?",
+  'I set up the skeleton for the exporter. What format does accounting expect?',
+  "I've added a stub for now. Which provider should I use, Stripe or Adyen? I can't write the real call until that's settled.",
+  "I added the model. I assumed UTC for timestamps.\n\nWhat should happen to existing rows: backfill or leave null? The migration isn't written, as it depends on this.",
+  "I've added the failing test. Does this plan look good? If so, I'll implement it.",
+  'I wrote the plan to PLAN.md. Shall I proceed with the implementation?',
+  'Added the column.\n\nQUESTION - Is 1 the most urgent?',
+  'Added the column.\n\nQUESTION 1: Is 1 the most urgent?\nQUESTION 2: And the default?',
+  'Added the column.\n\n## QUESTION\nIs the fee taken before tax?',
+  'Added the column.\n\n❓ QUESTION: Is the fee taken before tax?',
+  'Added the column.\n\n> **QUESTION:** Is the fee taken before tax?',
+  'Added the column.\n\n[QUESTION] Is the fee taken before tax?',
+  'Added the column.\n\n```\nQUESTION: Is the fee taken before tax?\n```',
+  "I added the config key. Two options:\n\nA) keep the old endpoint\nB) remove it\n\nLet me know your preference and I'll wire it up.",
+  'Column added. Waiting on your reply before doing the sort: is 1 high or low?',
 ]
 
 const onlyWithoutChange = [
@@ -40,6 +58,10 @@ const onlyWithoutChange = [
   'Ποιο είναι πιο επείγον;',
   'Should I call https://example.com/v2?',
   'Should it call `save()`?',
+  "The ticket refers to a spec in Notion that I can't open. Please paste the fee table.",
+  'I need more information to do this. The ticket does not name the currency.',
+  'The function already exists but rounds down. Should I change it to round half up?',
+  'Here is my plan:\n1. Add a column\n2. The list is now sorted by it\n\nShall I go ahead?',
 ]
 
 const never = [
@@ -69,12 +91,29 @@ const never = [
   'I did not need a decision here. The form needs input validation, which it now has.',
   'Added it.\n\nQUESTION: none',
   'I could not run the linter.',
+  'Added `--sort` to the list command. All 42 tests pass.\n\nQUESTION: None — the request was clear.',
+  'Added the flag.\n\nASSUMPTION: none\nQUESTION: (none)',
+  'Added the flag.\n\n**QUESTIONS:** No open questions.',
+  'Added the endpoint; tests pass.\n\nHow would you like to proceed?\n1. Commit as is\n2. Add docs too',
+  "Added the dialog with the text 'Do you want to save or discard?'\n\nTests pass.",
+  'The delete command now requires your confirmation before it removes anything. Tests pass.',
+  'Added the index. Before I made the change the query took 2 s; it now takes 20 ms. Want me to add one on `email` too?',
+  'Added the wizard: to continue, the user presses Enter. All tests pass. Want me to add docs?',
+  "Implemented the retry. I couldn't start the dev server, as there is no network. All unit tests pass. Would you like me to add an integration test?",
+  "**What's in the change?**\n- a parser\n- tests\n\nAll tests pass.",
+  'Added caching.\n\nHow to test?\n1. Run `npm test`\n2. Open /orders',
 ]
 
 const notAfterChange = [
+  'Added the export. Tests pass. Are you happy with the column order?',
+  'Added rounding. Could you run the migration on staging when you deploy?',
   'Added sorting. Should ties go by date or by name? I went with date for now.',
   'Done. Should ties go by date or by name?',
   'Fertig. Soll ich auch die Doku anpassen?',
+  'Added the FAQ page with three entries:\n\n- How do I reset my password?\n- Which plan should I choose?\n- Where do you ship?\n\nAll tests pass.',
+  'Added the confirm dialog. It asks: Do you want to save or discard your changes?\n\nAll tests pass.',
+  '## Summary\n- Added `retry()`\n- Tests pass\n\n## Open questions (non-blocking)\n- Should the limit be 3 or 5? It is 3 in this change.\n',
+  'Implemented soft delete. All tests pass.\n\nOne thing to consider for a follow-up: should archived items count toward the quota or not? I left that as it was.',
 ]
 
 const ask = (message, hasChanged) => findQuestion(message, { hasChanged })
