@@ -29,6 +29,7 @@ test.for([
   'Write a failing test for subtraction. Do not implement it yet',
   'Subtraction\n  - Write a failing test for it',
   'Write tests for sub',
+  'Add a test for negative results (expected to fail)',
 ])('%j lands with the next task', (task) => {
   expect(groups(planOf(checklist('Add add', task, 'Implement sub in shop.js', 'Add mul')))).toBe('1 2+3 4')
 })
@@ -45,6 +46,13 @@ test.for([
   'Add div, with a failing test first',
   'Add div\n  - Write a failing test first',
   'Run the tests and see which fail',
+  'Add tests for login: a wrong password should fail',
+  'Add tests for payments that fail',
+  'Add tests for uploads: when the disk is full it fails',
+  'Add tests for checkout\n  - an expired card: it fails with 402',
+  'Unit tests are failing on CI',
+  'Failing test in cart.test.js: rounding is off',
+  'Write a spec for sub',
 ])('%j stays a step of its own', (task) => {
   const plan = planOf(checklist(task, 'Implement sub in shop.js'))
   expect(groups(plan)).toBe('1 2')
@@ -69,6 +77,16 @@ test('a run of tests, and a task that sees them fail, join the next task in orde
   expect(findStep(plan.chain.steps, '#3', ({ id }) => id).id).toBe('5')
   expect(each(plan, 'after')).toEqual([undefined, ['1'], undefined])
   expect(each(plan, 'buildsOn')).toEqual([[], [], ['5']])
+})
+
+test.for([
+  [checklist('Write a test that reproduces the crash', 'Fix the crash'), '1+2'],
+  [checklist('Write tests for slugify', 'Add slugify'), '1+2'],
+  [checklist('Add tests for the cart', 'Ensure big uploads fail with 413; they fail silently', 'Add export'), '1 2 3'],
+  [`## Sprint 1\nTwo tests fail.\n${checklist('Add tests for the cart', 'Add export')}## Sprint 2\n- [ ] Log`, '1 2 3'],
+  [`## Flaky tests first\n${checklist('Freeze the clock')}## Features\n${checklist('Add export')}`, '1 2'],
+])('%j has the steps %j', ([text, expected]) => {
+  expect(groups(planOf(text))).toBe(expected)
 })
 
 test('each test joins the task that is plainly about it', () => {

@@ -1,6 +1,6 @@
 import type { Step } from '../../chain.js'
 import { type RequestParts, splitRequest, subjectWordsOf } from '../request-parts.js'
-import { kindOfTask, namesTests, saysMakeItPass, saysTestsFailFirst, type TaskKind } from './wording.js'
+import { kindOfTask, namesTests, saysMakeItPass, saysTestFails, saysTestsFailFirst, type TaskKind } from './wording.js'
 
 export interface ClassifiedTask extends RequestParts {
   step: Step
@@ -30,7 +30,7 @@ export function findTestFirstGroups(steps: Step[], instructions = ''): TestFirst
       if (writesTest(task)) code = findImplementation(task, later)
       const last = code.at(-1)
       if (last) for (const member of [task, ...code.slice(0, -1)]) landsWith.set(member, last)
-      else if (writesTest(task) && saysTestsFailFirst(task.own)) unmatched.push(task.step)
+      else if (writesTest(task) && saysTestFails(task.own)) unmatched.push(task.step)
     }
   }
   const groups = new Map<ClassifiedTask, ClassifiedTask[]>()
@@ -69,7 +69,7 @@ function testFirstTasks(stretch: ClassifiedTask[], next: ClassifiedTask | undefi
 function implementsSubject(code: ClassifiedTask, test: ClassifiedTask, isTestFirstPlan: boolean): boolean {
   const share = shareTested(code, test)
   if (saysMakeItPass(code.title) || (isTestFirstPlan && share > 0)) return true
-  return share === 1 && /^\W*implement/i.test(code.title)
+  return share === 1 && /^\W*(implement|add|create|build|fix)\b/i.test(code.title)
 }
 
 /** How much of what a task is about the test's title names, from 0 to 1. */

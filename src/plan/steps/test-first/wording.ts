@@ -16,21 +16,33 @@ const label = String.raw`^\P{L}*(?:(?:step \d+|red|tdd|tests?)[:\])] ?|(?:first|
 const adjectives = String.raw`(?:(?!(?:with|and|to|for|of|in|on|that|when) )\S+ ){0,5}`
 // "Add a failing test count to the page" asks for no test.
 const tests = String.raw`(?:tests?|specs?)(?: cases?| suite| file)?(?= ?(?:$|[^\p{L}\s])| (?:for|of|in|to|that|which|first|and|then|on|at|with|before|where|against|\S+ing)\b)`
+// "Unit tests are failing on CI" asks for none either.
+const bugReport = '(?:is|are|fails?|keeps?|still|hangs?|crash|break|time out|in|on)'
 const testTask = new RegExp(
   [
     `${label}(?:write|add|create|draft|extend|start with) ${adjectives}${tests}`,
-    `${label}(?:an? )?(?:(?:failing|red|unit|contract|integration|e2e|end-to-end|acceptance|regression|api|component) )+tests?\\b`,
+    `${label}(?:an? )?(?:(?:failing|red|unit|contract|integration|e2e|end-to-end|acceptance|regression|api|component) )+tests?\\b(?! ${bugReport}\\b)`,
     `${label}(?:tests? (?:for|that)|(?:reproduce|capture|demonstrate|pin) .* (?:with|in|as) ${adjectives}${tests})`,
   ].join('|'),
   'iu',
 )
-// "A test that fails if the key is missing" passes today.
-const fails = String.raw`(?:fails?|(?:is|are|be|go|goes) (?:red|failing))\b(?! (?:if|when|whenever|unless)\b)`
+// What a test is about often fails too: "a wrong password should fail", "it fails with 402", "that fails if the key is missing".
+const fails = `(?:fails?|(?:is|are|be|go|goes) (?:red|failing))`
+const forNow = String.raw` (?:today|now|for now|until|first|at first|initially|before|because|since|as expected|for the \w+ reason|on main|(?:on|against|with) the current)\b`
+const andNoMore = `(?: ?(?:$|[.,;:()-])|${forNow})`
+const modal = '(?:should|must|will|(?:(?:is|are) )?expected to)'
+const theTest = String.raw`(?:\btests?|(?:^|[(,;.:-] ?|\b(?:see|watch|verify|confirm|check|ensure|sure)(?: that)? )(?:it|they|them|these))`
+const asksForTestsFirst = [
+  String.raw`(?<!flaky |failing |broken |slow )\btests?[ -]first\b|\bTDD\b|\bbefore (?:the |any )?implement`,
+  String.raw`\b(?:tests?|they)(?: all)? ${modal} ${fails}${andNoMore}|\b(?:write|start with) (?:\S+ )?failing tests?\b`,
+]
+const testsComeFirst = pattern(...asksForTestsFirst)
 const failsForNow = pattern(
-  String.raw`\bfailing (?:\S+ ){0,2}(?:tests?|specs?)\b|\bred (?:tests?|specs?) (?:for|of|that|in)\b`,
-  String.raw`\b(?:tests?|it|they|them|these)(?: that| which| all)?(?: should| must| will| (?:is|are) expected to)?(?: currently| still| initially)? ${fails}`,
-  String.raw`\b(?:that|which|should|must|will|to) (?:currently |still )?fails?(?: ?(?:$|[.,;)])| (?:today|now|for now|until|first|at first|initially|before))`,
-  String.raw`\btests?[ -]first\b|\bTDD\b|[([](?:red|failing)[)\]]|^\W*red:|\bbefore (?:the |any )?implement`,
+  ...asksForTestsFirst,
+  String.raw`\bfailing (?:\S+ ){0,2}(?:tests?|specs?)\b|\bred (?:tests?|specs?) (?:for|of|that|in)\b|[([](?:red|failing)[)\]]|^\W*red:`,
+  `(?:${theTest}(?: that| which| all)?(?: ${modal})?|(?:^|[(,;.-]) ?${modal}) ${fails}${andNoMore}`,
+  String.raw`\b(?:currently|still|initially) ${fails}\b|\b(?:that|which|should|must|will|to) ${fails}${forNow}|^\W*expected:? fail`,
+  String.raw`\b(?:does not|doesn't) exist yet\b`,
 )
 const writesCode = pattern(
   String.raw`(?:^\W*|[.,;:] |\b(?:and|then) )(?:implement|fix|(?:make|get) (?!sure)(?:\S+ ){1,3}(?:to )?(?:pass|green))\b(?!:)`,
@@ -48,10 +60,13 @@ export const saysMakeItPass = (title: string) =>
   )
 export const namesTests = (heading: string) => /\btests\b|\btdd\b/i.test(heading)
 const isTestFirstHeading = (heading: string) =>
-  /\btests? (first|for (user )?story)\b|\btests\b.*\btdd\b/i.test(bareWords(heading))
+  /\btests? for (user )?story\b/i.test(bareWords(heading)) || (namesTests(heading) && saysTestsFailFirst(heading))
 
 /** Whether a text says that tests come before their code. */
-export const saysTestsFailFirst = (text: string) => failsForNow.test(linesOf(text).join('\n'))
+export const saysTestsFailFirst = (text: string) => testsComeFirst.test(linesOf(text).join('\n'))
+
+/** Whether a task's own text says that its test fails for now. */
+export const saysTestFails = (text: string) => failsForNow.test(linesOf(text).join('\n'))
 
 export function kindOfTask({ own, context, place }: RequestParts): TaskKind {
   const lines = linesOf(own)
@@ -65,7 +80,10 @@ export function kindOfTask({ own, context, place }: RequestParts): TaskKind {
   if (asksForTest && failsForNow.test(text)) return 'failing-test'
   if (asksForTest && aboutOldCode.test(title)) return 'old-test'
   if (isTestFirstHeading(place.at(-1) ?? '')) return 'failing-test'
-  if (asksForTest || /^test /i.test(title)) return saysTestsFailFirst(context) ? 'failing-test' : 'new-test'
+  // A spec that nothing calls failing may be a document.
+  const isDocument = /\bspecs?\b/i.test(title) && !/test|[._]spec|spec\//i.test(text)
+  if ((asksForTest && !isDocument) || /^test /i.test(title))
+    return saysTestsFailFirst(context) ? 'failing-test' : 'new-test'
   return 'code'
 }
 
