@@ -259,6 +259,10 @@ test.for([
     '# Shop\n## Conventions\n1. Use cents\n## Task 1: Pay\n## Task 2: Log\n## Notes\nAsk.',
     '## Conventions\n\n1. Use cents\n\n## Notes\n\nAsk.',
   ],
+  ['Rules:\n- Use cents\n\n## To do\n- Pay\n- Log', 'Rules:\n\n- Use cents'],
+  ['## Before you start\nUse cents.\n## Pay\n## Log', '## Before you start\n\nUse cents.'],
+  ['## Definition of done\n- [ ] Docs\n## Tasks\n- [ ] Pay\n- [ ] Log', '## Definition of done\n\n- [ ] Docs'],
+  ['## Rules\n- Add a rule for each bug\n## Tasks\n- Pay\n- Log', '## Rules\n\n- Add a rule for each bug'],
   ['---\ninstructions: Use cents.\ntags: x\n---\n- [ ] Pay\n- [ ] Log', 'Use cents.'],
   ['<!-- Secret\n\nplans -->\n\nUse `<!-- a -->`. <!-- Secret -->\n\n- [ ] Pay\n- [ ] Log', 'Use `<!-- a -->`.'],
   ['## Done\nThat was hard.\n## Phase 1\nUse tabs.\n- [x] Old\n## Now\n- [ ] Pay\n- [ ] Log', ''],
@@ -290,6 +294,21 @@ test.for([
 ])('prose under the heading of some tasks goes to those: %j', (text) => {
   expect(ownText(text)).toEqual({ context: '', requests: ['Pay\n\nNotes from the backlog:\nUse cents.', 'Log'] })
 })
+
+test.for([
+  '## Notes\n- Add a note to an order\n## Orders\n- Add export',
+  '## About\nAdd an about page.\n## Contact\nAdd a form.',
+  'Notes:\n- Add search\n\nOrders:\n- Add export',
+])('a part of the product that is named like context holds tasks: %j', (text) => {
+  expect(read(text).steps).toHaveLength(2)
+})
+
+test.for(['- Add search\n## Bugs\n- [ ] Pay', '## Notes\n- Add search\n## Tasks\n- Pay'])(
+  'warns of context that reads as tasks: %j',
+  (text) => {
+    expect(warnings(text)).toEqual([expect.stringContaining('only context')])
+  },
+)
 
 test('says which context is left out', () => {
   expect(read('<!-- a -->\n\n- [ ] Pay\n## Done\nAt last.').leftOutLines).toEqual([1, 5])

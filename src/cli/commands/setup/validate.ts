@@ -10,7 +10,7 @@ import {
 import { describeProblem, findPlan, PlanError } from '../../../project/index.js'
 import { preflightLines, preflightWarnings, sealText } from '../../../report/index.js'
 import { validatePlan } from '../../../run/index.js'
-import { CannotRunError, count, plainText } from '../../../support/index.js'
+import { CannotRunError, count, plainText, someOf } from '../../../support/index.js'
 import { listIds } from '../../../test-environment/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { withQuietProgress } from '../../terminal/progress.js'
@@ -65,10 +65,7 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
       ? `The plan has ${count(errors, 'error')}.`
       : `The plan is valid: ${count(steps.length, 'step')}${waits.length > 0 ? `, waiting for a person at ${waits.join(', ')}` : ''}.`
   const detected = plan.detected ? ['Read as a backlog.', ...settingLines(plan.detected)] : []
-  const { instructions } = chain.settings
-  const context = instructions
-    ? [`Every request comes with ${count(instructions.split('\n').filter(Boolean).length, 'line')} of instructions.`]
-    : []
+  const context = describeInstructions(chain.settings.instructions)
   const joined = steps
     .filter(({ joins }) => joins.length > 0)
     .map(
@@ -92,4 +89,12 @@ export function settingLines(settings: object): string[] {
   return Object.entries(settings).flatMap(([name, values]) =>
     [values].flat().flatMap((value) => (typeof value === 'string' ? `${name}: ${value}` : [])),
   )
+}
+
+/** It names their sections, since one that was meant as a task would otherwise go unnoticed. */
+function describeInstructions(instructions = ''): string[] {
+  const lines = instructions.split('\n').filter(Boolean)
+  const headings = lines.flatMap((line) => /^#+ (.+)/.exec(line)?.slice(1) ?? []).map((name) => `"${name}"`)
+  const sections = headings.length > 0 ? `, with ${someOf(headings, 8)}` : ''
+  return lines.length > 0 ? [`Every request comes with ${count(lines.length, 'line')} of instructions${sections}.`] : []
 }

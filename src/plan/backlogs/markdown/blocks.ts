@@ -2,12 +2,15 @@ import type { Heading, RootContent } from 'mdast'
 import { parseBlocks } from '../../markdown/outline.js'
 import { bareWords, withoutInvisible } from '../../markdown/typed-text.js'
 import { saysFinished } from '../backlog.js'
+import { asideName } from './patterns.js'
 
 /** A top-level block, with the headings that it stands under. */
 export interface MarkdownBlock {
   node: RootContent
   text: string
   under: MarkdownBlock[]
+  /** Set on a heading such as "Notes" that names a part of the product. */
+  isFeature?: boolean
 }
 
 /** Turns the bullets and boxes of word processors and quick typing into Markdown. Fenced code stays as it is. */
@@ -36,6 +39,7 @@ export const sliceOf = (source: string, { position }: RootContent) =>
 export const depthOf = ({ node }: MarkdownBlock) => (node as Heading).depth
 export const nameOf = ({ text }: MarkdownBlock) => text.replace(/^#+\s*|\s+#+\s*$|\n[-=\s]+$/g, '').trim()
 export const isNamed = (pattern: RegExp) => (block: MarkdownBlock) => pattern.test(bareWords(nameOf(block)))
+export const isAside = (heading: MarkdownBlock) => !heading.isFeature && isNamed(asideName)(heading)
 export const isFinishedGroup = (heading: MarkdownBlock) => saysFinished(nameOf(heading))
 
 export function readBlocks(source: string): MarkdownBlock[] {

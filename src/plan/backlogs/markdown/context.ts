@@ -2,9 +2,11 @@ import type { Nodes } from 'mdast'
 import { isMap, isNode, parseDocument } from 'yaml'
 import type { FrontMatter } from '../../markdown/front-matter.js'
 import { parseBlocks } from '../../markdown/outline.js'
+import { bareWords } from '../../markdown/typed-text.js'
+import { subjectWordsOf } from '../../steps/request-parts.js'
 import { type BacklogPassage, type BacklogTask, passagesOfFields } from '../backlog.js'
 import { isFinishedGroup, isNamed, type MarkdownBlock, nameOf } from './blocks.js'
-import { leadingId, rulesName } from './patterns.js'
+import { doneName, leadingId, rulesName } from './patterns.js'
 
 /** A task, with its list or its heading. */
 export interface PlacedTask {
@@ -12,7 +14,28 @@ export interface PlacedTask {
   block: MarkdownBlock
 }
 
-/** The blocks of sections such as "Rules". One that has a checklist or tasks' headings, or holds the only lists or headings, groups tasks. */
+const order = /^\P{L}*(add|allow|build|create|delete|fix|implement|let|remove|rename|show|support) /iu
+const standingOrder = /\b(each|every|any|all|always|never|only|no|if|when|whenever|before|after|tests?|new)\b/i
+
+/** "Add a note to an order" is work, and "Add a test for each change" is a rule. */
+const ordersWork = (line: string) => order.test(bareWords(line)) && !standingOrder.test(line)
+
+/** Whether most of a list's items read as tasks. */
+export function listsWork({ text }: MarkdownBlock): boolean {
+  const items = text.split('\n').filter((line) => /^([-*+]|\d+[.)]) /.test(line))
+  return items.filter(ordersWork).length * 2 > items.length
+}
+
+/** A section "Notes" that says "Add a note to an order" is about the product's notes. */
+export function markFeatures(blocks: MarkdownBlock[]): void {
+  for (const heading of blocks.filter((block) => block.node.type === 'heading' && isNamed(rulesName)(block))) {
+    const subject = subjectWordsOf(nameOf(heading)).at(-1) ?? ''
+    const lines = blocks.filter(({ under }) => under.includes(heading)).flatMap(({ text }) => text.split('\n'))
+    heading.isFeature = lines.some((line) => ordersWork(line) && subjectWordsOf(line).includes(subject))
+  }
+}
+
+/** The blocks of sections such as "Rules", and the lists after such a label. One that has a checklist or tasks' headings, or holds the only lists or headings, groups tasks. */
 export function findRules(blocks: MarkdownBlock[]): Set<MarkdownBlock> {
   const hasBox = ({ node, text }: MarkdownBlock) =>
     node.type === 'list' && /^\s*([-*+]|\d+[.)]) +\[[ xX]?\]/m.test(text)
@@ -22,9 +45,22 @@ export function findRules(blocks: MarkdownBlock[]): Set<MarkdownBlock> {
     heading.node.type === 'heading' &&
     (heading !== blocks[0] || heading.node.depth > 1) &&
     isNamed(rulesName)(heading) &&
+    !heading.isFeature &&
     !blocks.some((block) => block.under.includes(heading) && (hasBox(block) || hasTaskId(block)))
-  const headings = new Set(blocks.filter(isRules))
-  const rules = new Set(blocks.filter((block) => [block, ...block.under].some((each) => headings.has(each))))
+  // Under a task, it is that task's own. Beside the tasks, its boxes are ticked for each of them.
+  const isDefinitionOfDone = (heading: MarkdownBlock) =>
+    heading.node.type === 'heading' &&
+    isNamed(doneName)(heading) &&
+    heading.under.every((outer) => blocks.every((block) => block === outer || block.under.includes(outer)))
+  const followsLabel = (list: MarkdownBlock, index: number) => {
+    const label = blocks[index - 1]
+    const isLabelled = list.node.type === 'list' && label?.node.type === 'paragraph' && isNamed(rulesName)(label)
+    return isLabelled && !hasBox(list) && !listsWork(list)
+  }
+  const tops = new Set(
+    blocks.filter((block, at) => isRules(block) || isDefinitionOfDone(block) || followsLabel(block, at)),
+  )
+  const rules = new Set(blocks.filter((block) => [block, ...block.under].some((each) => tops.has(each))))
   const mayBeTask = ({ node }: MarkdownBlock) => node.type === 'list' || (node.type === 'heading' && node.depth > 1)
   return blocks.some((block) => !rules.has(block) && mayBeTask(block)) ? rules : new Set()
 }

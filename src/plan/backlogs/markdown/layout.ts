@@ -1,7 +1,7 @@
 import type { ListItem } from 'mdast'
 import { bareWords } from '../../markdown/typed-text.js'
-import { indentOf, isFinishedGroup, isNamed, type MarkdownBlock, nameOf, sliceOf } from './blocks.js'
-import { asideName, checkbox, detailName, groupName, imperative, leadingId } from './patterns.js'
+import { indentOf, isAside, isFinishedGroup, isNamed, type MarkdownBlock, nameOf, sliceOf } from './blocks.js'
+import { checkbox, detailName, groupName, imperative, leadingId } from './patterns.js'
 
 export const specKit = "spec-kit's tasks"
 
@@ -14,10 +14,10 @@ export function taskHeadings(headings: MarkdownBlock[]): MarkdownBlock[] {
     headings.some((inner) => inner.under.includes(outer) && /^(task|step|[a-z]+-?\d)/i.test(typedIdOf(inner)))
   const named = headings.filter(
     (heading) =>
-      ![groupName, asideName, detailName].some((pattern) => isNamed(pattern)(heading)) &&
+      ![groupName, detailName].some((pattern) => isNamed(pattern)(heading)) &&
       !isFinishedGroup(heading) &&
       !holdsIds(heading) &&
-      !heading.under.some(isNamed(asideName)),
+      ![heading, ...heading.under].some(isAside),
   )
   return named.filter(({ under }) => !under.some((outer) => named.includes(outer)))
 }
@@ -43,7 +43,7 @@ export function listedItems(blocks: MarkdownBlock[], source: string): TaskList {
   const all = blocks.flatMap((list) =>
     list.node.type === 'list' ? list.node.children.flatMap((node) => itemsOf(node, list)) : [],
   )
-  const plain = all.filter(({ list }) => !list.under.some(isNamed(asideName)))
+  const plain = all.filter(({ list }) => !list.under.some(isAside))
   const checklists = new Set(
     all.filter(({ text }) => /^(\s*[-*+] +)?\[[ xX]?\](?![([:])/m.test(text)).map(({ list }) => list),
   )

@@ -9,9 +9,11 @@ export const asideName =
   /^\P{L}*(notes?|overview|introduction|background|context|summary|goals?|non-goals|out of scope|references|(table of )?contents|legend|open questions)\P{L}*$/iu
 /** A section that says how to work, and is no task. */
 export const rulesName =
-  /^\P{L}*((general|ground|house|project|shared|global|coding|code|technical|important|agent|implementation) )?(rules|conventions|constraints|guidelines|instructions|principles|standards|style( guide)?|assumptions|glossary|tech stack|context|notes|about|how (to|we) work)( (for|to) ((the|all|every|each) )?(agents?|tasks?|tickets?)| (and|&) (rules|conventions|constraints|guidelines|context|notes))?\P{L}*$/iu
+  /^\P{L}*((general|ground|house|project|shared|global|coding|code|technical|important|agent|implementation|set-?up|dev|development|testing|team|repo) )?(rules|conventions|constraints|guidelines|instructions|principles|standards|style( guide)?|assumptions|glossary|tech stack|context|notes|about|how (to|we) work|before you (start|begin)|read (me |this )?first|keep in mind)( (for|to) ((the|all|every|each) )?(agents?|tasks?|tickets?)| (and|&) (rules|conventions|constraints|guidelines|context|notes))?\P{L}*$/iu
 export const detailName =
   /^\P{L}*(acceptance( criteria)?|done when|definition of done|steps to reproduce|description)\P{L}*$/iu
+
+export const doneName = /^\P{L}*definition of done\P{L}*$/iu
 
 export const imperative =
   /^\P{L}*(add|allow|build|change|create|delete|fix|handle|implement|let|make|migrate|move|refactor|remove|rename|replace|show|support|update|upgrade|use|validate|write) \S/iu

@@ -5,6 +5,7 @@ import { contextLabels } from '../../steps/request-parts.js'
 import { type Backlog, type BacklogTask, joinParts, parseDependencies, saysFinished } from '../backlog.js'
 import {
   depthOf,
+  isAside,
   isFinishedGroup,
   isNamed,
   type MarkdownBlock,
@@ -12,9 +13,16 @@ import {
   normaliseListMarks,
   readBlocks,
 } from './blocks.js'
-import { findRules, type PlacedTask, readFrontMatterPassages, readPassages } from './context.js'
+import {
+  findRules,
+  listsWork,
+  markFeatures,
+  type PlacedTask,
+  readFrontMatterPassages,
+  readPassages,
+} from './context.js'
 import { areTasks, type ListedTask, listedItems, renumbered, specKit, taskHeadings } from './layout.js'
-import { asideName, checkbox, groupName, leadingId } from './patterns.js'
+import { checkbox, groupName, leadingId } from './patterns.js'
 
 /** Reads a checklist, a list, or one heading a task. spec-kit's and OpenSpec's tasks.md are checklists with ids. */
 export function readMarkdown(text: string, { isLiteral }: ReadingOptions = {}): Backlog {
@@ -23,6 +31,7 @@ export function readMarkdown(text: string, { isLiteral }: ReadingOptions = {}): 
   const skipped = frontMatter?.lastLine ?? 0
   const source = normaliseListMarks(typed.map((line, index) => (index < skipped ? '' : line)))
   const allBlocks = readBlocks(source)
+  if (!isLiteral) markFeatures(allBlocks)
   const rules = isLiteral ? new Set() : findRules(allBlocks)
   const blocks = allBlocks.filter((block) => !rules.has(block))
   const headings = blocks.filter(({ node }) => node.type === 'heading')
@@ -60,12 +69,14 @@ export function readMarkdown(text: string, { isLiteral }: ReadingOptions = {}): 
   const passages = passagesOf(placed, (block) => isAimOf(groups, block))
   const standsAboveTasks = ({ node }: MarkdownBlock) =>
     node.type === 'list' && !node.ordered && (node.position?.start.line ?? 0) < (items[0]?.line ?? 0)
-  const unread = blocks.filter(
+  const isMeantAsContext = (list: MarkdownBlock) =>
+    rules.has(list) || standsAboveTasks(list) || list.under.some(isAside)
+  const unread = allBlocks.filter(
     (block) =>
       block.node.type === 'list' &&
       !items.some(({ list }) => list === block) &&
-      !standsAboveTasks(block) &&
-      !block.under.some((heading) => isNamed(asideName)(heading) || isFinishedGroup(heading)),
+      !block.under.some(isFinishedGroup) &&
+      (!isMeantAsContext(block) || (listsWork(block) && (rules.has(block) || !block.under.some(isAside)))),
   )
   const lines = unread.map(({ node }) => node.position?.start.line).join(', ')
   const warnings = [
