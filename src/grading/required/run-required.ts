@@ -13,7 +13,7 @@ import {
   tamperingFailures,
 } from '../failures/report-failures.js'
 import { prepareBaseTree, runOwnChecks, withRepeatableChecks } from '../preflight/probe.js'
-import type { StepEdits } from '../protection/step-edits.js'
+import { findStepEdits, type StepEdits } from '../protection/step-edits.js'
 import { composeTrees, type GradingTrees, prepareForChecks, readBaseLayers } from '../trees/grading-trees.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
 import { compareResults } from './compare-results.js'
@@ -40,13 +40,20 @@ export type RequiredOutcome = RequiredRun | { ran: false; verdict: Verdict }
 export async function runRequired(
   asOpened: Grading,
   { tree, probe }: { tree: TreeId; probe: PreStepResults },
-  edits: StepEdits,
+  found: StepEdits,
   { isReviewed, adoptedFrom = tree }: { isReviewed: boolean; adoptedFrom?: TreeId },
 ): Promise<RequiredOutcome> {
   const { step, kept, startResults } = asOpened
-  const adopted = isReviewed ? edits.unfrozen : edits.allowed
-  const done = [...kept, { step: step.id, tree, verdict: { adopted, adoptedFrom, unpins: isReviewed } }]
-  const grading = await redetectSuites(asOpened, done)
+  const adoptedOf = ({ unfrozen, allowed }: StepEdits) => (isReviewed ? unfrozen : allowed)
+  const redetect = (adopted: string[]) =>
+    redetectSuites(asOpened, [...kept, { step: step.id, tree, verdict: { adopted, adoptedFrom, unpins: isReviewed } }])
+  let [grading, edits] = [await redetect(adoptedOf(found)), found]
+  // A new runner has settings of its own, which are a part of what a person approves.
+  if (isReviewed && (await grading.surface.edits(found.snapshot, found.frozen)).length > found.unfrozen.length) {
+    edits = await findStepEdits(grading, tree)
+    grading = await redetect(adoptedOf(edits))
+  }
+  const adopted = adoptedOf(edits)
   const layers = {
     snapshot: edits.snapshot,
     frozen: takeFrom(edits.frozen, await grading.runtime.store.files(adoptedFrom), adopted),

@@ -28,3 +28,21 @@ test('a step whose Replaces names the test script may change the runner, and no 
   expect(summary.stderr).toContain('test/old.test.js > one is 1')
   expect(statuses(summary)[1]).not.toMatch(/verified|no-regressions/)
 })
+
+test('an approval of tests that have moved to another runner includes its settings', async () => {
+  const ported = `test('one is 2', () => require('assert').equal(require('../lib.js').one, 2))`
+  const repo = makeRepo(
+    {
+      ...nodeProject,
+      'CHAIN.md': plan([['Move to Mocha']], `repairs: 0\nsetup: ln -sfn ${modules} node_modules`),
+      '.gitignore': 'node_modules',
+    },
+    { PATH: `${process.env.PATH}:${modules}/.bin` },
+  )
+  const summary = await repo.run({
+    1: `${script('mocha')}${put('.mocharc.json', '{ "ui": "tdd" }')}${put('test/old.test.js', ported)}
+      ${add('exports.one = 2')}`,
+  })
+  expect(statuses(summary), summary.stderr).toEqual(['waiting'])
+  expect(summary.steps[0].needsApproval.paths).toContain('.mocharc.json')
+})
