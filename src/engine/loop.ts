@@ -86,12 +86,12 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
       return record(await gradeWork(attempt, action))
     case 'keep':
       return record(await keepStep(attempt, action))
-    case 'skip':
-      return record({
-        type: 'skipped',
-        step,
-        verdict: await judgeMergedStep(context, gradeRequest(attempt, step, base)),
-      })
+    case 'skip': {
+      const { verdict, hasFailingChecks } = await judgeMergedStep(context, gradeRequest(attempt, step, base))
+      if (!hasFailingChecks || !action.hasNewChecks) return record({ type: 'skipped', step, verdict })
+      // The merged work has never passed these checks. Once probed, the step is done like any other.
+      return record({ type: 'probed', step, key: action.key, probe: await probeStep(attempt, step, base) })
+    }
     case 'audit':
       return record({ type: 'advised', step, tree: action.tree, findings: await auditWork(attempt, base, action.tree) })
   }

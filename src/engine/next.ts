@@ -58,7 +58,8 @@ export interface KeepAction extends StepOnBase {
 
 export type Action =
   | { kind: 'test-start-tree' }
-  | { kind: 'apply-reference' | 'skip'; step: string; base: TreeId }
+  | { kind: 'apply-reference'; step: string; base: TreeId }
+  | { kind: 'skip'; step: string; base: TreeId; key: string; hasNewChecks: boolean }
   | { kind: 'abandon' | 'audit'; step: string; base: TreeId; tree: TreeId }
   | ({ kind: 'prepare' | 'probe' } & StepOnBase)
   | ({ kind: 'reapply'; work: StepWork } & StepOnBase)
@@ -89,10 +90,14 @@ export function next(state: AttemptState): Action[] {
   if (!step) return []
   if (state.surveyed?.key !== outline.settingsKey) return [{ kind: 'test-start-tree' }]
   // Merged steps come first, so that their checks guard all new work.
-  const merged = outline.steps.find(
-    ({ id, mergedAs }) => mergedAs && !isKept(state, id) && !stateOfStep(state, id).work,
-  )
-  return [merged ? { kind: 'skip', step: merged.id, base: targetBase(state, merged) } : nextForStep(state, step)]
+  const merged = outline.steps.find(({ id, mergedAs }) => {
+    if (!mergedAs || isKept(state, id)) return false
+    const { work, probes } = stateOfStep(state, id)
+    return !work && probes.size === 0
+  })
+  if (!merged) return [nextForStep(state, step)]
+  const { id, hasNewChecks = false } = merged
+  return [{ kind: 'skip', step: id, base: targetBase(state, merged), key: tipKey(state, merged), hasNewChecks }]
 }
 
 /** Whether nothing more can be done until the agent is called. */

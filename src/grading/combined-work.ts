@@ -61,12 +61,10 @@ export async function gradeCombinedWork(
     settings: { ...opened.settings, always: opened.settings.always.filter((each) => !redAlways.includes(each)) },
   }
   const request: GradeRequest = { step: wholeWork, base: context.start.tree, kept: [], startResults }
-  for (const step of work.merged)
-    request.kept.push({
-      step: step.id,
-      tree: request.base,
-      verdict: await judgeMergedStep(context, { ...request, step }),
-    })
+  for (const step of work.merged) {
+    const { verdict } = await judgeMergedStep(context, { ...request, step })
+    request.kept.push({ step: step.id, tree: request.base, verdict })
+  }
   const combined = await context.runtime.store.files(work.tree)
   const files = findMergedDeliveries(work, combined)
   for (const { step, verdict, haveChecksChanged } of work.brought) {

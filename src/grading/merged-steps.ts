@@ -32,7 +32,7 @@ import { prepareLayers, sealedFilesInForce } from './trees/grading-trees.js'
  * What a step that was merged before the run requires of new work: those of its checks that pass on the start tree. The
  * others are stale. A later step or a person has changed that behaviour since, and no new step is to blame for it.
  */
-export async function judgeMergedStep(context: GradingContext, request: GradeRequest): Promise<KeptStep['verdict']> {
+export async function judgeMergedStep(context: GradingContext, request: GradeRequest) {
   const grading = startGrading(context, request)
   const superseded = findSupersededFiles(grading)
   const step = withoutStaleChecks(request.step, { checks: [], files: superseded, cases: [] })
@@ -46,11 +46,15 @@ export async function judgeMergedStep(context: GradingContext, request: GradeReq
   const stale = { ...findStaleChecks(checkResults), files: [...superseded, ...dead] }
   const current = withoutStaleChecks(step, stale)
 
-  const failingTests = testsWith(results, 'failed').filter(({ file }) => stepTestPaths(grading, current).includes(file))
+  const isOwn = ({ id, file }: TestRef) =>
+    stepTestFiles(grading, current).some(
+      (own) => own.file === file && (own.only?.some((name) => namesTest(name, id)) ?? true),
+    )
+  const failingTests = testsWith(results, 'failed').filter(isOwn)
   const failingCases = checkResults.flatMap(({ cases }) => cases.filter(hasFailed))
   const failing = [...dead, ...failingTests.map(({ id }) => id), ...failingCases.map(({ name }) => name)]
   const note = `These checks of it fail on the start tree, so they guard nothing: ${someOf(failing, 5)}`
-  return {
+  const verdict: KeptStep['verdict'] = {
     ...emptyVerdict(),
     tests: groupIds(passed.filter(({ file }) => !dead.includes(file))),
     joined: groupIds(findReplacementTests(grading, current)),
@@ -58,6 +62,7 @@ export async function judgeMergedStep(context: GradingContext, request: GradeReq
     notes: failing.length > 0 ? [note] : [],
     stale,
   }
+  return { verdict, hasFailingChecks: failing.length > 0 }
 }
 
 /** A sealed version of a tracked file went onto the branch with its step. If that has changed since, it is the newer one. */

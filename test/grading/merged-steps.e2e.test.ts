@@ -37,3 +37,18 @@ test('a second night skips merged steps, whose checks guard it unless they are s
   expect(statuses(idle)).toEqual(['merged'])
   expect(idle.exitCode).toBe(0)
 })
+
+test('a merged step is done again for a new check that it fails, and that work is taken', async () => {
+  const repo = makeRepo({ 'CHAIN.md': plan([['Make files'], ['Make c']]) })
+  await repo.run({ 1: make('a'), 2: make('c') })
+  await repo.tieoff('take')
+  repo.write({
+    'CHAIN.md': plan([
+      ['Make files', '', '', has('b')],
+      ['Make c', '', '', has('c')],
+    ]),
+  })
+  expect(statuses(await repo.run({ 1: make('b') }))).toEqual(['verified', 'merged'])
+  expect(await repo.tieoff('take')).toMatchObject({ outcome: 'taken', steps: [{ id: '1' }] })
+  expect(await repo.tieoff('take')).toMatchObject({ outcome: 'up-to-date' })
+})

@@ -26,7 +26,8 @@ export async function markMergedSteps(
   const commits = await findStepCommits(outline, root, head)
   const steps = outline.steps.map((step) => {
     const found = commits.get(step.id)
-    return found && !found.isReverted ? { ...step, mergedAs: found.commit } : step
+    if (!found || found.isReverted) return step
+    return { ...step, mergedAs: found.commit, hasNewChecks: found.checks !== trailerOf(outline, step).checks }
   })
   return { ...outline, steps }
 }

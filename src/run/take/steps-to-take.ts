@@ -39,7 +39,9 @@ export async function locateAcceptedWork(
   for (const { step: id, commit, verdict } of acceptedSteps(state)) {
     const step = outline.steps.find((each) => each.id === id)
     if (!step || !commit) continue
-    const found = commits.get(id)
+    const latest = commits.get(id)
+    // The run built on that commit, and did the step again for its new checks.
+    const found = latest?.commit === step.mergedAs ? undefined : latest
     const isAncestor = head !== undefined && (await isAncestorCommit(root, commit, head))
     const place = found ? placeByTrailer(state, events, id, found) : isAncestor ? 'present' : 'missing'
     located.push({ step, commit, verdict, place })

@@ -55,6 +55,8 @@ const outlineStep = z.object({
   replaces: z.object({ steps: texts, patterns: texts }).optional(),
   /** The commit in the start's history that holds the step's work from an earlier run. */
   mergedAs: text.optional(),
+  /** Whether its checks are other than those that accepted that work. */
+  hasNewChecks: z.boolean().optional(),
   /** Hashes, to which verdicts and approvals are bound. */
   keys: z.object({ request: text, checks: text }),
 })
