@@ -26,7 +26,8 @@ export function applyKept(state: AttemptState, step: StepState, event: EventOf<'
   work.isRequestChanged = false
   if (commit) state.commits.set(tree, commit)
   // A step that was tried without this one may have failed for want of it.
-  if (work.tree !== work.base) retryFailedFollowers(state, id, (kept) => !kept.includes(id))
+  const followers = withFollowers(state.launch.outline, id)
+  if (work.tree !== work.base) retryFailed(state, (other, kept) => followers.has(other) && !kept.includes(id))
 }
 
 export function applySkipped(state: AttemptState, { step, verdict }: EventOf<'skipped'>): void {
@@ -52,16 +53,16 @@ export function reopen(state: AttemptState, id: string, changing: 'work' | 'chec
     step.work.approval = undefined
     forgetVerdict(step)
   }
-  if (changing === 'work') retryFailedFollowers(state, id, (kept) => kept.includes(id))
+  // A step that failed on top of this one's work may have failed because of it.
+  if (changing === 'work') retryFailed(state, (_, kept) => kept.includes(id))
 }
 
-/** `isAffected` is given the steps that were kept when the follower failed. */
-function retryFailedFollowers(state: AttemptState, id: string, isAffected: (kept: string[]) => boolean): void {
+/** `isAffected` is given a failed step, and the steps that were kept when it failed. */
+function retryFailed(state: AttemptState, isAffected: (id: string, kept: string[]) => boolean): void {
   if (!defersToPerson(state)) return
-  for (const follower of withFollowers(state.launch.outline, id)) {
-    const step = stateOfStep(state, follower)
-    const hasFailed = follower !== id && step.phase === 'graded' && step.grading.verdict.failures.length > 0
-    if (hasFailed && isAffected(step.grading.kept)) forgetVerdict(step)
+  for (const [id, step] of state.steps) {
+    const hasFailed = step.phase === 'graded' && step.grading.verdict.failures.length > 0
+    if (hasFailed && isAffected(id, step.grading.kept)) forgetVerdict(step)
   }
 }
 

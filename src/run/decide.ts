@@ -53,7 +53,9 @@ export async function approveSteps(folder: string, typed: string[] | 'all'): Pro
 }
 
 function chooseAll(steps: LoadedStep[]): { chosen: LoadedWork[]; passedOver: Approvals['passedOver'] } {
-  const waiting = steps.filter((step) => step.status === 'waiting' || hasEditsToApprove(step)).map(withWork)
+  const isDue = (step: LoadedStep) =>
+    step.status === 'waiting' || (step.status === 'pending' && hasEditsToApprove(step))
+  const waiting = steps.filter(isDue).map(withWork)
   const passedOver = waiting.flatMap((step) => {
     const advice = whyNotApprovable(step) ?? whyOnlyByName(step)
     return advice ? { id: step.id, advice } : []
