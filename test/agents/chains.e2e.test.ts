@@ -69,7 +69,8 @@ test.for(['claude', 'codex', 'pi', 'opencode', 'gemini', 'mini-swe-agent', 'open
     expect(repair.includes('Done, and green.')).toBe(name !== 'mini-swe-agent')
     expect(asked().join()).not.toContain('assert.equal(lib, 2)')
     expect(asked().at(-1)).toContain('> Add two')
-    expect(asked().at(-1)).not.toMatch(/(?<!> )Add two|exactly 2/)
+    // The earlier request is only quoted, or is the subject of a commit in the log that the agent shows its model.
+    expect(asked().at(-1)).not.toMatch(/(?<!> |[0-9a-f]{7} )Add two|exactly 2/)
     expect(inAll(summary.usage)).toEqual(inAll(cli.server.usage))
 
     const transcripts = readdirSync(join(repo.runFolder(), 'transcripts')).map((file) =>

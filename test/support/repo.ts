@@ -94,6 +94,15 @@ export function makeRepo(files, variables = {}) {
     writeFiles(top, { 'agent.sh': `${lead}\ncase $TURN in\n${cases.join('')}esac\necho Done.\n` })
     return `sh ${top}/agent.sh`
   }
+  /** Many tests put one failing step after another in a plan, so this resumes a run that halts for three in a row. */
+  const run = async (turns, ...flags) => {
+    let summary = await tieoff('run', '--agent-cmd', agent(turns), ...flags)
+    while (summary.error?.startsWith('Three steps in a row')) {
+      const resumed = await tieoff('resume')
+      summary = { ...resumed, stderr: summary.stderr + resumed.stderr }
+    }
+    return summary
+  }
   const logged = (name) => (existsSync(join(log, name)) ? readFileSync(join(log, name), 'utf8') : '')
   const runFolder = () => {
     const runs = join(state, 'projects', readdirSync(join(state, 'projects'))[0], 'runs')
@@ -112,7 +121,7 @@ export function makeRepo(files, variables = {}) {
     logged,
     runFolder,
     journal: () => readFileSync(join(runFolder(), 'journal.jsonl'), 'utf8'),
-    run: (turns, ...flags) => tieoff('run', '--agent-cmd', agent(turns), ...flags),
+    run,
     node: (script, ...args) =>
       execa(process.execPath, ['--input-type=module', '-e', script, ...args], { cwd: root, env, extendEnv: false }),
     write: (more) => writeFiles(root, more),

@@ -80,7 +80,7 @@ function waitingParts(step: StepSummary): DecisionPart[] {
 }
 
 /** The edits that wait for approval, each kind apart from the others. */
-export function editParts(edits: EditsSummary): DecisionPart[] {
+function editParts(edits: EditsSummary): DecisionPart[] {
   if (edits.changes.length > 0)
     return edits.changes.map(({ kind, path, tests, diff }) => ({
       kind: 'edit',
