@@ -32,6 +32,7 @@ const probes = {
   cargo: () => succeeds('cargo', '--version'),
   maven: () => succeeds('mvn', '--version'),
   make: () => succeeds('make', '--version'),
+  'ssh-keygen': () => succeeds('sh', '-c', 'command -v ssh-keygen'),
   postgres: () => existsSync('/usr/lib/postgresql') && succeeds('psql', '--version'),
   actionlint: () => existsSync(`${toolsFolder}/actionlint/bin/actionlint`),
   temporal: () => existsSync(`${toolsFolder}/temporal-server/bin/temporal`),

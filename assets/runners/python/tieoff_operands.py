@@ -35,7 +35,8 @@ def keep_operands_in_test_code(root: str) -> None:
         if is_own and is_plain and HELPER_CODE.search(path[len(root) :]):
             source = self.get_data(path)
             if b"assert" in source:
-                tree = OperandKeeper().visit(ast.parse(source, path))
+                tree = ast.parse(source, path)
+                OperandKeeper().visit(tree)
                 return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
         return get_code(self, fullname)
 

@@ -99,7 +99,8 @@ def keep_operands_of_assert_methods() -> None:
 
     def rewrite_both(module: ast.Module, *args: Any, **options: Any) -> None:
         if any(b"self.assert" in source for source in args if isinstance(source, bytes)):
-            ast.fix_missing_locations(OperandKeeper(skips_asserts=True).visit(module))
+            OperandKeeper(skips_asserts=True).visit(module)
+            ast.fix_missing_locations(module)
         rewrite(module, *args, **options)
 
     _pytest.assertion.rewrite.rewrite_asserts = rewrite_both

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { needs } from '../../support/needs.js'
 import { add, has, make, makeRepo, nodeProject, nodeTests, plan, put } from '../../support/repo.js'
 
 function commit(repo, files) {
@@ -81,7 +82,8 @@ test('a fast-forward is not graded again, and rejected, redone or reverted work 
   expect((await repo.tieoff('take')).error).toContain('an earlier version of step 2')
 })
 
-test('a red branch hides no error of the work, and commits are signed as the user wants', async () => {
+test('a red branch hides no error of the work, and commits are signed as the user wants', async (context) => {
+  needs(context, 'ssh-keygen')
   const repo = makeRepo({
     ...nodeProject,
     'rate.js': 'module.exports = 2\n',
