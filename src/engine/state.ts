@@ -21,6 +21,8 @@ export interface StepWork {
   by: 'agent' | 'person'
   at: string
   leftOut?: LeftOut[]
+  /** The hash of the checks under which it was first kept. Its commit names these, and so stays the same when they change. */
+  firstChecksKey?: string
   /** A person approved it, and was shown these of `itemsToApprove`. */
   approval?: { items: string[] }
   /** What the agent asked in place of finishing. Such work is not graded. */

@@ -170,7 +170,8 @@ test("what setup leaves behind is not the agent's work", async () => {
     ),
   })
   const run = await repo.run({ 1: `${make('a')}; cp made/by-setup made/by-agent`, 2: ':' })
-  expect(statuses(run)).toEqual(['verified', 'failed'])
+  expect(statuses(run)).toEqual(['verified', 'waiting'])
+  expect(run.steps[1].waitsFor).toBe('confirmation')
   expect(repo.git('diff', '--name-only', 'main', run.branch)).toBe('a\nmade/by-agent')
 })
 

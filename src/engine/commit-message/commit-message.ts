@@ -28,9 +28,10 @@ export function writeCommitMessage(state: AttemptState, id: string, change: Chan
     closingMessage && `The agent's summary:\n${closingMessage}`,
     listDependencies(change),
   ]
+  const keys = { ...step.keys, checks: stepState.work?.firstChecksKey ?? step.keys.checks }
   const trailers = [
     ticket && !`${subject}\n${request}`.includes(ticket) && `Refs: ${ticket}`,
-    formatTrailer(trailerOf(state.launch.outline, step)),
+    formatTrailer(trailerOf(state.launch.outline, { ...step, keys })),
   ]
   return `${joinParagraphs(paragraphs)}\n\n${trailers.filter(Boolean).join('\n')}`
 }

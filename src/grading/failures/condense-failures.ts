@@ -36,11 +36,11 @@ export function condenseFailures(failures: Failure[]): Failure[] {
   return findCauses(failures).map((cause) => ({ ...cause.failure, message: describeCause(cause) }))
 }
 
-/** A line for each of the first few causes. */
+/** A line for each of the first few causes. The tests are named above them. */
 export function describeCauses(failures: Failure[]): string[] {
   return findCauses(failures)
     .slice(0, mostCausesAtStart)
-    .map(({ failure, alike }) => `${someOf([failure.test, ...alike], 1)}: ${failureGist(failure.message, 400)}`)
+    .map(({ failure, alike }) => `${count(alike.length + 1, 'failure')}: ${failureGist(failure.message, 400)}`)
 }
 
 function findCauses(failures: Failure[]): Cause[] {

@@ -28,9 +28,9 @@ export function summaryText(summary: Summary, style: TextStyle, namesRun = false
     [heading(summary, style), ...stepTable(steps, style)],
     ...decisionBlocks(listDecisions(summary, commands), commands, style),
     steps.flatMap((step) => statementLines(step, style)),
-    paragraphs([...additionLines(steps), ...worthKnowing]),
+    paragraphs(worthKnowing),
     paragraphs(error ? [commands.inMessage(error)] : []).map((line) => paint('error', line, style)),
-    [...paragraphs(standing), ...nextCommandLines(summary, commands, style)],
+    [...paragraphs([...additionLines(steps), ...standing]), ...nextCommandLines(summary, commands, style)],
   ]
   return blocks
     .filter((block) => block.length > 0)

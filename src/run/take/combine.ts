@@ -6,7 +6,7 @@ export type Combination = { tip: string | undefined } | { step: string; conflict
 
 /**
  * Puts each step's commit on top of `head`, as a cherry-pick would, and moves no ref. A commit that is on top of it already
- * stays as it is, unless it must be signed. Merging the branch would bring along the edits that were uncommitted when the run began.
+ * stays as it is, as in a fast-forward. Merging the branch would bring along the edits that were uncommitted when the run began.
  */
 export async function combine(
   state: AttemptState,
@@ -15,11 +15,10 @@ export async function combine(
   works: AcceptedWork[],
 ): Promise<Combination> {
   const { root } = state.started
-  const mustSign = await commits.areSigned()
   let tip = head
   for (const { step, commit } of works) {
     const parent = await resolveCommit(root, `${commit}^`)
-    if (parent === tip && !mustSign) {
+    if (parent === tip) {
       tip = commit
       continue
     }

@@ -54,6 +54,8 @@ const cachesInHome = [
   '.npm',
   '.yarn/berry',
   '.local/share/pnpm/store',
+  // pnpm downloads the version of itself that `packageManager` names.
+  '.local/share/pnpm/.tools',
   '.bun/install/cache',
   '.cargo/registry',
   '.cargo/git',
@@ -62,7 +64,7 @@ const cachesInHome = [
   '.gradle/caches',
   '.gradle/wrapper',
   '.nuget/packages',
-  ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store'] : []),
+  ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store', 'Library/pnpm/.tools'] : []),
 ]
 
 /** Variables that move a cache, and where it then lies under their value. */
@@ -72,6 +74,7 @@ const cacheVariables: [string, string][] = [
   ['GOPATH', 'pkg'],
   ['GRADLE_USER_HOME', 'caches'],
   ['PNPM_HOME', 'store'],
+  ['PNPM_HOME', '.tools'],
   ...['GOMODCACHE', 'GOCACHE', 'XDG_CACHE_HOME', 'npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR'].map(
     (name): [string, string] => [name, ''],
   ),

@@ -66,7 +66,7 @@ test('one exception in many tests is one cause, whatever they printed and howeve
   const condensed = condenseFailures(failures)
   expect(condensed).toHaveLength(1)
   expect(condensed[0].message).toContain('199 more failed in the same way: a.py::t1, a.py::t2')
-  expect(describeCauses(failures)[0]).toMatch(/^a.py::t0 and 199 more: OperationalError: connection refused/)
+  expect(describeCauses(failures)[0]).toMatch(/^200 failures: OperationalError: connection refused/)
 })
 
 test('assertions whose values differ stay apart, and so do a few that read alike', () => {

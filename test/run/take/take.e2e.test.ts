@@ -98,6 +98,7 @@ test('a red branch hides no error of the work, and commits are signed as the use
   expect(failures[1].message).toMatch(/also says:\nlib.js:2:.*FIXME$/)
 
   repo.git('reset', '-q', '--hard', 'HEAD~')
+  repo.git('commit', '-q', '--allow-empty', '-m', 'Move on')
   const key = join(repo.root, '.git/key')
   for (const setting of ['commit.gpgSign true', 'gpg.format ssh']) repo.git('config', ...setting.split(' '))
   repo.git('config', 'user.signingKey', key)
