@@ -54,9 +54,14 @@ test("the README's commands work as they stand, with a script for the agent", { 
     exits[name] = exitCode === 0 || exitCode === 3 ? exitCode : stderr
   }
   // The plan's third step waits for a person, and so does a drafted check.
-  expect(exits).toEqual({ ...Object.fromEntries(Object.keys(exits).map((name) => [name, 0])), run: 3, draft: 3 })
+  expect(exits).toEqual({
+    ...Object.fromEntries(Object.keys(exits).map((name) => [name, 0])),
+    run: 3,
+    status: 3,
+    draft: 3,
+  })
   expect(statuses(await repo.tieoff('status'))).toEqual(['verified', 'verified', 'verified'])
-  expect(repo.subjects('tieoff/gift-cards')).toHaveLength(3)
+  expect(repo.git('log', '--format=%B', 'main').match(/^Tieoff-Step: /gm)).toHaveLength(3)
   expect(existsSync(join(repo.top, 'study/benchmark.json'))).toBe(true)
 })
 
