@@ -24,8 +24,8 @@ export async function updateBranches({ recorder, commits }: BranchParts): Promis
   if (accepted) await updateBranch(recorder, commits, { event: 'branched', name: state.branch, stem, commit: accepted })
 
   // A resume keeps the provisional steps anew. The branch stays until it is known what has become of them.
-  const isSettled = next(state).length === 0 && !state.halted
-  if (!provisional && !(state.pendingBranch && isSettled)) return
+  const isSettled = () => !state.halted && next(state).length === 0
+  if (!provisional && !(state.pendingBranch && isSettled())) return
   const pendingStem = `${state.branch?.replace(/^tieoff[/-]/, '') ?? stem}-pending`
   await updateBranch(recorder, commits, {
     event: 'pending-branched',

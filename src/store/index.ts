@@ -30,6 +30,7 @@ export { largestObject } from './git/loose-objects.js'
 export { reapply } from './git/merge.js'
 export { listChangedPaths, mergeTrees, treeOfCommit } from './git/merge-trees.js'
 export { moveHead } from './git/move-head.js'
+export { findRenames } from './git/renames.js'
 export {
   findRepositoryFolders,
   findRoot,

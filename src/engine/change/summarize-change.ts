@@ -3,7 +3,7 @@ import {
   changedPaths,
   createSecretMask,
   type Files,
-  git,
+  findRenames,
   type SecretMask,
   type Store,
   type TreeId,
@@ -21,7 +21,8 @@ export async function summarizeChange(
   const [before, after] = await Promise.all([store.files(base), store.files(tree)])
   const paths = changedPaths(before, after)
   const mayHaveRenames = paths.some((path) => !before.has(path)) && paths.some((path) => !after.has(path))
-  const oldPaths = mayHaveRenames ? await findRenames(store, base, tree) : new Map<string, string>()
+  const renames = mayHaveRenames ? await findRenames(store, base, tree) : []
+  const oldPaths = new Map(renames.map(({ from, to }) => [to, from]))
   const movedAway = new Set(oldPaths.values())
   const describeFile = (path: string): ChangeSummary['files'][number] => {
     if (oldPaths.has(path)) return { path, status: 'renamed', from: oldPaths.get(path) }
@@ -46,11 +47,4 @@ export function maskPaths({ files, dependencies }: ChangeSummary, mask: SecretMa
     files: files.map(({ path, status, from }) => ({ path: mask(path), status, from: from && mask(from) })),
     dependencies: dependencies.map((dependency) => ({ ...dependency, manifest: mask(dependency.manifest) })),
   }
-}
-
-/** The old path of each renamed file, by its new one. */
-async function findRenames(store: Store, base: TreeId, tree: TreeId): Promise<Map<string, string>> {
-  const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status', base, tree]
-  const renames = (await git(args, store.options())).matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)
-  return new Map([...renames].map(([, from = '', to = '']) => [to, from]))
 }

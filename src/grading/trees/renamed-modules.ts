@@ -2,8 +2,8 @@ import { posix } from 'node:path'
 import {
   changedPaths,
   type Files,
+  findRenames,
   foldersOf,
-  git,
   isLink,
   modeOf,
   overlayFiles,
@@ -24,15 +24,14 @@ export async function findRenamedModules(grading: Grading, tree: TreeId): Promis
   const [before, after] = await Promise.all([runtime.store.files(base), runtime.store.files(tree)])
   const isModule = (path: string) => languageOf(path) !== undefined && !surface.has(path)
   if (!changedPaths(before, after).some((path) => !after.has(path) && isModule(path))) return []
-  const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status', base, tree]
-  const listed = await git(args, runtime.store.options())
+  const renamed = await findRenames(runtime.store, base, tree)
   // A module that becomes a package keeps its name, whichever part of it git finds most like the old file.
   const added = changedPaths(before, after).filter((path) => !before.has(path) && isModule(path))
   const findSuccessor = (from: string, to: string) =>
     [to, ...added].find((path) => moduleNameOf(path) === moduleNameOf(from) && languageOf(path) === languageOf(from)) ??
     to
-  const files = [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)/g)]
-    .map(([, from = '', to = '']) => ({ from, to: findSuccessor(from, to) }))
+  const files = renamed
+    .map(({ from, to }) => ({ from, to: findSuccessor(from, to) }))
     // Git pairs empty files at random, and a package is known by its folder.
     .filter(({ from, to }) => isModule(from) && isModule(to) && !from.endsWith('__init__.py'))
   const remaining = foldersOf([...after.keys()].filter(isModule))
