@@ -1,12 +1,14 @@
 import { waitsForPerson } from '../plan/index.js'
 import { pythonInstallSurface } from '../runners/index.js'
 import type { Failure, PreStepResults, TreeId, Verdict } from '../store/index.js'
+import { filesOf } from '../test-environment/index.js'
 import { describeEdits } from './approval/describe-edits.js'
 import { settleEarlierEdits } from './approval/earlier-edits.js'
 import { spareOutdatedChecks } from './approval/outdated-checks.js'
 import { type GradeRequest, type Grading, type GradingContext, startGrading } from './context.js'
 import { withLaterFindings } from './delivered/delivered-suite.js'
 import { type BranchRun, runBranch, whyUnguarded } from './delivered/run-branch.js'
+import { isNewRace } from './failures/flaky.js'
 import { reportFailures } from './failures/report-failures.js'
 import { findWorkFaults, type WorkHistory } from './faults/work-faults.js'
 import { type EarlierVersionsRun, runEarlierVersions } from './protection/earlier-versions.js'
@@ -88,6 +90,12 @@ async function runEverything(grading: Grading, work: SubmittedWork, edits: StepE
   const versions = await runEarlierVersions(run, branch)
   const mended = mayReview ? findTestsMendedByEdits(frozen, branch) : []
   const outdated = [...frozenFailures, ...branch.lost, ...versions.failures, ...mended]
+  // A test that passed on a rerun did so without the agent's edits. Approving those would let a race through unseen.
+  const testFiles = filesOf(run.earlier.delivered.values())
+  const mayBeEdited = ({ test }: Failure) =>
+    edits.mayWeaken.some((path) => test.startsWith(path) || !testFiles.has(path))
+  const races = outdated.filter((failure) => isNewRace(failure) && !mayBeEdited(failure))
+  if (races.length > 0) return fail(firstOfEachTest(races), branch.changes)
 
   // 4. Do the commands pass with the agent's edits to scripts and settings reverted?
   const reverted = await runWithEditsReverted(run, branch)

@@ -23,10 +23,15 @@ export interface RerunnableFailure extends Failure {
 type RerunOutcome = 'passed' | 'failed' | 'missing'
 
 const runsOnBase = 5
+const newRaceLead = 'failed once and passed on a rerun. It did not fail before this step, so look for a race:'
+
+/** Whether a failure went away with nothing changed, and was never seen on the last accepted tree. */
+export const isNewRace = ({ message }: Failure) => message.startsWith(newRaceLead)
 
 /**
  * The failures that are no fault of the snapshot: those that pass on a rerun and also fail on the last accepted tree,
- * which `baseLayers` make, and tests whose ids change from run to run on that tree too.
+ * which `baseLayers` make, and tests whose ids change from run to run on that tree too. The others that pass on a rerun
+ * get that added to their message.
  */
 export async function findFlaky(
   grading: Grading,
@@ -51,6 +56,8 @@ export async function findFlaky(
     excused.push(...open.filter(isExcused))
     open = open.filter((rerun) => !isExcused(rerun) && hasPassed(rerun))
   }
+  for (const failure of failures)
+    if (failure.rerun && open.includes(failure.rerun)) failure.message = `${newRaceLead}\n${failure.message}`
   return excused.flatMap((rerun) => failures.filter((failure) => failure.rerun === rerun))
 }
 

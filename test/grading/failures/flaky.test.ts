@@ -1,6 +1,6 @@
 import { createServer } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
-import { add, failed, makeRepo, nodeProject, plan, statuses } from '../../support/repo.js'
+import { add, failed, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../../support/repo.js'
 
 /** Checks keep nothing between runs, so a server tells each run, by the tree's version, whether to pass. */
 async function flakyRepo(script, rows, path = 'test/race.test.js') {
@@ -29,6 +29,16 @@ test('a new race is a regression: the last accepted tree gets five runs, and no 
   const run = await (await flakyRepo(script, [['Tidy', '-']])).run(turns)
   expect(failed(run.steps[0])).toEqual(['suite: test/race.test.js > races'])
   expect(script.old).toEqual(['fail'])
+})
+
+test('a new race is not put down to tests that an earlier step added', async () => {
+  const repo = await flakyRepo({ old: [], new: ['fail', 'pass'] }, [
+    ['Add a test', '-'],
+    ['Tidy', '1'],
+  ])
+  const run = await repo.run({ 1: put('test/new.test.js', nodeTests({ again: ['lib.one', 1] })), 2: turns[1] })
+  expect(statuses(run)).toEqual(['no-regressions', 'failed'])
+  expect(run.steps[1].failures[0].message).toMatch(/^failed once and passed on a rerun/)
 })
 
 test('a test that fails again on the rerun is not excused', async () => {
