@@ -7,13 +7,14 @@ import { parseSync } from 'rolldown/utils'
 const layers = [
   ['cli'],
   ['hooks', 'report'],
-  ['bench', 'mine', 'draft'],
+  ['bench', 'mine', 'ask'],
   ['run'],
-  ['baseline', 'qa', 'audit'],
+  ['baseline', 'qa', 'audit', 'examiner'],
   ['project'],
   ['engine'],
   ['measures'],
   ['grading'],
+  ['inputs'],
   ['test-environment'],
   ['agents'],
   ['plan'],
@@ -21,7 +22,7 @@ const layers = [
   ['environment'],
   ['test-results'],
   ['store'],
-  ['sandbox'],
+  ['sandbox', 'masks'],
   ['support'],
 ]
 

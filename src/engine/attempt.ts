@@ -2,7 +2,7 @@ import type { Agent } from '../agents/index.js'
 import type { LocalWorkspace } from '../environment/index.js'
 import type { GradeRequest, Grader, GradingContext } from '../grading/index.js'
 import type { Step } from '../plan/index.js'
-import type { Commits, Finding, HistoryCommit, TreeId, WorkTree } from '../store/index.js'
+import type { Commits, Finding, HistoryCommit, Probe, TreeId, Usage, WorkTree } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
 import { writeCommitMessage } from './commit-message/commit-message.js'
 import type { Recorder } from './recorder.js'
@@ -29,6 +29,17 @@ export interface StepScripts {
 
 /** Reviews the tests that a step's work added to `base`. */
 export type Adviser = (context: GradingContext, base: TreeId, tree: TreeId) => Promise<Finding[]>
+
+/** Has the plan's examiner write probes for a step's work. Whatever goes wrong with the examiner comes back as `problem`. */
+export type StepExaminer = (
+  context: GradingContext,
+  work: { step: Step; base: TreeId; tree: TreeId; known: Probe[] },
+  call: {
+    timeoutMs: number
+    /** Is told of usage as it is reported, and gives false once the budget is spent, which ends the call. */
+    onUsage(usage: Usage): boolean
+  },
+) => Promise<{ probes: Probe[]; problem?: string }>
 
 /** All that it takes to perform actions. */
 export interface Attempt {

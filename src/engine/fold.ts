@@ -101,6 +101,12 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
     case 'advised':
       step.audit = event
       break
+    case 'examined':
+      step.examined = event
+      break
+    case 'compared':
+      step.compared = event
+      break
     case 'skipped':
       applySkipped(state, event)
       break

@@ -3,6 +3,7 @@ export {
   type Attempt,
   type AttemptWithAgent,
   plannedStep,
+  type StepExaminer,
   type StepScripts,
   type Workspace,
   workspaceHistory,
@@ -10,6 +11,7 @@ export {
 export { formatCost, roundUsage, totalSpending } from './budget.js'
 export { describeDependency, isLockFile } from './change/dependencies.js'
 export { summarizeChange } from './change/summarize-change.js'
+export { comparisonsOf, resultIdOf } from './changes.js'
 export { readCommitStyle } from './commit-message/commit-style.js'
 export { findStepCommits, markMergedSteps, type StepCommit } from './commit-message/step-history.js'
 export { writeSubject } from './commit-message/subject.js'

@@ -77,6 +77,8 @@ interface StepHistory {
   /** How its checks fared before its work, by `verdictKey`. */
   probes: Map<string, PreStepResults>
   audit?: EventOf<'advised'>
+  examined?: EventOf<'examined'>
+  compared?: EventOf<'compared'>
   prepared?: EventOf<'prepared'>
   /** The tree of its reference solution. */
   reference?: TreeId

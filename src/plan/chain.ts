@@ -1,3 +1,4 @@
+import type { Answer } from './answers/answer.js'
 import type { Check } from './checks/check-kinds.js'
 import type { SealedFile } from './checks/sealed-folder.js'
 import type { Settings } from './settings/settings.js'
@@ -10,8 +11,10 @@ export interface Replaces {
 
 export interface Step {
   id: string
-  /** The request cell, then the step's own section if the plan has one. */
+  /** The request cell, then the step's own section if the plan has one, then its answers. */
   request: string
+  /** Each of them that has outcomes is also among `checks`. */
+  answers?: Answer[]
   /** Ids of earlier steps. */
   buildsOn: string[]
   /** Ids of earlier steps that it runs after. It is still tried if they fail. */

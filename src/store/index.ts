@@ -60,6 +60,14 @@ export {
   type Start,
   startSchema,
 } from './journal/events.js'
+export {
+  type Comparison,
+  type OpenQuestion,
+  type Probe,
+  probeSchema,
+  type Question,
+  questionSchema,
+} from './journal/examination.js'
 export { type Finding, type Findings, findingsFile, findingsSchema } from './journal/findings.js'
 export { Journal, readJournal, skippingEvents } from './journal/journal.js'
 export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './journal/usage.js'

@@ -3,9 +3,18 @@ import type { SuiteSetting } from '../../runners/index.js'
 import type { Prices } from '../../store/index.js'
 import type { QaSettings } from './schemas.js'
 
+/** An agent by name, or any command. */
+export interface ExaminerSetting {
+  agent?: string
+  command?: string
+  model?: string
+}
+
 export interface Settings {
   agent?: string
   model?: string
+  /** The default of `tieoff ask`. In a run it writes more probes after each step. */
+  examiner?: ExaminerSetting
   repairs?: number
   /** Text that the agent gets with every request. */
   instructions?: string

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { comparisonSchema, openQuestionSchema, probeSchema } from './examination.js'
 import { findingSchema } from './findings.js'
 import { pricesSchema, tokenUsageSchema } from './usage.js'
 import { preStepResultsSchema, startResultsSchema, verdictSchema } from './verdict.js'
@@ -57,6 +58,9 @@ const outlineStep = z.object({
   mergedAs: text.optional(),
   /** Whether its checks are other than those that accepted that work. */
   hasNewChecks: z.boolean().optional(),
+  /** What `tieoff ask` got for it. Neither is a check. */
+  probes: z.array(probeSchema).optional(),
+  questions: z.array(openQuestionSchema).optional(),
   /** Hashes, to which verdicts and approvals are bound. */
   keys: z.object({ request: text, checks: text }),
 })
@@ -263,6 +267,10 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   /** What the test audit says of a step's work. It decides nothing. */
   z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(findingSchema) }),
+  /** The plan's examiner has written more probes for a step's work. `problem` says why there are none. */
+  z.object({ type: z.literal('examined'), step: text, tree, probes: z.array(probeSchema), problem: text.optional() }),
+  /** What the step's own inputs gave before and after its work, and those of earlier steps that it changed. */
+  z.object({ type: z.literal('compared'), ...work, results: z.array(comparisonSchema), problem: text.optional() }),
   z.object({ type: z.literal('approved'), step: text, tree }),
   z.object({ type: z.literal('rejected'), step: text, reason: text }),
   z.object({ type: z.literal('answered'), step: text, answer: text }),

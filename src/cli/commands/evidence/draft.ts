@@ -9,7 +9,7 @@ import {
   findProposal,
   type Proposal,
   readProposals,
-} from '../../../draft/index.js'
+} from '../../../ask/index.js'
 import { type Plan, writeCheck } from '../../../plan/index.js'
 import { findPlan } from '../../../project/index.js'
 import { clip, count, InputError, oneLine, plainText } from '../../../support/index.js'

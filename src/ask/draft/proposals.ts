@@ -10,9 +10,9 @@ import {
   type Step,
   saysNone,
   writeCheck,
-} from '../plan/index.js'
-import { projectFolder } from '../store/index.js'
-import { hashOf, InputError, readJson, removePath, replaceFile, writeJson } from '../support/index.js'
+} from '../../plan/index.js'
+import { projectFolder } from '../../store/index.js'
+import { hashOf, InputError, readJson, removePath, replaceFile, writeJson } from '../../support/index.js'
 
 const draftedCheck = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('command'), command: z.string(), prints: z.string() }),

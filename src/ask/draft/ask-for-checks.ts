@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer'
-import type { Agent } from '../agents/index.js'
-import { askAgent } from '../engine/index.js'
-import type { GradingContext } from '../grading/index.js'
-import { readCheckCell, type Step } from '../plan/index.js'
-import { findSuites, projectSurfaces } from '../runners/index.js'
-import { changedPaths, type Files, isLink } from '../store/index.js'
-import { TestSurface, viewTree } from '../test-environment/index.js'
+import type { Agent } from '../../agents/index.js'
+import { askAgent } from '../../engine/index.js'
+import type { GradingContext } from '../../grading/index.js'
+import { readCheckCell, type Step } from '../../plan/index.js'
+import { findSuites, projectSurfaces } from '../../runners/index.js'
+import { changedPaths, type Files, isLink } from '../../store/index.js'
+import { TestSurface, viewTree } from '../../test-environment/index.js'
 import type { DraftedCheck } from './proposals.js'
 
 export interface DiscardedCheck {

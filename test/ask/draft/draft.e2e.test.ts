@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { add, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../support/repo.js'
+import { add, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../../support/repo.js'
 
 const example = (name, value) => `\`node -p "require('./lib.js').${name}"\` → \`${value}\``
 const say = (...lines) => `cat <<'END'\n${lines.join('\n')}\nEND\n`

@@ -1,0 +1,1 @@
+export { createStepExaminer } from './examine-work.js'

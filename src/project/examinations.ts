@@ -1,0 +1,46 @@
+import { mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { z } from 'zod'
+import { type Plan, requestWithoutAnswers, type Step } from '../plan/index.js'
+import { type OpenQuestion, probeSchema, projectFolder, questionSchema } from '../store/index.js'
+import { hashOf, readJson, writeJson } from '../support/index.js'
+
+const examinationSchema = z.object({
+  /** The request that was examined. An examination is of no use once that has changed. */
+  request: z.string(),
+  /** A hash of the agent and model that examined it. */
+  examiner: z.string(),
+  /** The tree that the inputs last ran on. */
+  tree: z.string(),
+  questions: z.array(questionSchema),
+  probes: z.array(probeSchema),
+})
+/** What `tieoff ask` got for one step. */
+export type Examination = z.infer<typeof examinationSchema>
+
+const storedSchema = examinationSchema.extend({ format: z.literal(1) })
+
+// With tieoff's state, where no agent can read them. Each step has a file, since steps are examined side by side.
+function fileOf(root: string, plan: Plan, step: Step): string {
+  const name = hashOf([step.id, requestWithoutAnswers(step.request)])
+  return join(projectFolder(root), 'examinations', hashOf(plan.path), `${name}.json`)
+}
+
+export function readExamination(root: string, plan: Plan, step: Step): Examination | undefined {
+  return readJson(fileOf(root, plan, step), storedSchema)
+}
+
+export function saveExamination(root: string, plan: Plan, step: Step, examination: Examination): void {
+  const file = fileOf(root, plan, step)
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
+  writeJson(file, { format: 1, ...examination })
+}
+
+/** The step's questions that have become no check: those with no answer, and those that were answered in words. */
+export function listUncheckedQuestions(step: Step, examination: Examination | undefined): OpenQuestion[] {
+  return (examination?.questions ?? []).flatMap((question) => {
+    const answer = step.answers?.find(({ command }) => command === question.command)
+    if (!answer) return question
+    return answer.outcomes.length > 0 ? [] : { ...question, words: answer.words }
+  })
+}
