@@ -17,25 +17,25 @@ function mayRunBesideAgent({ agent, context, recorder }: Attempt): boolean {
 }
 
 /** How a step's checks fare before its work. They are repeated now if that cannot be done while the agent works. */
-export async function probeStep(attempt: Attempt, step: string, prepared: TreeId): Promise<PreStepResults> {
+export async function precheckStep(attempt: Attempt, step: string, prepared: TreeId): Promise<PreStepResults> {
   const { grader } = attempt
   const request = gradeRequest(attempt, step, prepared)
-  const probe = await grader.probe(request)
+  const precheck = await grader.precheck(request)
   const hasRoundAhead = stateOfStep(attempt.recorder.state, step).work === undefined
-  if (!grader.repeatProbe || (hasRoundAhead && mayRunBesideAgent(attempt))) return probe
-  return grader.repeatProbe(request, probe, briefDeadline())
+  if (!grader.repeatPrecheck || (hasRoundAhead && mayRunBesideAgent(attempt))) return precheck
+  return grader.repeatPrecheck(request, precheck, briefDeadline())
 }
 
 /** Repeats the step's failing checks for as long as its first round lasts, so that a flaky one is rarely taken for proof. */
-export async function whileRepeatingProbe<T>(
+export async function whileRepeatingPrecheck<T>(
   attempt: Attempt,
   { step, prepared, key }: CallAction,
   round: Promise<T>,
 ): Promise<T> {
   const { grader, recorder } = attempt
-  const { probes, work } = stateOfStep(recorder.state, step)
-  const probe = probes.get(key)
-  if (!probe || work || !grader.repeatProbe || !mayRunBesideAgent(attempt)) return round
+  const { prechecks, work } = stateOfStep(recorder.state, step)
+  const precheck = prechecks.get(key)
+  if (!precheck || work || !grader.repeatPrecheck || !mayRunBesideAgent(attempt)) return round
   const ended = Promise.allSettled([round])
   // The grader's checkout is scanned as the round begins, and nothing may write there meanwhile.
   if (await Promise.race([ended, sleep(headStartMs)])) return round
@@ -43,10 +43,10 @@ export async function whileRepeatingProbe<T>(
   // A run that is nearly done is worth a short wait.
   void ended.then(() => setTimeout(() => stop.abort(), graceMs).unref())
   const [repeated] = await Promise.allSettled([
-    grader.repeatProbe(gradeRequest(attempt, step, prepared), probe, stop.signal),
+    grader.repeatPrecheck(gradeRequest(attempt, step, prepared), precheck, stop.signal),
     ended,
   ])
-  if (repeated.status === 'fulfilled' && repeated.value !== probe)
+  if (repeated.status === 'fulfilled' && repeated.value !== precheck)
     recorder.record({ type: 'probed', step, key, probe: repeated.value })
   // The round's work must not be lost to an error that the grading will meet again.
   if (repeated.status === 'rejected' && !isOperationalError(repeated.reason)) throw repeated.reason

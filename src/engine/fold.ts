@@ -54,7 +54,7 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
       step.prepared = event
       break
     case 'probed':
-      step.probes.set(event.key, event.probe)
+      step.prechecks.set(event.key, event.probe)
       break
     case 'round-started':
       step.pendingRound = { since: event.at, ...step.pendingRound, call: event }

@@ -12,7 +12,7 @@ import { Interrupted, isOperationalError, messageOf, whileWaiting } from '../sup
 import { type Attempt, gradeRequest } from './attempt.js'
 import { updateBranches } from './branches.js'
 import { maskPaths, summarizeChange } from './change/summarize-change.js'
-import { probeStep } from './checks-before-work.js'
+import { precheckStep } from './checks-before-work.js'
 import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
 import { type Action, type GradeAction, next } from './next.js'
 import { applyPreparation, applyReference } from './prepared-trees.js'
@@ -76,8 +76,13 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
       const merged = await reapply(context.runtime.store, action.work.base, action.work.tree, base)
       return record({ type: 'reapplied', step, base, ...merged })
     }
-    case 'probe':
-      return record({ type: 'probed', step, key: action.key, probe: await probeStep(attempt, step, action.prepared) })
+    case 'precheck':
+      return record({
+        type: 'probed',
+        step,
+        key: action.key,
+        probe: await precheckStep(attempt, step, action.prepared),
+      })
     case 'call':
       return agent && runRound({ ...attempt, agent }, action)
     case 'abandon':
@@ -89,8 +94,8 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
     case 'skip': {
       const { verdict, hasFailingChecks } = await judgeMergedStep(context, gradeRequest(attempt, step, base))
       if (!hasFailingChecks || !action.hasNewChecks) return record({ type: 'skipped', step, verdict })
-      // The merged work has never passed these checks. Once probed, the step is done like any other.
-      return record({ type: 'probed', step, key: action.key, probe: await probeStep(attempt, step, base) })
+      // The merged work has never passed these checks. Once prechecked, the step is done like any other.
+      return record({ type: 'probed', step, key: action.key, probe: await precheckStep(attempt, step, base) })
     }
     case 'audit':
       return record({ type: 'advised', step, tree: action.tree, findings: await auditWork(attempt, base, action.tree) })
@@ -100,7 +105,7 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
 /** The verdict comes from grading/grade.ts, through `grader`. Work that may not reach the branch is saved under a ref. */
 async function gradeWork(attempt: Attempt, action: GradeAction): Promise<JournalEvent> {
   const { recorder, grader, commits } = attempt
-  const { step, base, key, probe, work, mayReview, mayBeUnchanged } = action
+  const { step, base, key, precheck, work, mayReview, mayBeUnchanged } = action
   const { tree, leftOut } = work
   const { everInConflict: conflicts, rounds } = stateOfStep(recorder.state, step)
   const request = gradeRequest(attempt, step, action.prepared)
@@ -108,7 +113,7 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
   const unfinished = round && whyUnfinished(round)
   const { verdict, cached } = await grader.grade(request, {
     tree,
-    probe,
+    precheck,
     mayReview,
     mayBeUnchanged,
     conflicts,

@@ -42,7 +42,7 @@ export interface CallAction extends StepOnBase {
 export interface GradeAction extends StepOnBase {
   kind: 'grade'
   work: StepWork
-  probe: PreStepResults
+  precheck: PreStepResults
   /** Whether work that passes only with its edits to tests may go to a person. */
   mayReview: boolean
   /** Whether a step that has no check and changed nothing may go to a person. */
@@ -61,7 +61,7 @@ export type Action =
   | { kind: 'apply-reference'; step: string; base: TreeId }
   | { kind: 'skip'; step: string; base: TreeId; key: string; hasNewChecks: boolean }
   | { kind: 'abandon' | 'audit'; step: string; base: TreeId; tree: TreeId }
-  | ({ kind: 'prepare' | 'probe' } & StepOnBase)
+  | ({ kind: 'prepare' | 'precheck' } & StepOnBase)
   | ({ kind: 'reapply'; work: StepWork } & StepOnBase)
   | CallAction
   | GradeAction
@@ -71,7 +71,7 @@ export type Action =
 
 /**
  * The actions that are ready, or none when the attempt can go no further. Steps run one at a time, so there is at most
- * one. They depend on the journal alone, so a resume is no different from any other moment. A plain step takes `probe`
+ * one. They depend on the journal alone, so a resume is no different from any other moment. A plain step takes `precheck`
  * (run its checks before the work), `call` (the agent), `grade` and `keep` (commit it), and a repair is one more `call`.
  */
 export function next(state: AttemptState): Action[] {
@@ -92,8 +92,8 @@ export function next(state: AttemptState): Action[] {
   // Merged steps come first, so that their checks guard all new work.
   const merged = outline.steps.find(({ id, mergedAs }) => {
     if (!mergedAs || isKept(state, id)) return false
-    const { work, probes } = stateOfStep(state, id)
-    return !work && probes.size === 0
+    const { work, prechecks } = stateOfStep(state, id)
+    return !work && prechecks.size === 0
   })
   if (!merged) return [nextForStep(state, step)]
   const { id, hasNewChecks = false } = merged
@@ -116,8 +116,8 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
   const onBase = { step: step.id, base, prepared: prepared ?? base, key: tipKey(state, step) }
   if (step.prepares && !prepared) return { kind: 'prepare', ...onBase }
   if (stepState.work && stepState.work.base !== base) return { kind: 'reapply', work: stepState.work, ...onBase }
-  const probe = stepState.probes.get(onBase.key)
-  if (!probe) return { kind: 'probe', ...onBase }
+  const precheck = stepState.prechecks.get(onBase.key)
+  if (!precheck) return { kind: 'precheck', ...onBase }
   if (stepState.phase === 'no-work' || isSentBack(stepState.work)) return callOrHalt(state, step, onBase)
 
   const { work, grading } = stepState
@@ -128,7 +128,7 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || work.approval !== undefined
     const mayReview = defersToPerson(state) || (isLast && state.launch.policy.afterFailure === 'gate')
     const mayBeUnchanged = defersToPerson(state) && !isUndoneByRepair(stepState)
-    return { kind: 'grade', work, probe, mayReview, mayBeUnchanged, ...onBase }
+    return { kind: 'grade', work, precheck, mayReview, mayBeUnchanged, ...onBase }
   }
   if (needsRound(state, step, verdict)) return callOrHalt(state, step, onBase)
   const isUndecided = verdict.failures.length === 0 && awaitsDecision(stepState, step, verdict)

@@ -75,7 +75,7 @@ interface StepHistory {
   /** Every verdict so far. */
   gradings: EventOf<'graded'>[]
   /** How its checks fared before its work, by `verdictKey`. */
-  probes: Map<string, PreStepResults>
+  prechecks: Map<string, PreStepResults>
   audit?: EventOf<'advised'>
   examined?: EventOf<'examined'>
   compared?: EventOf<'compared'>
@@ -144,7 +144,7 @@ export function stateOfStep(state: AttemptState, id: string): StepState {
     gradings: [],
     everInConflict: [],
     clashes: {},
-    probes: new Map(),
+    prechecks: new Map(),
     refs: [],
   }
   state.steps.set(id, fresh)

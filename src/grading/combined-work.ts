@@ -15,7 +15,7 @@ import {
 } from './context.js'
 import { grade } from './grade.js'
 import { judgeMergedStep } from './merged-steps.js'
-import { emptyProbe, runOwnChecks } from './preflight/probe.js'
+import { emptyPrecheck, runOwnChecks } from './preflight/precheck.js'
 import { testStartTree } from './preflight/start-results.js'
 import { findNewErrors, type RedCommand, redShellCommand } from './red-commands.js'
 import { verdictWithoutResults } from './required/step-test-files.js'
@@ -75,7 +75,7 @@ export async function gradeCombinedWork(
   // A person has approved the work's edits to tests already.
   const verdict = await grade(context, request, {
     tree: work.tree,
-    probe: emptyProbe(),
+    precheck: emptyPrecheck(),
     mayReview: true,
     mayBeUnchanged: true,
   })

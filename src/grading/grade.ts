@@ -23,7 +23,7 @@ import { findRenamedModules } from './trees/renamed-modules.js'
 export interface SubmittedWork extends WorkHistory {
   tree: TreeId
   /** How the step's checks fared before the work. */
-  probe: PreStepResults
+  precheck: PreStepResults
   /** Whether work that passes only with the agent's edits to tests or settings goes to a person. Otherwise it fails. */
   mayReview: boolean
   /** Whether a step that has no check and changed nothing goes to a person. Otherwise it fails. */

@@ -22,7 +22,7 @@ import {
   startGrading,
   stepsInForce,
 } from './context.js'
-import { runOwnChecks } from './preflight/probe.js'
+import { runOwnChecks } from './preflight/precheck.js'
 import { collectRequiredTests } from './required/required-tests.js'
 import { stepTestFiles, stepTestPaths } from './required/step-test-files.js'
 import { withoutStaleChecks } from './stale-checks.js'

@@ -11,7 +11,7 @@ import {
 } from './context.js'
 import type { WorkHistory } from './faults/work-faults.js'
 import { grade } from './grade.js'
-import { briefDeadline, emptyProbe, probe, repeatProbe } from './preflight/probe.js'
+import { briefDeadline, emptyPrecheck, precheck, repeatPrecheck } from './preflight/precheck.js'
 import { type StepTestFile, stepTestFiles, verdictWithoutResults } from './required/step-test-files.js'
 
 export interface WorkWithoutHistory extends WorkHistory, Pick<GradeRequest, 'step' | 'base' | 'startResults'> {
@@ -31,22 +31,22 @@ export async function gradeWithoutHistory(opened: GradingContext, work: WorkWith
   const requestFor = (each: Step): GradeRequest => ({ step: each, base, kept: [...kept], startResults })
   for (const earlier of stepsBefore(context, step)) {
     const verdict = changesRequirements(context, earlier)
-      ? await probeAndGrade({ ...context, hiddenTestsOnly: true }, requestFor(earlier), { tree })
+      ? await precheckAndGrade({ ...context, hiddenTestsOnly: true }, requestFor(earlier), { tree })
       : verdictWithoutResults(context, earlier)
     kept.push({ step: earlier.id, tree, verdict: { ...verdict, failures: [] } })
   }
-  return { verdict: await probeAndGrade(context, requestFor(step), work), kept }
+  return { verdict: await precheckAndGrade(context, requestFor(step), work), kept }
 }
 
-async function probeAndGrade(
+async function precheckAndGrade(
   context: GradingContext,
   request: GradeRequest,
   { tree, leftOut, hasPerson = false }: Pick<WorkWithoutHistory, 'tree' | 'leftOut' | 'hasPerson'>,
 ): Promise<Verdict> {
-  // A mined step lists its tests, so a probe has nothing to add.
-  const probed = request.step.ledger ? emptyProbe() : await probe(context, request)
-  const repeated = hasPerson ? await repeatProbe(context, request, probed, briefDeadline()) : probed
-  return grade(context, request, { tree, leftOut, probe: repeated, mayReview: hasPerson, mayBeUnchanged: hasPerson })
+  // A mined step lists its tests, so a precheck has nothing to add.
+  const prechecked = request.step.ledger ? emptyPrecheck() : await precheck(context, request)
+  const repeated = hasPerson ? await repeatPrecheck(context, request, prechecked, briefDeadline()) : prechecked
+  return grade(context, request, { tree, leftOut, precheck: repeated, mayReview: hasPerson, mayBeUnchanged: hasPerson })
 }
 
 /** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */

@@ -96,7 +96,8 @@ export function simulate(world, observe = (_state, _events) => {}) {
     const none = { passed: {}, failed: {}, skipped: {} }
     if (kind === 'test-start-tree')
       record({ type: 'surveyed', key: '', survey: { ...none, suites: [], problems: [], held: {}, slowestMs: 0 } })
-    else if (kind === 'probe') record({ type: 'probed', step, key, probe: { ...none, broken: [], failedChecks: [] } })
+    else if (kind === 'precheck')
+      record({ type: 'probed', step, key, probe: { ...none, broken: [], failedChecks: [] } })
     else if (kind === 'abandon') record({ type: 'round-abandoned', step })
     else if (kind === 'halt') record({ type: 'halted', step, message: action.message })
     else if (kind === 'keep')

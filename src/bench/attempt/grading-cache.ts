@@ -4,7 +4,7 @@ import {
   type Grader,
   type GradingContext,
   grade,
-  probe,
+  precheck,
   testStartTree,
   unrunnableTests,
 } from '../../grading/index.js'
@@ -43,8 +43,8 @@ export class GradingCache {
     return {
       testStartTree: async () =>
         (await once('start', startResultsSchema, async () => (await testStartTree(grading)).startResults)).value,
-      probe: async (request) =>
-        (await once(requestKey(request), preStepResultsSchema, () => probe(grading, request))).value,
+      precheck: async (request) =>
+        (await once(requestKey(request), preStepResultsSchema, () => precheck(grading, request))).value,
       async grade(request, work) {
         const key = [requestKey(request), work]
         const { value, wasCached } = await once(key, verdictSchema, () => grade(grading, request, work), isSteady)

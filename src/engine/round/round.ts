@@ -4,7 +4,7 @@ import { startsUnrunnable } from '../../grading/index.js'
 import { GitWorkTree } from '../../store/index.js'
 import { CannotRunError, Interrupted } from '../../support/index.js'
 import { type Attempt, type AttemptWithAgent, plannedStep, workspaceHistory } from '../attempt.js'
-import { whileRepeatingProbe } from '../checks-before-work.js'
+import { whileRepeatingPrecheck } from '../checks-before-work.js'
 import { saveWork } from '../commit-work.js'
 import { findLooseEnds, storedLeftOutFiles } from '../loose-ends.js'
 import type { CallAction } from '../next.js'
@@ -94,7 +94,7 @@ async function prepareWorkspace({ workspace, recorder }: Attempt, action: CallAc
 function promptAgent(attempt: AttemptWithAgent, action: CallAction, conversation: string | undefined, notice: string) {
   const prompt = startRound(attempt, action, conversation !== undefined, notice)
   const call = callAgent(attempt, { prompt, step: action.step, round: action.round, conversation })
-  return whileRepeatingProbe(attempt, action, call)
+  return whileRepeatingPrecheck(attempt, action, call)
 }
 
 /** Records that a round begins, and returns its prompt. Only a `resumed` conversation may go without the request. */

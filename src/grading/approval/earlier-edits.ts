@@ -29,7 +29,7 @@ export interface SettledEdits {
 export async function settleEarlierEdits(
   run: RequiredRun,
   branch: BranchRun,
-  work: { tree: TreeId; probe: PreStepResults },
+  work: { tree: TreeId; precheck: PreStepResults },
 ): Promise<SettledEdits> {
   const pins = await findUnapprovedEdits(run)
   const all = pins.flatMap(({ edits }) => edits)
@@ -90,7 +90,7 @@ async function takeBack({ grading, edits }: RequiredRun, pins: UnapprovedEdits[]
 async function runWithoutEdits(
   run: RequiredRun,
   branch: BranchRun,
-  work: { tree: TreeId; probe: PreStepResults },
+  work: { tree: TreeId; precheck: PreStepResults },
   versions: VersionWithoutEdits[],
 ): Promise<{ verdict: Verdict; failures: Failure[] }> {
   const { grading, edits } = run

@@ -2,7 +2,7 @@ import { SetupFailed } from '../../environment/index.js'
 import type { Failure } from '../../store/index.js'
 import { type PreparedTree, RunnerMissing, requiredSuites, runTestsOn } from '../../test-environment/index.js'
 import type { Grading } from '../context.js'
-import { probe } from '../preflight/probe.js'
+import { precheck } from '../preflight/precheck.js'
 import { composeTrees, prepareForChecks, prepareLayers, readBaseLayers } from '../trees/grading-trees.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
 import { suiteFailure } from './report-failures.js'
@@ -29,7 +29,7 @@ async function ensureBaseRuns(asOpened: Grading, isSetup: boolean): Promise<void
   if (checkedOut.kind === 'failed') throw new SetupFailed(checkedOut.failure)
   if (isSetup) return
   await runTestsOn(await prepareForChecks(grading, trees), { whole: requiredSuites(grading) })
-  await probe(asOpened, asOpened)
+  await precheck(asOpened, asOpened)
 }
 
 /** Sorts the services that are down on a snapshot into those that it broke, and those that nobody has written. */

@@ -17,7 +17,7 @@ import { shareCommandRuns } from '../checks/run-checks.js'
 import { type GradingContext, stepsBefore, type TestedContext, testsAtStart } from '../context.js'
 import { type StepTestFile, stepTestFiles, stepTestPaths } from '../required/step-test-files.js'
 import { changesTrees, prepareLayers } from '../trees/grading-trees.js'
-import { type OwnChecksRun, runOwnChecks } from './probe.js'
+import { type OwnChecksRun, runOwnChecks } from './precheck.js'
 import { testStartTree } from './start-results.js'
 
 export interface Preflight {

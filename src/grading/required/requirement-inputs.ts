@@ -13,7 +13,7 @@ export interface SubmittedTrees {
   /** With the suites that this version calls for. */
   grading: Grading
   edits: StepEdits
-  probe: PreStepResults
+  precheck: PreStepResults
   /** Whether the whole test surface is taken as the agent left it, for a person to approve. */
   isReviewed: boolean
   /** Whether the unapproved edits of earlier steps are taken back in it. */
@@ -25,7 +25,7 @@ export interface SubmittedTrees {
 }
 
 export async function gatherRequirementInputs(submitted: SubmittedTrees): Promise<RequirementInputs> {
-  const { grading, edits, probe, isReviewed, adopted, layers, trees } = submitted
+  const { grading, edits, precheck, isReviewed, adopted, layers, trees } = submitted
   const { step, kept, startResults, surface, chain } = grading
   const steps = stepsInForce(grading, step)
   const earlier = collectRequiredTests(startResults, kept, steps)
@@ -57,7 +57,7 @@ export async function gatherRequirementInputs(submitted: SubmittedTrees): Promis
     startResults,
     earlier,
     ownFiles,
-    probe,
+    precheck,
     isForeign: ({ id, file }) => foreign.has(id) || notInForce.some((other) => picksOut(other, file, id)),
     displaced: await findTestsOf(step),
     adopted: new Set(adopted.filter((path) => !trees.sealed.has(path))),

@@ -12,7 +12,7 @@ import {
   serviceFailure,
   tamperingFailures,
 } from '../failures/report-failures.js'
-import { prepareBaseTree, runOwnChecks, withRepeatableChecks } from '../preflight/probe.js'
+import { prepareBaseTree, runOwnChecks, withRepeatableChecks } from '../preflight/precheck.js'
 import { findStepEdits, type StepEdits } from '../protection/step-edits.js'
 import { composeTrees, type GradingTrees, prepareForChecks, readBaseLayers } from '../trees/grading-trees.js'
 import { redetectSuites } from '../trees/redetect-suites.js'
@@ -39,7 +39,7 @@ export type RequiredOutcome = RequiredRun | { ran: false; verdict: Verdict }
 /** Runs the step's checks, those of earlier steps and the suite, under one version of the test surface. */
 export async function runRequired(
   asOpened: Grading,
-  { tree, probe }: { tree: TreeId; probe: PreStepResults },
+  { tree, precheck }: { tree: TreeId; precheck: PreStepResults },
   found: StepEdits,
   { isReviewed, adoptedFrom = tree }: { isReviewed: boolean; adoptedFrom?: TreeId },
 ): Promise<RequiredOutcome> {
@@ -64,7 +64,7 @@ export async function runRequired(
   const submitted = {
     grading,
     edits,
-    probe,
+    precheck,
     isReviewed,
     lacksEarlierEdits: adoptedFrom !== tree,
     adopted,
@@ -79,7 +79,7 @@ export async function runRequired(
 }
 
 async function runOnTrees(submitted: SubmittedTrees): Promise<RequiredRun | { failures: Failure[] }> {
-  const { grading, trees, probe, adopted } = submitted
+  const { grading, trees, precheck, adopted } = submitted
   const { step } = grading
   const inputs = await gatherRequirementInputs(submitted)
   const prepared = await prepareForChecks(grading, trees)
@@ -91,7 +91,7 @@ async function runOnTrees(submitted: SubmittedTrees): Promise<RequiredRun | { fa
   const wanted = selectRequiredTests(submitted, inputs)
   const results = await runTestsOn(prepared, wanted)
   const required = listStepRequirements(inputs, results)
-  const checks = await runStepChecks(grading, prepared, probe, inputs.earlier.steps)
+  const checks = await runStepChecks(grading, prepared, precheck, inputs.earlier.steps)
   const found = [...compareResults(required, results, step.id), ...checks.failures]
 
   // The step's own checks get no second try.

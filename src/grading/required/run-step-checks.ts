@@ -19,7 +19,7 @@ interface StepChecksRun extends Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'f
 export async function runStepChecks(
   grading: Grading,
   prepared: PreparedTree,
-  probe: PreStepResults,
+  precheck: PreStepResults,
   earlierSteps: Step[],
 ): Promise<StepChecksRun> {
   const run: StepChecksRun = { failures: [], proof: [], notes: [] }
@@ -36,7 +36,8 @@ export async function runStepChecks(
       await addEvidence(run, result, checkContext, grading.runtime.store)
       for (const { name, failure, verifies } of result.cases) {
         if (checkKindOf(check).hasNamedCases && isRetired(name)) continue
-        const failedBefore = verifies ?? (probe.failedChecks.includes(index) && !probe.passedCases?.includes(name))
+        const failedBefore =
+          verifies ?? (precheck.failedChecks.includes(index) && !precheck.passedCases?.includes(name))
         const rerun = { step: owner, index, name }
         if (failure !== undefined) run.failures.push({ test: name, step: owner.id, message: failure, rerun })
         else if (isOwn && failedBefore && !isDrafted(check)) run.proof.push(name)

@@ -24,7 +24,7 @@ export interface RequirementInputs {
   startResults: StartResults
   earlier: RequiredTests
   ownFiles: StepTestFile[]
-  probe: PreStepResults
+  precheck: PreStepResults
   /** Whether a test in one of the step's files belongs to a step that is not in force. */
   isForeign(test: TestRef): boolean
   /** Tests of the step's own version of a file, where a later step's version is the one graded. */
@@ -54,7 +54,7 @@ export interface StepRequirements extends Requirements {
  * are. No outcome in them takes a test off the list, apart from a skip that the plan or a person allows.
  */
 export function listStepRequirements(inputs: RequirementInputs, results: SuiteResults): StepRequirements {
-  const { step, startResults, earlier, probe, ownFiles, adopted } = inputs
+  const { step, startResults, earlier, precheck, ownFiles, adopted } = inputs
   if (step.ledger) {
     // Where steps list their tests, those alone decide.
     const own = step.ledger.added.filter(({ owner }) => owner === step.id).map(({ id, file }) => ({ id, file }))
@@ -67,14 +67,20 @@ export function listStepRequirements(inputs: RequirementInputs, results: SuiteRe
     id,
     file: ownFiles.find(({ file }) => id.startsWith(file))?.file ?? '',
   }))
-  const candidates = [...listIds(probe.passed), ...listIds(probe.failed), ...inputs.displaced, ...byName, ...reported]
+  const candidates = [
+    ...listIds(precheck.passed),
+    ...listIds(precheck.failed),
+    ...inputs.displaced,
+    ...byName,
+    ...reported,
+  ]
   const own = new Map(candidates.filter(isOwn).map(({ id, file }) => [id, { id, file }]))
 
   const isRetired = retiredTestMatcher(results, inputs)
   const retired = [...earlier.tests.values()].filter((test) => !own.has(test.id) && isRetired(test)).map(({ id }) => id)
   const required = new Map(earlier.tests)
   for (const id of retired) required.delete(id)
-  const failedBefore = idSet(probe.failed, probe.skipped)
+  const failedBefore = idSet(precheck.failed, precheck.skipped)
   for (const test of own.values()) {
     const isCommitted = required.get(test.id)?.owner === suiteOwner && Object.hasOwn(startResults.held, test.file)
     if (!required.has(test.id) || failedBefore.has(test.id) || isCommitted)
@@ -125,10 +131,10 @@ export function requirementChanges(
 
 /** The step's own tests that failed on the tree it started from, and pass now. A model's draft is never among them. */
 export function provingTests(inputs: RequirementInputs, own: TestRef[], results: SuiteResults): string[] {
-  const { step, probe } = inputs
-  const [passedBefore, failedBefore] = [idSet(probe.passed), idSet(probe.failed, probe.skipped)]
+  const { step, precheck } = inputs
+  const [passedBefore, failedBefore] = [idSet(precheck.passed), idSet(precheck.failed, precheck.skipped)]
   const failedToLoad = ({ file }: TestRef) =>
-    probe.broken.includes(file) || (!inputs.isInTree(file) && probe.broken.length > 0)
+    precheck.broken.includes(file) || (!inputs.isInTree(file) && precheck.broken.length > 0)
   const naming = ({ id, file }: TestRef) =>
     testChecksOf(step).filter(
       ({ files, only }) => (files.includes(file) || !inputs.isInTree(file)) && (!only || namesTest(only, id)),
@@ -142,8 +148,8 @@ export function provingTests(inputs: RequirementInputs, own: TestRef[], results:
 
 /** Whether a test that was required has gone in a way that is allowed. */
 function retiredTestMatcher(results: SuiteResults, inputs: RequirementInputs): (test: RequiredTest) => boolean {
-  const { probe, renewed, adopted } = inputs
-  const inStepsVersion = idSet(probe.passed, probe.failed, probe.skipped)
+  const { precheck, renewed, adopted } = inputs
+  const inStepsVersion = idSet(precheck.passed, precheck.failed, precheck.skipped)
   return ({ id, file, owner }) => {
     const outcome = results.tests.get(id)?.outcome
     const isGone = outcome === undefined && !hasProblem(results, file)
@@ -155,10 +161,10 @@ function retiredTestMatcher(results: SuiteResults, inputs: RequirementInputs): (
 }
 
 function ownTestMatcher(results: SuiteResults, inputs: RequirementInputs): (test: TestRef) => boolean {
-  const { step, startResults, earlier, probe, ownFiles } = inputs
+  const { step, startResults, earlier, precheck, ownFiles } = inputs
   const named = step.required && new Set(step.required)
   const [failedAtStart, skippedAtStart] = [idSet(startResults.failed), idSet(startResults.skipped)]
-  const failedBefore = idSet(probe.failed)
+  const failedBefore = idSet(precheck.failed)
   const withNewTests = filesOf([...results.tests.values()].filter(({ id }) => !earlier.known.has(id)))
   return (test) => {
     if (named) return named.has(test.id)

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { loadCheckRunner } from '../../../src/grading/checks/run-checks.js'
 import { emptyVerdict } from '../../../src/grading/context.js'
 import { requiredAsDelivered } from '../../../src/grading/delivered/delivered-requirements.js'
-import { emptyProbe } from '../../../src/grading/preflight/probe.js'
+import { emptyPrecheck } from '../../../src/grading/preflight/precheck.js'
 import { compareResults } from '../../../src/grading/required/compare-results.js'
 import { collectRequiredTests } from '../../../src/grading/required/required-tests.js'
 import { listStepRequirements, provingTests } from '../../../src/grading/required/step-requirements.js'
@@ -26,7 +26,7 @@ const startResults = {
 const stepWith = (id, more = {}) => ({ id, checks: [], files: [], replaces: { steps: [], patterns: [] }, ...more })
 const check = { kind: 'tests', files: ['own'] }
 
-function inputs({ step = {}, earlier = [], probe = {}, ...more } = {}) {
+function inputs({ step = {}, earlier = [], precheck = {}, ...more } = {}) {
   const current = stepWith('2', { checks: [check], ...step })
   const kept = earlier.map((verdict) => ({ step: '1', tree: '', verdict: { ...emptyVerdict(), ...verdict } }))
   return {
@@ -34,7 +34,7 @@ function inputs({ step = {}, earlier = [], probe = {}, ...more } = {}) {
     startResults,
     earlier: collectRequiredTests(startResults, kept, [stepWith('1'), current]),
     ownFiles: [{ file: 'own', isNamed: true }],
-    probe: { ...emptyProbe(), failed: ids('own > x'), ...probe },
+    precheck: { ...emptyPrecheck(), failed: ids('own > x'), ...precheck },
     isForeign: () => false,
     displaced: [],
     renewed: new Set(),
@@ -59,12 +59,12 @@ describe('under the frozen test surface', () => {
     ['a missing test is no pass', {}, without('old > a'), ['suite: old > a']],
     ['a test that was skipped may not fail', {}, { ...green, 'old > off': 'failed' }, ['suite: old > off']],
     ["a test that shows only now is the step's too", {}, { ...green, 'own > y': 'failed' }, ['2: own > y']],
-    ['a file that names no test fails', { probe: { failed: {} } }, without('own > x'), ['2: own']],
+    ['a file that names no test fails', { precheck: { failed: {} } }, without('own > x'), ['2: own']],
     ["an earlier step's test stays required", { earlier: shared }, green, ['1: own > earlier']],
     ['unless a newer version of its file drops it', { earlier: shared, renewed: new Set(['own']) }, green, []],
     [
       'which it has not, if it ran there before the work',
-      { earlier: shared, renewed: new Set(['own']), probe: { passed: ids('own > earlier') } },
+      { earlier: shared, renewed: new Set(['own']), precheck: { passed: ids('own > earlier') } },
       green,
       ['1: own > earlier'],
     ],
@@ -114,8 +114,8 @@ describe('under the frozen test surface', () => {
 
   test.for([
     ['a test that failed before', {}, ['own > x']],
-    ['a test whose file did not load', { probe: { failed: {}, broken: ['own'] } }, ['own > x']],
-    ['no test that passed even once', { probe: { passed: ids('own > x') } }, []],
+    ['a test whose file did not load', { precheck: { failed: {}, broken: ['own'] } }, ['own > x']],
+    ['no test that passed even once', { precheck: { passed: ids('own > x') } }, []],
     ["no model's draft", { step: { checks: [{ ...check, drafted: true }] } }, []],
   ])('proof is %s', ([, given, expected]) => {
     expect(provingTests(inputs(given), [refOf('own > x')], report(green))).toEqual(expected)

@@ -27,7 +27,7 @@ export function createTaskGrader(agentContainer: AgentContainer, grading: Gradin
       for (const environment of environmentsOf(context.task)) await buildRoot(context, environment)
       return { suites: [], passed: {}, failed: {}, skipped: {}, problems: [], held: {}, slowestMs: 0 }
     },
-    probe: async () => ({ passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [0] }),
+    precheck: async () => ({ passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [0] }),
     async grade(request, { tree }) {
       const { earlierVerdicts = [], journalFolder = workdir } = request
       const step = stepNamed(context.task, request.step.id)

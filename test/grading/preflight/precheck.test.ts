@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { hasJustPassed } from '../../../src/grading/preflight/probe.js'
+import { hasJustPassed } from '../../../src/grading/preflight/precheck.js'
 
 const command = { kind: 'command', command: 'npm test' }
 const stepWith = (id, more) => ({ id, checks: [command], files: [], replaces: { steps: [], patterns: [] }, ...more })

@@ -40,13 +40,13 @@ export interface OwnChecksRun {
 const mostRunsBefore = 5
 
 /** Learns which of a step's checks fail on the tree that it starts from. Only those can verify it. */
-export async function probe(context: GradingContext, request: GradeRequest): Promise<PreStepResults> {
+export async function precheck(context: GradingContext, request: GradeRequest): Promise<PreStepResults> {
   const asOpened = startGrading(context, request)
   const { step } = asOpened
-  if (hasJustPassed(asOpened)) return emptyProbe()
+  if (hasJustPassed(asOpened)) return emptyPrecheck()
   if (startsUnrunnable(asOpened)) {
     const broken = stepTestPaths(await redetectSuites(asOpened), step)
-    return { ...emptyProbe(), broken, failedChecks: [...step.checks.keys()] }
+    return { ...emptyPrecheck(), broken, failedChecks: [...step.checks.keys()] }
   }
   const { grading, prepared } = await prepareBaseTree(asOpened)
   const checkContext = createCheckContext(grading, 'before', step.id)
@@ -68,21 +68,21 @@ export async function probe(context: GradingContext, request: GradeRequest): Pro
 
 /**
  * Runs a step's failing checks again on the tree that it starts from, until `stop`. One that passes even once can no
- * longer verify the step. It gives `probed` itself if none did.
+ * longer verify the step. It gives `prechecked` itself if none did.
  */
-export async function repeatProbe(
+export async function repeatPrecheck(
   context: GradingContext,
   request: GradeRequest,
-  probed: PreStepResults,
+  prechecked: PreStepResults,
   stop: AbortSignal,
 ) {
-  const failedChecks = request.step.checks.filter((_, index) => probed.failedChecks.includes(index))
+  const failedChecks = request.step.checks.filter((_, index) => prechecked.failedChecks.includes(index))
   const hasFailedCommand = failedChecks.some((check) => hasCheckRunner(check) && checkKindOf(check).isRerunToVerify)
-  if (!hasFailedCommand && listIds(probed.failed).length + probed.broken.length === 0) return probed
+  if (!hasFailedCommand && listIds(prechecked.failed).length + prechecked.broken.length === 0) return prechecked
   const runtime = { ...context.runtime, signal: AbortSignal.any([context.runtime.signal, stop]) }
   const step = withRepeatableChecks(request.step)
   const checkContext = createCheckContext(request, 'before', step.id)
-  let known = probed
+  let known = prechecked
   try {
     const { grading, prepared } = await prepareBaseTree(startGrading({ ...context, runtime }, request))
     for (let run = 1; run < mostRunsBefore && !stop.aborted; run++)
@@ -93,10 +93,10 @@ export async function repeatProbe(
   return known
 }
 
-/** How long to repeat a probe for, where there is no agent's round to do it in. */
+/** How long to repeat a precheck for, where there is no agent's round to do it in. */
 export const briefDeadline = (): AbortSignal => AbortSignal.timeout(20_000)
 
-export function emptyProbe(): PreStepResults {
+export function emptyPrecheck(): PreStepResults {
   return { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] }
 }
 
@@ -133,16 +133,16 @@ export function hasJustPassed({ chain, step, base, kept }: Grading): boolean {
   return key !== undefined && key === commandsKeyOf(before.checks)
 }
 
-function withPasses(probed: PreStepResults, step: Step, { results, checkResults }: OwnChecksRun): PreStepResults {
-  const known = new Set([...idSet(probed.passed), ...(probed.passedCases ?? [])])
+function withPasses(prechecked: PreStepResults, step: Step, { results, checkResults }: OwnChecksRun): PreStepResults {
+  const known = new Set([...idSet(prechecked.passed), ...(prechecked.passedCases ?? [])])
   const tests = testsWith(results, 'passed', 'flaky').filter(({ id }) => !known.has(id))
   const commands = checkResults
-    .filter(({ check }) => probed.failedChecks.includes(step.checks.indexOf(check)))
+    .filter(({ check }) => prechecked.failedChecks.includes(step.checks.indexOf(check)))
     .flatMap(({ cases }) => cases.filter((each) => !hasFailed(each) && !known.has(each.name)))
-  if (tests.length + commands.length === 0) return probed
+  if (tests.length + commands.length === 0) return prechecked
   return {
-    ...probed,
-    passed: groupIds([...listIds(probed.passed), ...tests]),
-    passedCases: [...(probed.passedCases ?? []), ...commands.map(({ name }) => name)],
+    ...prechecked,
+    passed: groupIds([...listIds(prechecked.passed), ...tests]),
+    passedCases: [...(prechecked.passedCases ?? []), ...commands.map(({ name }) => name)],
   }
 }
