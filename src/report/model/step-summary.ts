@@ -16,6 +16,7 @@ import {
   itemsToApprove,
   type OutlineStep,
 } from '../../store/index.js'
+import { type StepBehaviour, summarizeBehaviour } from './behaviour/step-behaviour.js'
 import { type RoundSummary, summarizeRound } from './round-summary.js'
 import { judgeUnchangedFailures } from './unchanged-failures.js'
 
@@ -35,7 +36,7 @@ export interface EditsSummary {
   failures: Failure[]
 }
 
-export interface StepSummary {
+export interface StepSummary extends StepBehaviour {
   id: string
   request: string
   status: Status
@@ -126,6 +127,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
     needsApproval: edits,
     proof: verdict?.proof ?? [],
     change,
+    ...summarizeBehaviour(state, step),
     editedTests: verdict?.editedTests ?? [],
     flaky: verdict?.flaky ?? [],
     notes: [...notes, ...displacedFileNotes(stepState)],
