@@ -1,3 +1,14 @@
+import {
+  type AskFlags,
+  type AskResult,
+  answerQuestion,
+  askPlan,
+  type PinnedResult,
+  pinResults,
+  type Reply,
+  type SavedAnswer,
+  summarizeAsking,
+} from './ask/index.js'
 import { type Flags, findPlan } from './project/index.js'
 import { createReportMask, type Summary, summarizeMasked } from './report/index.js'
 import {
@@ -28,7 +39,7 @@ export { CannotRunError, InputError } from './support/index.js'
 export type { Report, TestResult } from './test-results/index.js'
 export { readReport } from './test-results/index.js'
 export { audit, bench, exportAtif, exportHarbor, measure, mine, qa, record, replay } from './tools.js'
-export type { StepDiff, TakeResult }
+export type { AskFlags, AskResult, PinnedResult, Reply, SavedAnswer, StepDiff, TakeResult }
 
 /** `cwd` is any folder of the repository (default: the current one). `signal` stops the work in good order. */
 export interface Where {
@@ -72,8 +83,31 @@ export async function approveAll(options: InRun = {}): Promise<Summary> {
   return summarizeMasked(await approveSteps(await findRunFolder(options), 'all'))
 }
 
-export async function answer(step: string, text: string, options: InRun = {}): Promise<Summary> {
-  return summarizeMasked(await answerStep(await findRunFolder(options), step, text))
+/** Has the examiner write questions and probes, and gives the questions that are open. */
+export async function ask({
+  cwd = process.cwd(),
+  plan: path,
+  signal,
+  ...flags
+}: Omit<InPlan, 'from'> & AskFlags = {}): Promise<AskResult> {
+  const { root, plan } = await findPlan(cwd, path)
+  return summarizeAsking(await askPlan(root, plan, flags, { signal }))
+}
+
+/** Answers what the working agent has asked at a step. */
+export function answer(step: string, text: string, options?: InRun): Promise<Summary>
+/** Answers one of the examiner's questions. */
+export function answer(id: string, reply: Reply, options?: InRun & { plan?: string }): Promise<SavedAnswer>
+export async function answer(id: string, reply: string | Reply, options: InRun & { plan?: string } = {}) {
+  if (typeof reply !== 'string') return answerQuestion(options.cwd ?? process.cwd(), id, reply, options)
+  return summarizeMasked(await answerStep(await findRunFolder(options), id, reply))
+}
+
+export async function pin(
+  ids: string | string[],
+  options: InRun & { before?: boolean } = {},
+): Promise<{ pinned: PinnedResult[] }> {
+  return { pinned: await pinResults(await findRunFolder(options), [ids].flat(), options) }
 }
 
 export async function reject(step: string, reason: string, options: InRun = {}): Promise<Summary> {

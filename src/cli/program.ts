@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
+import { declareAskCommands } from './commands/ask/declare.js'
 import { declareEvidenceCommands } from './commands/evidence/declare.js'
 import { declareMeasureCommands } from './commands/measure/declare.js'
 import { declareRunCommands } from './commands/run/declare.js'
@@ -12,6 +13,7 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 
 const groups = {
   'Get started:': declareSetupCommands,
+  'Settle what the requests leave open:': declareAskCommands,
   'Run a plan:': declareRunCommands,
   'Get more evidence:': declareEvidenceCommands,
   'Measure agents:': declareMeasureCommands,

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import { type Plan, requestWithoutAnswers, type Step } from '../plan/index.js'
 import { type OpenQuestion, probeSchema, projectFolder, questionSchema } from '../store/index.js'
-import { hashOf, readJson, writeJson } from '../support/index.js'
+import { hashOf, listFolder, readJson, writeJson } from '../support/index.js'
 
 const examinationSchema = z.object({
   /** The request that was examined. An examination is of no use once that has changed. */
@@ -23,11 +23,19 @@ const storedSchema = examinationSchema.extend({ format: z.literal(1) })
 // With tieoff's state, where no agent can read them. Each step has a file, since steps are examined side by side.
 function fileOf(root: string, plan: Plan, step: Step): string {
   const name = hashOf([step.id, requestWithoutAnswers(step.request)])
-  return join(projectFolder(root), 'examinations', hashOf(plan.path), `${name}.json`)
+  return join(folderOf(root, plan), `${name}.json`)
 }
+
+const folderOf = (root: string, plan: Plan) => join(projectFolder(root), 'examinations', hashOf(plan.path))
 
 export function readExamination(root: string, plan: Plan, step: Step): Examination | undefined {
   return readJson(fileOf(root, plan, step), storedSchema)
+}
+
+/** Also those of requests that have since changed. */
+export function readEveryExamination(root: string, plan: Plan): Examination[] {
+  const folder = folderOf(root, plan)
+  return listFolder(folder).flatMap((name) => readJson(join(folder, name), storedSchema) ?? [])
 }
 
 export function saveExamination(root: string, plan: Plan, step: Step, examination: Examination): void {

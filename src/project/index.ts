@@ -1,6 +1,12 @@
 export { folderProject, openChainFolder, storeFolderStart } from './chain-folder.js'
 export { detectProjectSettings, viewCheckout } from './detect-settings.js'
-export { type Examination, listUncheckedQuestions, readExamination, saveExamination } from './examinations.js'
+export {
+  type Examination,
+  listUncheckedQuestions,
+  readEveryExamination,
+  readExamination,
+  saveExamination,
+} from './examinations.js'
 export { findPlan, readPlanOrBacklog } from './find-plan.js'
 export {
   agentCommandLine,

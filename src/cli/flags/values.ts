@@ -28,3 +28,4 @@ export function dollars(typed: string): number {
 }
 
 export const fromFlag = ['--from <ref>', 'start from this commit, not from the checkout as it stands'] as const
+export const inRun = ['--run <id>', 'the run (default: the latest here)'] as const

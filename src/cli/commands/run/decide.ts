@@ -23,7 +23,7 @@ export async function approve(steps: string[], options: Options & { all?: boolea
   printDecision(options, run, lines.join('\n'))
 }
 
-export async function answer(step: string, options: Options & { text: string }): Promise<void> {
+export async function answerAgent(step: string, options: Options & { text: string }): Promise<void> {
   const run = await answerStep(await findRun(process.cwd(), options.run), step, options.text)
   const text = `Step ${step} is answered. Run \`tieoff resume\` to give the agent your answer.`
   printDecision(options, run, text)

@@ -1,10 +1,9 @@
 import { type Command, Option } from 'commander'
 import { withAgent, withWaits } from '../../flags/agent.js'
-import { dollars, duration, fromFlag, wholeNumber } from '../../flags/values.js'
+import { dollars, duration, fromFlag, inRun, wholeNumber } from '../../flags/values.js'
 import type { Declaring } from '../declaring.js'
 
 const repairs = ['--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber] as const
-const inRun = ['--run <id>', 'the run (default: the latest here)'] as const
 
 export function declareRunCommands(declaring: Declaring): void {
   const { command, exit, rest } = declaring
@@ -29,10 +28,6 @@ export function declareRunCommands(declaring: Declaring): void {
     .option('--all', 'every step that waits for approval')
     .option(...inRun)
     .action(async (steps, options) => (await import('./decide.js')).approve(steps, options))
-  command('answer <step>', "answer the agent's question, so that it can go on")
-    .requiredOption('--text <answer>', 'your answer; the agent is told this')
-    .option(...inRun)
-    .action(async (step, options) => (await import('./decide.js')).answer(step, options))
   command('reject <step>', 'send a step back to the agent, even an accepted one')
     .requiredOption('--reason <text>', 'what is wrong; the agent is told this')
     .option(...inRun)

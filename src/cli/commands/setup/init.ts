@@ -34,8 +34,11 @@ export async function init(file: string | undefined, options: OutputOptions): Pr
     ...warnings.map(({ line, message }) => `${file}:${line}: warning: ${message}`),
     ...written,
   ])
-  const next = '`tieoff validate` tries the plan on your code, and `tieoff run` starts the agent.'
-  if (!options.json) process.stdout.write(`Next: ${backlog && code === 0 ? '' : `edit ${path}. Then `}${next}\n`)
+  const next = [
+    `Next: ${backlog && code === 0 ? '' : `edit ${path}. Then `}\`tieoff validate\` tries the plan on your code.`,
+    'Before `tieoff run`, let `tieoff ask` find what the requests leave open: one key answers a question, and makes it a check.',
+  ]
+  if (!options.json) process.stdout.write(`${next.join('\n')}\n`)
   return code
 }
 

@@ -1,0 +1,48 @@
+import { buildOutline, markMergedSteps } from '../engine/index.js'
+import type { Plan, Step } from '../plan/index.js'
+import { readExamination } from '../project/index.js'
+import { type Question, resolveCommit } from '../store/index.js'
+
+export interface StepQuestion {
+  step: Step
+  question: Question
+}
+
+/** What the examiner has given for the steps that are still to be done. */
+export interface PlanQuestions {
+  /** Those of foundations first, and then in the plan's order. */
+  open: StepQuestion[]
+  answered: number
+  probes: number
+}
+
+export async function readPlanQuestions(root: string, plan: Plan): Promise<PlanQuestions> {
+  const steps = await listUnmergedSteps(root, plan)
+  const examined = steps
+    .toSorted((a, b) => Number(b.foundation) - Number(a.foundation))
+    .map((step) => ({ step, questions: [], probes: [], ...readExamination(root, plan, step) }))
+  const all = examined.flatMap(({ step, questions }) => questions.map((question) => ({ step, question })))
+  const open = all.filter((each) => !isAnswered(plan, each))
+  return { open, answered: all.length - open.length, probes: examined.flatMap(({ probes }) => probes).length }
+}
+
+/** A question's result is pinned on the step that gave it, which may be a later one. */
+function isAnswered({ chain }: Plan, { step, question }: StepQuestion): boolean {
+  return chain.steps.some(({ id, answers = [] }) =>
+    answers.some(
+      (answer) => answer.command === question.command && (id === step.id || answer.question === question.text),
+    ),
+  )
+}
+
+async function listUnmergedSteps(root: string, plan: Plan): Promise<Step[]> {
+  // History knows a step by its request alone, so the sealed files need not be read.
+  const outline = buildOutline({ root, plan, copies: [], isSealed: () => false }, new Map(), false)
+  const { steps } = await markMergedSteps(outline, root, await resolveCommit(root, 'HEAD'))
+  return plan.chain.steps.filter((_, at) => steps[at]?.mergedAs === undefined)
+}
+
+/** A question as scripts get it. */
+export function questionJson({ question: { id, step, text, command, today, options } }: StepQuestion): Question {
+  return { id, step, text, command, today, options }
+}

@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs'
+import { type AttemptState, comparisonsOf, resultIdOf } from '../engine/index.js'
+import { type Answer, type Plan, saveAnswer } from '../plan/index.js'
+import { findPlan } from '../project/index.js'
+import { readRun } from '../run/index.js'
+import type { Comparison } from '../store/index.js'
+import { InputError, replaceFile } from '../support/index.js'
+import type { SavedAnswer } from './answer-question.js'
+import { hasSameRequest } from './find-question.js'
+import { latestRunOf, refuseIfEditVoids } from './plan-runs.js'
+
+/** What an input gave before and after one step. */
+export interface SeenResult extends Comparison {
+  id: string
+  step: string
+}
+
+export interface PinnedResult extends SavedAnswer {
+  /** The steps whose work gave something else, and so will fail the new check. */
+  contradicts: string[]
+}
+
+/** Every result of a run, in the order in which the steps were built on each other. */
+export function listResults(state: AttemptState): SeenResult[] {
+  const steps = new Set([...state.kept.map(({ step }) => step), ...state.launch.outline.steps.map(({ id }) => id)])
+  return [...steps].flatMap((step) =>
+    comparisonsOf(state, step).map((comparison) => ({ id: resultIdOf(step, comparison), step, ...comparison })),
+  )
+}
+
+/** Makes each result an answer of the step that gave it, or none of them if one can't be. */
+export async function pinResults(folder: string, typed: string[], { before = false } = {}): Promise<PinnedResult[]> {
+  if (typed.length === 0) throw new InputError('Name the results to pin. `tieoff pin` lists them.')
+  const run = readRun(folder)
+  const { state } = run
+  const { root, plan } = await findPlan(state.started.root, state.started.plan)
+  const results = listResults(state)
+  const chosen = [...new Set(typed.map((each) => findResult(state, results, each)))]
+  const pins = chosen.map((result) => ({ result, answer: answerOf(state, plan, result, before) }))
+  for (const each of [run, latestRunOf(root, plan.path)]) refuseIfEditVoids(each)
+
+  const original = readFileSync(plan.path)
+  try {
+    for (const { result, answer } of pins) await saveAnswer(root, plan.path, result.step, answer)
+  } catch (error) {
+    if (!readFileSync(plan.path).equals(original)) replaceFile(plan.path, original)
+    throw error
+  }
+  return pins.map(({ result, answer }) => {
+    const fromThere = results.slice(results.indexOf(result)).filter(({ command }) => command === result.command)
+    const contradicting = fromThere.filter((each) => each.isChanged && !answer.outcomes.includes(each.after))
+    const { id, step } = result
+    const contradicts = contradicting.map((each) => each.step)
+    return { id, step, ...answer, plan: plan.path, run: state.started.run, contradicts }
+  })
+}
+
+function findResult(state: AttemptState, results: SeenResult[], typed: string): SeenResult {
+  const isId = (id?: string) => id?.toLowerCase() === typed.toLowerCase()
+  const question = listQuestions(state).find(({ id }) => isId(id))
+  const command = question?.command ?? typed.trim()
+  const named = question ? [] : results.filter(({ id }) => isId(id))
+  if (new Set(named.map((each) => each.command)).size > 1)
+    throw new InputError(`Several results have the id ${typed}. Give the input itself instead. Nothing was pinned.`)
+  const found = named[0] ?? results.findLast((each) => each.command === command)
+  if (found?.whyUnusable !== undefined)
+    throw new InputError(`${typed} cannot become a check: ${found.whyUnusable.replace(/\.$/, '')}. Nothing was pinned.`)
+  if (found) return found
+  throw new InputError(
+    question
+      ? `The run has no result for question ${question.id} yet. Answer it with \`tieoff answer ${question.id} --option N\`. Nothing was pinned.`
+      : `The run has no result ${typed}. \`tieoff pin\` lists those that it has. Nothing was pinned.`,
+  )
+}
+
+const listQuestions = (state: AttemptState) => state.launch.outline.steps.flatMap(({ questions = [] }) => questions)
+
+function answerOf(state: AttemptState, plan: Plan, result: SeenResult, isBefore: boolean): Answer {
+  const asRun = state.launch.outline.steps.find(({ id }) => id === result.step)
+  const step = plan.chain.steps.find(({ id }) => id === result.step)
+  if (!asRun || !step || !hasSameRequest(asRun, step))
+    throw new InputError(
+      `The request of step ${result.step} has changed since it gave ${result.id}. Run \`tieoff resume\` first. Nothing was pinned.`,
+    )
+  const { command } = result
+  const question = listQuestions(state).find(({ id }) => id === result.questionId)?.text
+  return { question, command, outcomes: [isBefore ? result.before : result.after] }
+}
