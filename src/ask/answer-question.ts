@@ -19,7 +19,7 @@ export interface SavedAnswer extends Answer {
 }
 
 /** Writes the answer into the plan, in place of an earlier one. */
-export async function saveReply({ root, plan, step, question }: FoundQuestion, reply: Reply): Promise<SavedAnswer> {
+async function saveReply({ root, plan, step, question }: FoundQuestion, reply: Reply): Promise<SavedAnswer> {
   const answer = answerOf(question, reply)
   const run = latestRunOf(root, plan.path)
   refuseIfEditVoids(run)

@@ -1,4 +1,4 @@
-export { answerQuestion, isQuestionId, type Reply, type SavedAnswer, saveReply } from './answer-question.js'
+export { answerQuestion, isQuestionId, type Reply, type SavedAnswer } from './answer-question.js'
 export { type AskedPlan, type AskResult, askPlan, summarizeAsking } from './ask.js'
 export { draftChecks } from './draft/draft.js'
 export { acceptProposal, checkOf, dropProposal, findProposal, type Proposal, readProposals } from './draft/proposals.js'
