@@ -1,6 +1,7 @@
 export { addTickets, type PlanAdditions } from './additions/add-tickets.js'
 export { recordOfBacklog, writeTicketRecord } from './additions/ticket-record.js'
-export { type Answer, requestWithoutAnswers } from './answers/answer.js'
+export type { Answer } from './answers/answer.js'
+export { requestWithoutAnswers } from './answers/request.js'
 export { saveAnswer } from './answers/save-answer.js'
 export { type OpenBacklog, planLikeness, readBacklog } from './backlogs/read-backlog.js'
 export type { Chain, Step } from './chain.js'
@@ -10,6 +11,7 @@ export {
   checkNameOf,
   hasCheckRunner,
   isDrafted,
+  isExampleCheck,
   isExpectedToPassAtStart,
   isPersonCheck,
   isStoredCheck,

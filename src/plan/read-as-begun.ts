@@ -1,5 +1,6 @@
 import type { ChainOutline } from '../store/index.js'
 import { hashOf } from '../support/index.js'
+import { requestWithoutAnswers } from './answers/request.js'
 import type { Chain } from './chain.js'
 
 export interface ReadingOptions {
@@ -14,7 +15,7 @@ export function readAsBegun<T extends { chain: Chain }>(
 ): T {
   const recorded = new Map(outline.steps.map(({ id, keys }) => [id, keys.request]))
   const countRecorded = ({ chain }: T) =>
-    chain.steps.filter(({ id, request }) => recorded.get(id) === hashOf(request)).length
+    chain.steps.filter(({ id, request }) => recorded.get(id) === hashOf(requestWithoutAnswers(request))).length
   const usual = read({})
   if (countRecorded(usual) === recorded.size) return usual
   const literal = read({ isLiteral: true })

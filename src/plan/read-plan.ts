@@ -1,5 +1,6 @@
 import { basename, dirname, posix, resolve } from 'node:path'
 import { codeOf, decodeText, InputError, inputLimits, messageOf, plainText, readOrRefuse } from '../support/index.js'
+import { readAnswers, withAnswers } from './answers/read-answers.js'
 import type { Chain, Step } from './chain.js'
 import { warnOfSharedFiles, warnOfStrayFiles, warnOfUnrunTests } from './checks/file-warnings.js'
 import { readSealedFolder } from './checks/sealed-folder.js'
@@ -69,7 +70,9 @@ function buildPlan(
   const plan = posix.join(resolveLinks(root, dirname(path)) ?? '', basename(path))
   const folder = readSealedFolder(root, settings.checks, plan, ids, source.at('checks'))
   const sections = textsByStep(document.sections, ids, problems)
-  const steps = readSteps(rows, { root, plan, folder, ids, sections }, problems)
+  const answers = readAnswers(document.answerSections ?? [], ids, problems)
+  const withExamples = new Set(answers.filter(({ answer }) => answer.outcomes.length > 0).map(({ row }) => row))
+  const steps = readSteps(rows, { root, plan, folder, ids, sections, withExamples }, problems)
   if (steps.length > 0) warnOfStrayFiles(steps, folder, source.at('checks'))
   warnOfUnrunTests(steps, folder, root, problems)
   warnOfSharedFiles(steps, problems)
@@ -79,10 +82,11 @@ function buildPlan(
       problems.at(line).warn('This request is a placeholder, which a run refuses. Say what the agent should do.')
 
   const joined = isLiteral ? steps : joinTestFirstSteps(steps, settings.instructions, problems)
+  const answered = joined.map((step) => withAnswers(step, answers))
   const sealed = new Set([...steps.flatMap(({ files }) => files.map(({ from }) => from)), ...folder.everything])
   return {
     path,
-    chain: { title: withoutEmphasis(document.title ?? '') || basename(path), settings, steps: joined },
+    chain: { title: withoutEmphasis(document.title ?? '') || basename(path), settings, steps: answered },
     sealed: [...sealed].sort(),
     problems: problems.inLineOrder(),
   }

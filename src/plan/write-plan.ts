@@ -1,6 +1,7 @@
 import { Scalar, stringify } from 'yaml'
 import { oneLine } from '../support/index.js'
 import type { Step } from './chain.js'
+import { fencedBlock } from './markdown/code-spans.js'
 import { withoutInvisible } from './markdown/typed-text.js'
 import { writeLinks } from './steps/links.js'
 
@@ -32,7 +33,7 @@ export function writePlan(title: string, settings: object, steps: StepDraft[], i
 }
 
 export function writeSection(id: string, text: string, depth = 2): string {
-  return `${'#'.repeat(depth)} Step ${id}\n\n${isProse(text) ? text : fenced(text)}`
+  return `${'#'.repeat(depth)} Step ${id}\n\n${isProse(text) ? text : fencedBlock(text, 'request')}`
 }
 
 /** The settings that have a value, as YAML. Empty if there are none. */
@@ -61,10 +62,4 @@ export function divideRequest(request: string): { cell: string; section: string 
 function isProse(text: string): boolean {
   const isLine = (line: string) => /^$|^ *([-*] (\[.\] )?)?(\*\*|`)?[\p{L}\d]/u.test(line)
   return /^\S/.test(text) && text.split('\n').every(isLine) && !/[|｜│┃]|<!--|```|~~~/.test(withoutInvisible(text))
-}
-
-function fenced(text: string): string {
-  const longest = (withoutInvisible(text).match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
-  const fence = '`'.repeat(longest + 1)
-  return `${fence}request\n${text}\n${fence}`
 }

@@ -14,6 +14,7 @@ import type {
   CheckRunners,
 } from './check-runner.js'
 import { commandRunner } from './command-runner.js'
+import { createExampleRunner } from './example-runner.js'
 
 type CheckPhase = CheckPurpose['phase']
 
@@ -47,13 +48,14 @@ export async function runChecks(
   tree: PreparedTree,
   checks: Check[],
   { sealed: savedByCheck, ...purpose }: StepCheckContext,
+  examples = createExampleRunner(checks),
 ): Promise<CheckResult[]> {
   if (!checks.some(hasCheckRunner)) return []
   return tree.use(async (execContext) => {
     const results: CheckResult[] = []
     for (const [index, check] of checks.entries()) {
       if (!hasCheckRunner(check)) continue
-      const runner = await loadCheckRunner(check, grading.checkRunners)
+      const runner = await loadCheckRunner(check, { ...grading.checkRunners, example: async () => examples })
       const name = runner.name?.(check) ?? checkNameOf(check)
       grading.runtime.onActivity(name)
       const context: CheckContext = {
@@ -75,9 +77,9 @@ export async function runChecks(
 /** `runChecks` for one tree, on which steps that have the very same commands, such as `npm test`, share one run of them. */
 export function shareCommandRuns(): typeof runChecks {
   const runs = new Map<string, CheckResult[]>()
-  return async (grading, tree, checks, context) => {
+  return async (grading, tree, checks, context, examples) => {
     const key = commandsKeyOf(checks)
-    if (key === undefined) return runChecks(grading, tree, checks, context)
+    if (key === undefined) return runChecks(grading, tree, checks, context, examples)
     const results = runs.get(key) ?? (await runChecks(grading, tree, checks, context))
     runs.set(key, results)
     return results.map((result) => ({ ...result, check: checks[result.index] ?? result.check }))

@@ -1,6 +1,7 @@
 import { checkKindOf, isDrafted, type Step } from '../../plan/index.js'
 import type { PreStepResults, Store, Verdict } from '../../store/index.js'
 import { type PreparedTree, testIdMatcher } from '../../test-environment/index.js'
+import { createExampleRunner } from '../checks/example-runner.js'
 import {
   type CheckResult,
   createCheckContext,
@@ -25,13 +26,14 @@ export async function runStepChecks(
   const run: StepChecksRun = { failures: [], proof: [], notes: [] }
   const runChecks = shareCommandRuns()
   const owners = [grading.step, ...earlierSteps]
+  const examples = createExampleRunner(owners.flatMap(({ checks }) => checks))
   for (const owner of owners) {
     const isOwn = owner === grading.step
     const checkContext = createCheckContext(grading, isOwn ? 'own' : 'later', owner.id)
     // A step retires nothing of a step that comes after it.
     const before = new Set(stepsBefore(grading, owner))
     const isRetired = testIdMatcher(owners.flatMap((other) => (before.has(other) ? [] : other.replaces.patterns)))
-    for (const result of await runChecks(grading, prepared, owner.checks, checkContext)) {
+    for (const result of await runChecks(grading, prepared, owner.checks, checkContext, examples)) {
       const { check, index } = result
       await addEvidence(run, result, checkContext, grading.runtime.store)
       for (const { name, failure, verifies } of result.cases) {

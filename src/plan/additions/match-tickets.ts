@@ -1,4 +1,5 @@
 import { groupBy } from '../../support/index.js'
+import { requestWithoutAnswers } from '../answers/request.js'
 import type { OpenBacklog, Ticket } from '../backlogs/read-backlog.js'
 import type { Step } from '../chain.js'
 import { splitRequest } from '../steps/request-parts.js'
@@ -87,7 +88,7 @@ export function matchTickets(backlog: OpenBacklog, steps: Step[], record: Ticket
 }
 
 function describe<T extends { request: string }>(item: T): Described<T> {
-  const { title, own, place } = splitRequest(item.request)
+  const { title, own, place } = splitRequest(requestWithoutAnswers(item.request))
   return { item, own, title: wordingOf(title), place: wordingOf(place.join(' ')) }
 }
 

@@ -8,7 +8,12 @@ export interface Answer {
   words?: string
 }
 
-/** A step's request as its author wrote it. `Step.request` ends with the answers. */
-export function requestWithoutAnswers(request: string): string {
-  return request
+/** An answer without its empty parts, which is how it reads back from a plan. */
+export function tidyAnswer({ question, command, outcomes, words }: Answer): Answer {
+  return {
+    ...(question?.trim() && { question }),
+    command,
+    outcomes: [...new Set(outcomes)],
+    ...(words?.trim() && { words }),
+  }
 }

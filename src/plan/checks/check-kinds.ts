@@ -3,6 +3,7 @@ import { CannotRunError } from '../../support/index.js'
 import type { CheckKind } from './check-kind.js'
 import { baselineKind } from './kinds/baseline.js'
 import { commandKind } from './kinds/command.js'
+import { exampleKind } from './kinds/example.js'
 import { personKind } from './kinds/person.js'
 import { qaKind } from './kinds/qa.js'
 import { testsKind } from './kinds/tests.js'
@@ -11,6 +12,7 @@ import { testsKind } from './kinds/tests.js'
 export const checkKinds = {
   tests: testsKind,
   command: commandKind,
+  example: exampleKind,
   baseline: baselineKind,
   qa: qaKind,
   person: personKind,
@@ -39,10 +41,13 @@ export const checkNameOf = (check: Check): string => checkKindOf(check).name?.(c
 
 export const isPersonCheck = (check: Check): boolean => checkKindOf(check).judgedBy === 'person'
 
+export const isExampleCheck = (check: Check) => check.kind === 'example'
+
 export const isDrafted = (check: Check): boolean => 'drafted' in check && check.drafted === true
 
+/** An answer may well be that an input goes on giving what it gives now. */
 export const isExpectedToPassAtStart = (check: Check): boolean =>
-  checkKindOf(check).isRecorded || ('keeps' in check && check.keeps)
+  checkKindOf(check).isRecorded || isExampleCheck(check) || ('keeps' in check && check.keeps)
 
 /** True for an unknown kind too, so that grading fails on such a check and does not skip it. */
 export function hasCheckRunner({ kind }: { kind: string }): boolean {

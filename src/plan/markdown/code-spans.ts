@@ -1,3 +1,5 @@
+import { withoutInvisible } from './typed-text.js'
+
 const codeSpan = /(?<![`\\])(`+)(?!`)(.+?)(?<!`)\1(?!`)/gs
 const tightSpan = /(?<![`\\])(`+)(?![`\s])(.+?)(?<!`)\1(?!`)/gs
 const lineBreak = /<\/?br\s*\/?>/i
@@ -27,6 +29,13 @@ export function maskCode(source: string, tight = false): MaskedText {
     source: (part) => part.replace(placeholder, (_, index) => spans[Number(index)]?.typed ?? ''),
     code: (part) => spans[Number(/^\ufdd0(\d+)\ufdd1$/.exec(part)?.[1])]?.code,
   }
+}
+
+/** A fenced block that no line of the text can close. */
+export function fencedBlock(text: string, info = ''): string {
+  const longest = (withoutInvisible(text).match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}${info}\n${text}\n${fence}`
 }
 
 export function splitAtBreaks(masked: string): string[] {

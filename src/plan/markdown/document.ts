@@ -1,8 +1,9 @@
 import { inputLimits } from '../../support/index.js'
 import type { PlanProblems } from '../problems.js'
+import { type AnswerSection, findAnswerSections } from './answer-sections.js'
 import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
 import { type MarkdownLine, type MarkdownOutline, nestingAdvice, readOutline, tooDeepLine } from './outline.js'
-import { findSections, type StepSection } from './sections.js'
+import { answersLabelOf, findSections, type StepSection } from './sections.js'
 import { findTables, looksLikeRow, type PlanRow, type PlanTable, readRows } from './table.js'
 
 /** A plan's parts, found but not yet interpreted. */
@@ -12,6 +13,7 @@ export interface PlanDocument {
   table?: PlanTable
   rows: PlanRow[]
   sections: StepSection[]
+  answerSections?: AnswerSection[]
 }
 
 export function readDocument(text: string, problems: PlanProblems): PlanDocument {
@@ -20,7 +22,7 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
     problems.at(tooDeep).error(nestingAdvice)
     return { rows: [], sections: [] }
   }
-  const { frontMatter, outline, tables, table, otherCandidates } = findParts(text.split('\n'))
+  const { frontMatter, outline, tables, table, otherCandidates, answerSections } = findParts(text.split('\n'))
   if (frontMatter?.problem) problems.at(frontMatter.line).error(frontMatter.problem)
   reportStraySettings(outline.lines, problems)
   reportUnclosed(outline, problems)
@@ -51,8 +53,11 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
     return { frontMatter, table, rows: [], sections: [] }
   }
   if (rows.length === 0) atHeader.error('The table has no steps. Add a row for each request.')
-  const title = headings.find((heading) => !sections.some((section) => contains(section, heading.line)))
-  return { title: title?.text, frontMatter, table, rows, sections }
+  const title = headings.find(
+    (heading) => !answersLabelOf(heading) && !sections.some((section) => contains(section, heading.line)),
+  )
+  for (const section of answerSections) section.strays = section.strays.filter(({ number }) => !contains(table, number))
+  return { title: title?.text, frontMatter, table, rows, sections, answerSections }
 }
 
 const contains = (block: { line: number; lastLine: number }, line: number) =>
@@ -62,9 +67,13 @@ const contains = (block: { line: number; lastLine: number }, line: number) =>
 function findParts(texts: string[], fenceRemoved = false) {
   const frontMatter = findFrontMatter(texts)
   const outline = readOutline(texts.map((text, index) => (index < (frontMatter?.lastLine ?? 0) ? '' : text)))
+  const answerSections = findAnswerSections(outline)
+  // Whatever an answer holds, it is no table, row or setting.
+  for (const { line, lastLine } of answerSections.flatMap(({ items }) => items))
+    for (const hidden of outline.lines.slice(line - 1, lastLine)) hidden.text = ''
   const tables = findTables(outline.lines)
   const [table, ...otherCandidates] = candidates(tables)
-  const found = { frontMatter, outline, tables, table, otherCandidates }
+  const found = { frontMatter, outline, tables, table, otherCandidates, answerSections }
   const fence = table && outline.fences.find((block) => contains(block, table.line))
   if (!fence || fenceRemoved || otherCandidates.length > 0) return found
   // A plan that was pasted inside a fence has its settings and sections there too.

@@ -16,15 +16,17 @@ export interface StepSection {
 export function findSections(lines: MarkdownLine[], headings: MarkdownHeading[], table: PlanTable): StepSection[] {
   const sections: StepSection[] = []
   for (const heading of headings) {
-    const label = labelOf(heading)
+    const label = stepLabelOf(heading)
     if (!label || heading.line <= (sections.at(-1)?.lastLine ?? 0)) continue
-    const next = headings.find(({ line, depth }) => line > heading.line && depth <= heading.depth)
+    const next = headings.find(
+      (other) => other.line > heading.line && (other.depth <= heading.depth || answersLabelOf(other)),
+    )
     const lastLine = next ? next.line - 1 : lines.length
     // The table holds the checks, which must never reach a request.
     const hasTable = heading.line < table.line && table.line <= lastLine
     if (hasTable && (heading.depth === 1 || !/^#?\d/.test(label))) continue
     const groups =
-      hasTable || headings.some((inner) => inner.line > heading.line && inner.line <= lastLine && labelOf(inner))
+      hasTable || headings.some((inner) => inner.line > heading.line && inner.line <= lastLine && stepLabelOf(inner))
     if (groups && /steps/i.test(heading.text.replace(label, ''))) continue
     const body = lines
       .slice(heading.lastLine, lastLine)
@@ -45,7 +47,12 @@ function unfenced(body: string): string {
   return text === undefined || text.includes(fence) ? body : text
 }
 
-function labelOf({ text }: MarkdownHeading): string | undefined {
+/** What follows "Answers for step" in a heading. */
+export function answersLabelOf({ text }: MarkdownHeading): string | undefined {
+  return /^answers? for step(?: |(?=[#\d]))(.+?):?$/i.exec(bareWords(text))?.[1]
+}
+
+export function stepLabelOf({ text }: MarkdownHeading): string | undefined {
   return /^[^\p{L}\d]*step(?:s (?=#?\d)|[\s_-]+|(?=[#\d]))(.+)$/iu.exec(text.replace(/^\*\*(.*?)\*\*/, '$1'))?.[1]
 }
 
@@ -67,7 +74,7 @@ export function textsByStep(sections: StepSection[], ids: StepIds, problems: Pla
 }
 
 /** Ids can hold spaces and hyphens, so the longest start of the label that names a step is the id. */
-function splitLabel(label: string, ids: StepIds): { name: string; title: string } {
+export function splitLabel(label: string, ids: StepIds): { name: string; title: string } {
   const ends = [...label.matchAll(/[\s:：,–—]|-(?!\d)|$/g)].map(({ index }) => index).filter((index) => index > 0)
   const end = ends.findLast((index) => ids.find(label.slice(0, index)) !== undefined) ?? ends[0]
   return { name: bareWords(label.slice(0, end)), title: label.slice(end).replace(/^[\s:：–—-]+/, '') }

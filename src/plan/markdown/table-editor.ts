@@ -29,6 +29,16 @@ export class PlanTableEditor {
     return plainText(decodeText(this.bytes()))
   }
 
+  /** Whether the file's encoding has every character of a text. */
+  canEncode(text: string): boolean {
+    return this.#encoding !== 'latin1' || text.split('\n').every((line) => this.#readBack(line) === line)
+  }
+
+  #readBack(line: string): string {
+    // The last byte keeps the line from being taken for UTF-8.
+    return decodeText(Buffer.from(`  ${this.#encodable(line)}\xff`, 'latin1')).slice(2, -1)
+  }
+
   /** The table as it now reads. */
   table(): PlanTable {
     const { table } = readDocument(this.text(), new PlanProblems())

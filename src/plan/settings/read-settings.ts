@@ -14,6 +14,7 @@ export function readSettings(source: SettingSource, root: string): Settings {
   const settings: Settings = {
     agent: source.read('agent'),
     model: source.read('model'),
+    examiner: source.read('examiner'),
     instructions: source.read('instructions'),
     keepGoing: source.read('keep-going'),
     repairs: source.read('repairs'),

@@ -137,6 +137,21 @@ const qa = mapSetting({
 /** How `qa:` checks are run. The timeout and the budget are those of one grading. */
 export type QaSettings = Partial<z.output<typeof qa>>
 
+const examiner = z.preprocess(
+  (input) => (typeof input === 'string' ? { [/[\s/]/.test(unquote(input)) ? 'command' : 'agent']: input } : input),
+  mapSetting(
+    {
+      agent: textSetting("an agent's name").optional(),
+      command: command.optional(),
+      model: textSetting("a model's name").optional(),
+    },
+    "an agent's name, a command, or ",
+  ).refine(
+    (given) => (given.agent === undefined) !== (given.command === undefined),
+    'needs either "agent" or "command". Give one of them.',
+  ),
+)
+
 const instruction = z.string({
   error: ({ input }) =>
     `must be text, not ${JSON.stringify(input)}. Put it in quotes, or in a block under "instructions: |".`,
@@ -153,6 +168,7 @@ const instructions = listSetting(instruction).transform(
 export const settingSchemas = {
   agent: textSetting("an agent's name"),
   model: textSetting("a model's name"),
+  examiner,
   instructions,
   'keep-going': parsedSetting(readYesNo, () => 'Write true or false.'),
   repairs: parsedSetting(

@@ -15,6 +15,8 @@ interface PlanContext extends Pick<CheckLookup, 'root' | 'plan' | 'folder'> {
   ids: StepIds
   /** What each step's sections add to its request. */
   sections: Map<string, string[]>
+  /** The ids of the steps that have an answer which is a check. */
+  withExamples: Set<string>
 }
 
 export function readSteps(rows: PlanRow[], context: PlanContext, problems: PlanProblems): Step[] {
@@ -38,7 +40,7 @@ export function readSteps(rows: PlanRow[], context: PlanContext, problems: PlanP
 }
 
 /** A step's checks, and the sealed files that they and the step's folder bring. */
-function readChecks(step: Step, cell: string, lookup: CheckLookup): Pick<Step, 'checks' | 'files'> {
+function readChecks(step: Step, cell: string, lookup: CheckLookup & PlanContext): Pick<Step, 'checks' | 'files'> {
   const { report } = lookup
   let hasError = false
   const error = (message: string) => {
@@ -46,7 +48,7 @@ function readChecks(step: Step, cell: string, lookup: CheckLookup): Pick<Step, '
     report.error(message)
   }
   const written = readCheckCell(cell, { ...report, error })
-  if (step.foundation && written.length === 0 && !hasError) {
+  if (step.foundation && written.length === 0 && !hasError && !lookup.withExamples.has(step.id)) {
     report.error(
       `Step ${step.id} is a foundation but has no check. Give it a test file, a \`command\` or a task for a person.`,
     )
