@@ -8,7 +8,7 @@ import { exitCodes } from './terminal/output.js'
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
 const words = process.argv.slice(2)
-const takesRest = ['run', 'resume', 'record', 'bench', 'experiment', 'draft', 'ask'].includes(words[0] ?? '')
+const takesRest = ['run', 'resume', 'record', 'bench', 'experiment', 'draft', 'ask', 'qa'].includes(words[0] ?? '')
 const split = takesRest && words.includes('--') ? words.indexOf('--') : words.length
 const args = words.slice(0, split)
 

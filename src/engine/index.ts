@@ -36,7 +36,7 @@ export {
 } from './progress.js'
 export { Recorder, tamperingMessage, voidIfTampered } from './recorder.js'
 export { askAgent } from './round/ask-agent.js'
-export { conversationFolderName } from './round/call-agent.js'
+export { callWithWatchdog, conversationFolderName } from './round/call-agent.js'
 export { readRoundMessage, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
 export { type RoundReason, reasonForRound } from './round-reason.js'

@@ -23,6 +23,8 @@ export interface GradingContext extends TestEnvironment {
   secrets?: string[]
   /** The names of the coding agent and its model, where they are known. */
   author?: string
+  /** Whether the user lets a check start an agent where no sandbox works. */
+  noSandbox?: boolean
   /** Called when a check fails and then passes on the same tree, whether or not that excuses it. */
   onFlake?(): void
 }

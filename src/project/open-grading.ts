@@ -24,7 +24,7 @@ interface EnvironmentOptions extends ProgressOptions, Pick<TestEnvironmentOption
 }
 
 export type GradingOptions = EnvironmentOptions &
-  Pick<GradingContext, 'roundLimitMs' | 'author' | 'secrets' | 'onFlake' | 'checkRunners'>
+  Pick<GradingContext, 'roundLimitMs' | 'author' | 'noSandbox' | 'secrets' | 'onFlake' | 'checkRunners'>
 
 /** Seals the plan's files in the store, measures the seal, and finds the suites. Dispose of the context after. */
 export async function openGrading(
@@ -53,10 +53,22 @@ export async function openGrading(
     environment[Symbol.dispose]()
     throw new PlanError({ ...plan, problems })
   }
-  const { roundLimitMs, author, onFlake, checkRunners } = options
+  const { roundLimitMs, author, noSandbox, onFlake, checkRunners } = options
   const secrets = options.secrets ?? (plan.folder ? undefined : collectSecrets(project, {}))
   const hiddenTestsOnly = plan.folder !== undefined || chain.steps.some((step) => step.surface)
-  return { ...environment, chain, start, sealed, roundLimitMs, author, secrets, hiddenTestsOnly, onFlake, checkRunners }
+  return {
+    ...environment,
+    chain,
+    start,
+    sealed,
+    roundLimitMs,
+    author,
+    noSandbox,
+    secrets,
+    hiddenTestsOnly,
+    onFlake,
+    checkRunners,
+  }
 }
 
 /** Calls `use` with a grading context that belongs to no run, and then disposes of it. */

@@ -7,8 +7,8 @@ import { confirm, isConfirmed, type QaFinding } from './confirm.js'
 import { ExplorationLog } from './explorer/exploration-log.js'
 import { explore } from './explorer/explore.js'
 import type { Criterion } from './models/criteria.js'
-import type { ModelPool } from './models/model-pool.js'
 import { type CriterionResult, testCriteria } from './models/test-criteria.js'
+import type { Testers } from './models/testers.js'
 import type { Device } from './replay/format.js'
 
 export interface InspectOptions {
@@ -18,8 +18,8 @@ export interface InspectOptions {
   jobs?: number
   seed?: number
   timeoutMs?: number
-  /** Absent when there is no model. */
-  modelTesting?: { modelPool: ModelPool; requirements: string; criteria: Criterion[]; maxSteps?: number }
+  /** Absent when there is no model or agent. */
+  modelTesting?: { testers: Testers; requirements: string; criteria: Criterion[]; maxSteps?: number }
   /** A folder for traces while they are made. Without one, none are. */
   scratch?: string
   signal?: AbortSignal
@@ -43,11 +43,12 @@ export interface Inspection {
   usage?: Usage
 }
 
-export const defaultTimeoutMs = 600_000
+/** An agent takes several times as long for a step as a model that is called directly. */
+export const defaultTimeoutMs = (isByAgent: boolean): number => (isByAgent ? 30 : 10) * 60_000
 
 /** Looks for bugs in a running app. */
 export function inspect(app: QaApp, options: InspectOptions): Promise<Inspection> {
-  const { browsers = [], timeoutMs = defaultTimeoutMs, signal } = options
+  const { browsers = [], timeoutMs = defaultTimeoutMs(false), signal } = options
   const start = Date.now()
   return withQaSession(app, browsers, signal, async (session) => {
     const timeout = new AbortController()
@@ -87,7 +88,7 @@ async function inspectInSession(
       refusedOrigins: [...log.refused].sort(),
       metLogin: log.hasMetLogin,
     },
-    usage: modelTesting?.modelPool.usage,
+    usage: modelTesting?.testers.usage,
   })
   const limit = (reason: string) => obstacles.push({ reason, by: 'limit' })
 
@@ -104,9 +105,11 @@ async function inspectInSession(
   let criteria = untested
   if (modelTesting && !obstacle) {
     onProgress?.('testing the criteria')
-    const inTime = AbortSignal.any([signal, AbortSignal.timeout(Math.max(1, Math.round(after(0.6) - Date.now())))])
+    const endingAt = (share: number) =>
+      AbortSignal.any([signal, AbortSignal.timeout(Math.max(1, Math.round(after(share) - Date.now())))])
+    const signals = { signal: endingAt(0.6), reviewSignal: endingAt(0.75) }
     const { maxSteps = 30 } = modelTesting
-    const context = { ...modelTesting, session, log, device: devices[0] as Device, maxSteps, signal: inTime }
+    const context = { ...modelTesting, session, log, device: devices[0] as Device, maxSteps, ...signals }
     criteria = await testCriteria(context, confirmOptions)
     for (const reason of new Set(criteria.flatMap((one) => (one.status === 'untested' && one.reason) || [])))
       limit(`Not every criterion was tested. ${reason}`)

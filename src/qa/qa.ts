@@ -1,15 +1,18 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { CannotRunError, InputError, Interrupted, removePath } from '../support/index.js'
+import { join, resolve } from 'node:path'
+import { InputError, removePath } from '../support/index.js'
+import { findSourceFolders } from './agent/tester-sandbox.js'
 import type { QaApp } from './app.js'
 import { withQaSession } from './browser/session.js'
 import { BrowserVisit } from './browser/visit.js'
 import { type AppOptions, createApp, readReplay } from './inputs.js'
 import { defaultTimeoutMs, type InspectOptions, inspect } from './inspect.js'
 import { type Criterion, writeCriteria } from './models/criteria.js'
-import type { ModelPool, ModelPoolOptions } from './models/model-pool.js'
+import type { ModelPoolOptions } from './models/model-pool.js'
 import { dataRule, readSnapshot } from './models/snapshot.js'
+import type { Testers } from './models/testers.js'
+import { namesAgent, openTesters, type TestersOptions } from './open-testers.js'
 import { OutFolder } from './output/folder.js'
 import { readable } from './output/report.js'
 import { writeFindings } from './output/write-findings.js'
@@ -19,11 +22,12 @@ import { createAppMask, loginIn, passwordsIn } from './secrets.js'
 
 export interface QaOptions
   extends AppOptions,
-    Partial<ModelPoolOptions>,
+    Omit<TestersOptions, 'allow' | 'step'>,
+    Pick<ModelPoolOptions, 'maxTokens'>,
     Omit<InspectOptions, 'modelTesting' | 'scratch'> {
   /** The text of the requirements. */
   requirements?: string
-  /** The most model calls for one criterion. */
+  /** The most tool calls for one criterion. */
   maxSteps?: number
   /** The folder for the findings. */
   out: string
@@ -33,8 +37,13 @@ const longestRequirements = 100_000
 
 /** Looks for bugs in the app at `url`, and writes each with its evidence to `out`. */
 export async function qa(url: string, options: QaOptions) {
-  const { requirements = '', models = [], timeoutMs = defaultTimeoutMs } = options
-  if (models.length > 0 && requirements.length > longestRequirements)
+  const isByAgent = namesAgent(options)
+  const { requirements = '', models = [], agentArgs = [], timeoutMs = defaultTimeoutMs(isByAgent) } = options
+  if (isByAgent && models.length > 0)
+    throw new InputError('An agent tests with one model. Give --model once, or not at all.')
+  if (!isByAgent && agentArgs.length > 0)
+    throw new InputError('Arguments after -- are for --agent. Name one, or leave them out.')
+  if ((isByAgent || models.length > 0) && requirements.length > longestRequirements)
     throw new InputError(
       `The requirements are longer than ${longestRequirements} characters. Split them, and test each part.`,
     )
@@ -43,28 +52,26 @@ export async function qa(url: string, options: QaOptions) {
   const given = { ...createApp(url, options), secrets: passwordsIn(requirements) }
   const app = given.password === undefined && !given.saved ? { ...given, ...loginIn(requirements) } : given
   const mask = (text: string) => createAppMask(app)(text)
-  const modelPool =
-    models.length > 0
-      ? await (await import('./models/model-pool.js')).ModelPool.open({ ...options, models }, mask)
-      : undefined
+  const own = [options.out, options.login ?? [], options.unseen ?? []].flat().map((path) => resolve(path))
+  const unseen = isByAgent ? [...(await findSourceFolders(process.cwd())), ...own] : []
+  const testers = await openTesters({ ...options, unseen }, mask)
   const out = new OutFolder(options.out)
   const end = Date.now() + timeoutMs
   const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))
   try {
-    const basis = modelPool && !requirements.trim() ? await describeFirstPage(app, options) : requirements
+    const basis = testers && !requirements.trim() ? await describeFirstPage(app, options) : requirements
     const { criteria, outage } =
-      modelPool && basis ? await saveCriteria(modelPool, out, { ...options, requirements: basis, timeoutMs }) : {}
-    const modelTesting = modelPool &&
-      criteria && { modelPool, requirements: basis, criteria, maxSteps: options.maxSteps }
+      testers && basis ? await saveCriteria(testers, out, { ...options, requirements: basis, timeoutMs }) : {}
+    const modelTesting = testers && criteria && { testers, requirements: basis, criteria, maxSteps: options.maxSteps }
     const leftMs = Math.max(1, end - Date.now())
     const inspection = await inspect(app, { ...options, modelTesting, scratch, timeoutMs: leftMs })
-    const isUnjudged = modelPool && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
+    const isUnjudged = testers && !inspection.criteria.some(({ status }) => status === 'met' || status === 'broken')
     if (isUnjudged && (outage || inspection.obstacles.length === 0)) {
       const reason = `The requirements were not judged. ${outage ?? 'No criterion could be decided by a replay.'}`
       inspection.obstacles.push({ reason, by: 'limit' })
       if (inspection.outcome === 'passed') inspection.outcome = 'blocked'
     }
-    return writeFindings({ ...inspection, usage: modelPool?.usage }, { app, out, modelPool, mask })
+    return writeFindings({ ...inspection, usage: testers?.usage }, { app, out, testers, mask })
   } finally {
     removePath(scratch)
   }
@@ -83,21 +90,14 @@ function describeFirstPage(app: QaApp, { browsers = [], signal }: QaOptions): Pr
 
 /** The criteria are on disk before any page is opened, and nothing changes them afterwards. */
 async function saveCriteria(
-  modelPool: ModelPool,
+  testers: Testers,
   out: OutFolder,
   { requirements, timeoutMs, signal, onProgress }: QaOptions & { requirements: string; timeoutMs: number },
 ): Promise<{ criteria?: Criterion[]; outage?: string }> {
   onProgress?.('writing the criteria')
-  const inTime = AbortSignal.any([AbortSignal.timeout(Math.ceil(timeoutMs / 2)), ...(signal ? [signal] : [])])
-  try {
-    const criteria = await writeCriteria(modelPool, requirements, { signal: inTime })
-    out.writeJson('criteria.json', { format: 1, criteria })
-    return { criteria }
-  } catch (error) {
-    if (signal?.aborted) throw new Interrupted()
-    if (!inTime.aborted && !(error instanceof CannotRunError)) throw error
-    return { outage: error instanceof CannotRunError ? error.message : 'No model answered in time.' }
-  }
+  const written = await writeCriteria(testers, requirements, { timeoutMs, signal })
+  if (written.criteria) out.writeJson('criteria.json', { format: 1, criteria: written.criteria })
+  return written
 }
 
 /** Plays a finding's replay against the app at `url`. */

@@ -84,6 +84,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
     secrets: project.plan.folder ? undefined : secrets,
     isAttended: attended,
     author: `${flags.model} ${agent?.name}`,
+    noSandbox: agent?.noSandbox,
   })
   const { recorder } = attempt
   // What a person has changed by hand since the last launch counts as the step's work.

@@ -53,11 +53,11 @@ export async function callAgent(
 }
 
 interface WatchOptions {
-  workspace: Workspace
+  workspace: Pick<Workspace, 'folder' | 'seenAt' | 'exec'>
   /** Holds the agent's home and scratch files for the conversation. */
   home: string
   limits: AgentLimits
-  runtime: Runtime
+  runtime: Pick<Runtime, 'sandbox' | 'signal'>
   /** May end the call through the watchdog. */
   onEvent(event: AgentEvent, watchdog: Watchdog): void
   onOutput?(text: string, stream: 'stdout' | 'stderr'): void

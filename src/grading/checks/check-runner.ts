@@ -47,6 +47,8 @@ export interface CheckContext extends CheckPurpose {
   sealed: Files
   /** The names of the coding agent and its model, where they are known. */
   author?: string
+  /** Whether the user lets a check start an agent where no sandbox works. */
+  noSandbox?: boolean
 }
 
 export interface CheckOutcome {

@@ -121,6 +121,10 @@ const qa = mapSetting({
   models: listSetting(
     textSetting('provider/model').refine((name) => /^[^/]+\/./.test(name), 'must be written provider/model.'),
   ).optional(),
+  /** In place of `models`: a coding agent or any command as the tester, and its model. */
+  agent: textSetting("an agent's name").optional(),
+  'agent-cmd': textSetting('a command').optional(),
+  model: textSetting("a model's name").optional(),
   /** Who to log in as. The password comes from `TIEOFF_QA_PASSWORD`. */
   user: textSetting("a user's name").optional(),
   devices: listSetting(z.enum(['desktop', 'tablet', 'phone'], 'must be desktop, tablet or phone.'))
@@ -133,7 +137,7 @@ const qa = mapSetting({
   timeout: duration.optional(),
   budget: budget.optional(),
   prices: prices.optional(),
-}).transform(({ timeout, ...rest }) => ({ ...rest, timeoutMs: timeout }))
+}).transform(({ timeout, 'agent-cmd': agentCmd, ...rest }) => ({ ...rest, agentCmd, timeoutMs: timeout }))
 /** How `qa:` checks are run. The timeout and the budget are those of one grading. */
 export type QaSettings = Partial<z.output<typeof qa>>
 

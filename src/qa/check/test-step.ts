@@ -3,9 +3,11 @@ import { join } from 'node:path'
 import type { CheckContext, CheckOutcome } from '../../grading/index.js'
 import { CannotRunError, hashOf } from '../../support/index.js'
 import { isConfirmed, type QaFinding } from '../confirm.js'
-import { type Inspection, inspect } from '../inspect.js'
+import { defaultTimeoutMs, type Inspection, inspect } from '../inspect.js'
 import { type Criterion, writeCriteria } from '../models/criteria.js'
 import { providerOf } from '../models/providers.js'
+import type { Testers } from '../models/testers.js'
+import { namesAgent, openTesters } from '../open-testers.js'
 import { criteriaFindings, findingOf, maskFinding, readable, summaryOf } from '../output/report.js'
 import type { QaReplay } from '../replay/format.js'
 import type { ReplayOutcome } from '../replay/play.js'
@@ -76,30 +78,40 @@ async function compareWithBase(context: QaStepContext, findings: QaFinding[], pa
 
 async function inspectWork(context: QaStepContext, passing: SavedReplay[]) {
   const { chain, runtime, author, owner, served, task } = context
-  const { models = [], timeoutMs, devices, budget, prices } = chain.settings.qa ?? {}
-  const { signal } = runtime
+  const settings = chain.settings.qa ?? {}
+  const { devices, timeoutMs = defaultTimeoutMs(namesAgent(settings)) } = settings
+  const { signal, sandboxPolicy } = runtime
   const requirements = `${chain.steps.find(({ id }) => id === owner)?.request}\n\nWhat to try: ${task}`
   served.app.secrets = passwordsIn(requirements)
   const mask = (text: string) => createAppMask(served.app)(text)
   const avoid = providerOf(author ?? `${chain.settings.model} ${chain.settings.agent}`)
-  const modelPool =
-    models.length > 0
-      ? await (await import('../models/model-pool.js')).ModelPool.open({ models, avoid, budget, prices }, mask)
-      : undefined
+  const reach = { unseen: sandboxPolicy.hidden, allow: sandboxPolicy.allow, noSandbox: context.noSandbox }
+  const testers = await openTesters({ ...settings, ...reach, avoid, step: owner }, mask)
   const criteria =
-    modelPool && (context.criteria ?? (await writeCriteria(modelPool, requirements, { isChange: true, signal })))
+    testers && (context.criteria ?? (await writeChangeCriteria(context, testers, requirements, timeoutMs)))
   const open = criteria?.filter(({ text }) => !passing.some(({ criterion }) => criterion === text)) ?? []
-  const modelTesting = modelPool && { modelPool, requirements, criteria: open }
+  const modelTesting = testers && { testers, requirements, criteria: open }
   const onProgress = (doing: string) => runtime.onActivity(`qa: ${doing}`)
   const inspection = await inspect(served.app, { modelTesting, devices, timeoutMs, signal, onProgress })
   const lost = context.replayed.filter(({ played, criterion }) => played.outcome === 'diverged' && !criterion)
   const notes = [
-    `\`${context.name}\`: ${summaryOf(inspection, modelPool).join(' ').replace('--origin', '"qa.origins"')}`,
+    `\`${context.name}\`: ${summaryOf(inspection, testers).join(' ').replace('--origin', '"qa.origins"')}`,
     ...lost.map(
       ({ name }) => `The replay of "${name}" no longer fits the page, so it was dropped and the app explored again.`,
     ),
   ]
   return { inspection, criteria, notes: notes.map(mask) }
+}
+
+async function writeChangeCriteria(
+  { name, runtime }: QaStepContext,
+  testers: Testers,
+  requirements: string,
+  timeoutMs: number,
+) {
+  const written = await writeCriteria(testers, requirements, { isChange: true, timeoutMs, signal: runtime.signal })
+  if (written.outage !== undefined) throw new CannotRunError(`\`${name}\` could not judge the step. ${written.outage}`)
+  return written.criteria
 }
 
 function collectFindings({ folder, served }: QaStepContext, { findings, criteria }: Inspection) {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { Interrupted, oneLine } from '../../support/index.js'
-import type { ModelPool } from './model-pool.js'
+import { CannotRunError, Interrupted, oneLine } from '../../support/index.js'
+import { converse, type Testers } from './testers.js'
 
 export const criterionSchema = z.object({
   text: z.string(),
@@ -28,16 +28,27 @@ const system = `You turn requirements for a web app into acceptance criteria. Te
 
 const forChange = `These requirements describe one change to an existing app. List only what the change makes true: every criterion must be false before it.`
 
-/** Fixes the criteria from the requirements alone, so that nothing the app does or says can bend them. */
+/**
+ * Fixes the criteria from the requirements alone, so that nothing the app does or says can bend them. That may take half
+ * of `timeoutMs`. `outage` says why there are none.
+ */
 export async function writeCriteria(
-  modelPool: ModelPool,
+  testers: Testers,
   requirements: string,
-  { isChange = false, signal }: { isChange?: boolean; signal: AbortSignal },
-): Promise<Criterion[]> {
+  { isChange = false, timeoutMs, signal }: { isChange?: boolean; timeoutMs: number; signal?: AbortSignal },
+): Promise<{ criteria?: Criterion[]; outage?: string }> {
   const prompt = `${isChange ? `${forChange}\n\n` : ''}Requirements:\n\n${requirements}`
-  const { input } = await modelPool.ask({ system, prompt, tools, rotation: 0, signal }).catch((error) => {
-    throw signal.aborted ? new Interrupted() : error
-  })
-  const distinct = new Map(input.criteria.map(({ text, implied = false }) => [oneLine(text), implied]))
-  return [...distinct].map(([text, isImplied]) => ({ text, isImplied }))
+  const timeout = AbortSignal.timeout(Math.ceil(timeoutMs / 2))
+  const inTime = AbortSignal.any([timeout, ...(signal ? [signal] : [])])
+  try {
+    const question = { system, prompt, tools, rotation: 0, signal: inTime }
+    const { input } = await converse(testers, ({ ask }) => ask({ task: 'criteria', ...question }))
+    const distinct = new Map(input.criteria.map(({ text, implied = false }) => [oneLine(text), implied]))
+    return { criteria: [...distinct].map(([text, isImplied]) => ({ text, isImplied })) }
+  } catch (error) {
+    if (signal?.aborted) throw new Interrupted()
+    if (error instanceof CannotRunError) return { outage: error.message }
+    if (!timeout.aborted) throw error
+    return { outage: 'Time ran out before any criteria were written.' }
+  }
 }

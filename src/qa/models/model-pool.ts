@@ -1,31 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { APICallError, generateText, tool } from 'ai'
 import type { z } from 'zod'
-import { addUsage, costOf, createSecretMask, type Prices, type SecretMask, type Usage } from '../../store/index.js'
+import { addUsage, costOf, createSecretMask, type SecretMask, type Usage } from '../../store/index.js'
 import { CannotRunError, clip, messageOf, oneLine } from '../../support/index.js'
 import { type LoadedModel, loadModel } from './providers.js'
+import {
+  type Conversation,
+  type ModelQuestion,
+  type SpendingLimits,
+  type Testers,
+  type ToolCall,
+  type Tools,
+  tokensOf,
+  usageWords,
+} from './testers.js'
 
-export interface ModelPoolOptions {
+export interface ModelPoolOptions extends SpendingLimits {
   models: string[]
   /** A provider to use only when the others fail, since it wrote the code. */
   avoid?: string
-  /** In US dollars, by `prices`. */
-  budget?: number
-  prices?: Prices
   maxTokens?: number
-}
-
-type Tools = Record<string, z.ZodType>
-type Call<T extends Tools> = { [Name in keyof T]: { name: Name; input: z.infer<T[Name]>; by: string } }[keyof T]
-
-export interface ModelQuestion<T extends Tools> {
-  system: string
-  prompt: string
-  /** The answer is a call of one of these. Each schema's description is its tool's. */
-  tools: T
-  /** Questions with different numbers here go to different models first. */
-  rotation: number
-  signal: AbortSignal
 }
 
 const defaultMaxTokens = 3_000_000
@@ -34,7 +28,8 @@ const pausesMs = [0, 1000, 5000]
 const outagePauseMs = 60_000
 
 /** The models of a run. Each question stands alone, so any of them can take over from another at any time. */
-export class ModelPool {
+export class ModelPool implements Testers {
+  readonly batchSize = 1
   /** By model. */
   readonly used = new Map<string, Usage>()
   /** The last error of each model. */
@@ -68,8 +63,17 @@ export class ModelPool {
     return { ...total, cost: costOf(total, this.options.prices) }
   }
 
+  summary(): string[] {
+    const used = this.used.size > 0 ? [`Used ${[...this.used.keys()].join(', ')}: ${usageWords(this.usage)}.`] : []
+    return [...used, ...[...this.lastErrors].map(([name, message]) => `${name} failed at least once: ${message}`)]
+  }
+
+  startConversation(): Conversation {
+    return { ask: (question) => this.ask(question), end: async () => {} }
+  }
+
   /** Throws a `CannotRunError` when a limit is reached or no model answers. */
-  async ask<T extends Tools>(question: ModelQuestion<T>): Promise<Call<T>> {
+  async ask<T extends Tools>(question: ModelQuestion<T>): Promise<ToolCall<T>> {
     for (const pause of pausesMs) {
       const order = this.orderFor(question.rotation)
       if (order.length > 0) await sleep(pause, undefined, { signal: question.signal })
@@ -101,13 +105,13 @@ export class ModelPool {
     const { prices, maxTokens = defaultMaxTokens } = this.options
     // Without prices a budget is never spent, so it must not lift the limit on tokens.
     const budget = prices && this.options.budget
-    const { cost = 0, input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = this.usage
+    const { cost = 0 } = this.usage
     if (budget !== undefined && cost >= budget) throw new CannotRunError(`The budget of $${budget} is spent.`)
-    if (budget === undefined && input + output + cacheRead + cacheWrite >= maxTokens)
+    if (budget === undefined && tokensOf(this.usage) >= maxTokens)
       throw new CannotRunError(`The limit of ${maxTokens} tokens is reached. Set a budget and prices to go further.`)
   }
 
-  private async call<T extends Tools>({ name, model }: LoadedModel, question: ModelQuestion<T>): Promise<Call<T>> {
+  private async call<T extends Tools>({ name, model }: LoadedModel, question: ModelQuestion<T>): Promise<ToolCall<T>> {
     const { system, prompt, tools, signal } = question
     const toTool = (inputSchema: z.ZodType) =>
       tool({ description: inputSchema.description, inputSchema, strict: false })
@@ -129,7 +133,7 @@ export class ModelPool {
     const [call] = toolCalls
     if (!call) throw new Error(`It refused, or called no tool: ${text || finishReason}`)
     if (call.invalid) throw new Error(`It called ${call.toolName} wrongly.`)
-    return { name: call.toolName, input: call.input, by: name } as Call<T>
+    return { name: call.toolName, input: call.input, by: name } as ToolCall<T>
   }
 
   private noteError(model: LoadedModel, error: unknown): void {

@@ -10,6 +10,7 @@ import { play } from '../replay/play.js'
 import type { Criterion } from './criteria.js'
 import { asData, dataRule } from './snapshot.js'
 import { type Conclusion, Tester, type TesterContext } from './tester.js'
+import { type Conversation, converse } from './testers.js'
 
 /** How a criterion fared. `unchecked`: no replay decides it. `untested`: a limit or an outage came first. */
 export interface CriterionResult extends Criterion {
@@ -17,7 +18,7 @@ export interface CriterionResult extends Criterion {
   reason?: string
   replay?: QaReplay
   finding?: QaFinding
-  /** The model that tested it. */
+  /** The model or agent that tested it. */
   by?: string
 }
 
@@ -25,8 +26,9 @@ type Reviewed = Conclusion & { objection?: string }
 
 /** Testers propose, in parallel. Then each proposal is replayed alone, and only that decides. */
 export async function testCriteria(context: TesterContext, options: ConfirmOptions): Promise<CriterionResult[]> {
-  const { criteria } = context
-  const proposals = await pLimit(options.jobs).map(criteria, (criterion, index) => propose(context, criterion, index))
+  const { criteria, testers } = context
+  const batches = splitEvenly([...criteria.entries()], testers.batchSize)
+  const proposals = (await pLimit(options.jobs).map(batches, (batch) => propose(context, batch))).flat()
   const results: CriterionResult[] = []
   for (const [rotation, criterion] of criteria.entries()) {
     const proposal = proposals[rotation] as Reviewed
@@ -34,7 +36,7 @@ export async function testCriteria(context: TesterContext, options: ConfirmOptio
     // The tester may have seen another's data, so it gets one more try, with the app to itself.
     if (result.status === 'unchecked' && 'page' in proposal && !proposal.objection && !context.signal.aborted) {
       await context.session.app.reset?.()
-      const again = await propose(context, criterion, rotation)
+      const [again] = (await propose(context, [[rotation, criterion]])) as [Reviewed]
       if ('page' in again) result = await decide(context, criterion, again, options)
     }
     results.push(result)
@@ -42,14 +44,47 @@ export async function testCriteria(context: TesterContext, options: ConfirmOptio
   return results
 }
 
-async function propose(context: TesterContext, criterion: Criterion, rotation: number): Promise<Reviewed> {
+function splitEvenly<T>(items: T[], most: number): T[][] {
+  const length = Math.ceil(items.length / most)
+  const startOf = (batch: number) => Math.ceil((batch * items.length) / length)
+  return Array.from({ length }, (_, batch) => items.slice(startOf(batch), startOf(batch + 1)))
+}
+
+/** One conversation tests the criteria in turn, and another, which knows nothing of the first, reviews the tests. */
+async function propose(context: TesterContext, batch: [rotation: number, Criterion][]): Promise<Reviewed[]> {
+  const { testers, signal, reviewSignal } = context
+  const tested: [rotation: number, Conclusion][] = []
+  await converse(testers, async (conversation) => {
+    for (const [rotation, criterion] of batch) {
+      const conclusion = await orUntested(signal, () => new Tester(context, conversation, criterion, rotation).test())
+      // A tester that was cut short would go on with this criterion, and its calls would count for the next.
+      if (conclusion.verdict === 'untested') await conversation.end(conclusion.reason)
+      tested.push([rotation, conclusion])
+    }
+  })
+  return converse(testers, async (conversation) => {
+    const reviewed: Reviewed[] = []
+    for (const [rotation, conclusion] of tested) {
+      if (!('page' in conclusion)) {
+        reviewed.push(conclusion)
+        continue
+      }
+      const review = async () => ({
+        ...conclusion,
+        objection: await reviewTest(context, conversation, conclusion, rotation),
+      })
+      reviewed.push(await orUntested(reviewSignal, review, 'A test was not reviewed. '))
+    }
+    return reviewed
+  })
+}
+
+async function orUntested(signal: AbortSignal, attempt: () => Promise<Reviewed>, lead = ''): Promise<Reviewed> {
   try {
-    context.signal.throwIfAborted()
-    const conclusion = await new Tester(context, criterion, rotation).test()
-    if (!('page' in conclusion)) return conclusion
-    return { ...conclusion, objection: await reviewTest(context, conclusion, rotation) }
+    signal.throwIfAborted()
+    return await attempt()
   } catch (error) {
-    return { verdict: 'untested', reason: context.signal.aborted ? 'Time ran out.' : reasonOf(error) }
+    return { verdict: 'untested', reason: lead + (signal.aborted ? 'Time ran out.' : reasonOf(error)) }
   }
 }
 
@@ -95,7 +130,8 @@ Answer by calling review. ${dataRule}`
  * afresh. It can only object. Gives the objection.
  */
 async function reviewTest(
-  { modelPool, requirements, signal }: TesterContext,
+  { requirements, reviewSignal: signal }: TesterContext,
+  { ask }: Conversation,
   { candidate, verdict, page }: Extract<Conclusion, { page: string }>,
   rotation: number,
 ): Promise<string | undefined> {
@@ -111,6 +147,6 @@ async function reviewTest(
     page,
   ].join('\n\n')
   const question = { system: reviewerPrompt, prompt, tools: reviewTools, rotation: rotation + 1, signal }
-  const { input } = await modelPool.ask(question)
+  const { input } = await ask({ task: 'review', ...question })
   return input.sound ? undefined : `A second look found the test unsound: ${clip(input.reason, 300)}`
 }

@@ -11,20 +11,22 @@ import { checkAssertion } from '../replay/assertion.js'
 import { assertionWords, sentence, stepWords } from '../replay/describe.js'
 import { type Device, Diverged, type ReplayAssertion, type ReplayStep } from '../replay/format.js'
 import type { Criterion } from './criteria.js'
-import type { ModelPool } from './model-pool.js'
 import { asData, dataRule, readSnapshot } from './snapshot.js'
+import type { Conversation, Testers } from './testers.js'
 import { resolveAssertion, resolveStep, testerTools } from './tools.js'
 
 export interface TesterContext {
   session: QaSession
   log: ExplorationLog
-  modelPool: ModelPool
+  testers: Testers
   requirements: string
   criteria: Criterion[]
   device: Device
-  /** The most model calls for one criterion. */
+  /** The most tool calls for one criterion. */
   maxSteps: number
+  /** Ends the testing. What has been concluded by then may still be reviewed, until `reviewSignal`. */
   signal: AbortSignal
+  reviewSignal: AbortSignal
 }
 
 /** What a tester came to. `candidate` holds the steps and the assertion, whether that held or not. */
@@ -32,7 +34,7 @@ export type Conclusion =
   | { verdict: 'met' | 'broken'; candidate: BugCandidate; page: string; by: string }
   | { verdict: 'unchecked' | 'untested'; reason: string }
 
-const system = `You test one acceptance criterion of a web app in a real browser. Your aim is to find a bug: try the boundary, the second time, the unusual order. Answer with one tool call.
+const system = `You test one acceptance criterion of a web app in a real browser. Your aim is to find a bug: try the boundary, the second time, the unusual order. Make one tool call at a time.
 Your steps and final assertion are replayed without you, now and after later changes, so:
 - Take the shortest way. After a detour, restart and do only what is needed.
 - Put ${idSlot} in the name of anything that you create, and rely on no data that other testers may change.
@@ -42,19 +44,22 @@ Your steps and final assertion are replayed without you, now and after later cha
 - Write ${passwordSlot} for the user's password.
 ${dataRule}`
 
-/** A tester with a browser and a memory of its own works on one criterion. */
+/** A tester with a browser of its own works on one criterion. */
 export class Tester {
   private readonly history: string[] = []
   private turns = 0
+  /** How much of the history it has been told. */
+  private told = 0
   private part = 1
 
   constructor(
     private readonly context: TesterContext,
+    private readonly conversation: Conversation,
     private readonly criterion: Criterion,
     private readonly rotation: number,
   ) {}
 
-  /** Throws a `CannotRunError` when the models fail or a limit of the run is reached. */
+  /** Throws a `CannotRunError` when no answer comes or a limit of the run is reached. */
   async test(): Promise<Conclusion> {
     const { session, log, maxSteps } = this.context
     let { device } = this.context
@@ -75,16 +80,9 @@ export class Tester {
   }
 
   private async turn(walk: RecordedWalk): Promise<Conclusion | { device?: Device } | undefined> {
-    const { modelPool, requirements, signal, maxSteps, session } = this.context
+    const { signal } = this.context
     const page = await readSnapshot(walk.visit, this.part)
-    const prompt = [
-      `Requirements:\n${requirements}`,
-      `Your criterion: ${this.criterion.text}`,
-      `You are on a ${walk.visit.device}${session.app.user ? `, logged in as ${session.app.user}` : ''}, with ${maxSteps - this.turns++} calls left.`,
-      `So far:\n${asData(this.history.join('\n') || 'Nothing.')}`,
-      page,
-    ].join('\n\n')
-    const call = await modelPool.ask({ system, prompt, tools: testerTools, rotation: this.rotation, signal })
+    const call = await this.ask(walk.visit, page)
     this.part = call.name === 'read' ? call.input.part : 1
     const done = walk.length
     try {
@@ -101,6 +99,21 @@ export class Tester {
       if (walk.length > done) return this.restart(undefined)
     }
     return undefined
+  }
+
+  private ask({ device, app }: BrowserVisit, page: string) {
+    const { requirements, signal, maxSteps } = this.context
+    const standing = [
+      `Your criterion: ${this.criterion.text}`,
+      `You are on a ${device}${app.user ? `, logged in as ${app.user}` : ''}, with ${maxSteps - this.turns} calls left.`,
+    ]
+    const story = (from: number) => asData(this.history.slice(from).join('\n') || 'Nothing.')
+    const prompt = [`Requirements:\n${requirements}`, ...standing, `So far:\n${story(0)}`, page].join('\n\n')
+    const update = this.turns > 0 ? [`What happened:\n${story(this.told)}`, ...standing, page].join('\n\n') : undefined
+    this.turns++
+    this.told = this.history.length
+    const { rotation } = this
+    return this.conversation.ask({ task: 'test', system, prompt, update, tools: testerTools, rotation, signal })
   }
 
   private restart(device: Device | undefined) {

@@ -5,8 +5,8 @@ import { stepsOf } from '../candidates.js'
 import { isConfirmed, type QaFinding } from '../confirm.js'
 import type { Inspection } from '../inspect.js'
 import { idSlot } from '../marks.js'
-import type { ModelPool } from '../models/model-pool.js'
 import type { CriterionResult } from '../models/test-criteria.js'
+import type { Testers } from '../models/testers.js'
 import { stepWords } from '../replay/describe.js'
 import type { QaReplay } from '../replay/format.js'
 
@@ -59,11 +59,9 @@ export function criteriaFindings(criteria: CriterionResult[]): Finding[] {
 }
 
 /** What was done and what was not, a sentence each. */
-export function summaryOf({ obstacles, explored, criteria, usage }: Inspection, modelPool?: ModelPool): string[] {
+export function summaryOf({ obstacles, explored, criteria }: Inspection, testers?: Testers): string[] {
   const { pages, actions, untried, devices, refusedOrigins } = explored
   const having = (...statuses: string[]) => criteria.filter(({ status }) => statuses.includes(status)).length
-  const cost = usage?.cost === undefined ? '' : `, $${usage.cost.toFixed(2)}`
-  const tokens = (usage?.input ?? 0) + (usage?.output ?? 0) + (usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0)
   return [
     ...obstacles.map(({ reason }) => reason),
     actions > 0 &&
@@ -72,15 +70,12 @@ export function summaryOf({ obstacles, explored, criteria, usage }: Inspection, 
     untried > 0 && `Time ran out with ${count(untried, 'move')} untried.`,
     refusedOrigins.length > 0 &&
       `Requests to other origins were not sent: ${refusedOrigins.slice(0, 8).join(', ')}. Allow one with --origin.`,
-    !modelPool &&
-      'The requirements were not judged: that takes a model. Only faults that show in any app were looked for.',
-    modelPool &&
+    !testers &&
+      'The requirements were not judged: that takes a model or an agent. Only faults that show in any app were looked for.',
+    testers &&
       criteria.length > 0 &&
       `Of ${criteria.length} criteria, ${having('met')} met, ${having('broken')} broken, ${having('unchecked', 'untested')} not judged.`,
-    modelPool &&
-      usage?.calls &&
-      `Used ${[...modelPool.used.keys()].join(', ')}: ${count(usage.calls, 'call')}, ${count(tokens, 'token')}${cost}.`,
-    ...[...(modelPool?.lastErrors ?? [])].map(([name, message]) => `${name} failed at least once: ${message}`),
+    ...(testers?.summary() ?? []),
   ].filter((line) => typeof line === 'string')
 }
 

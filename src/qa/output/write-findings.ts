@@ -4,7 +4,7 @@ import { writeJson } from '../../support/index.js'
 import type { QaApp } from '../app.js'
 import { isConfirmed, type QaFinding } from '../confirm.js'
 import type { Inspection } from '../inspect.js'
-import type { ModelPool } from '../models/model-pool.js'
+import type { Testers } from '../models/testers.js'
 import { withTexts } from '../replay/format.js'
 import { entryName, type OutFolder } from './folder.js'
 import { playwrightTest } from './playwright-test.js'
@@ -13,12 +13,12 @@ import { criteriaFindings, findingOf, maskFinding, readable, stepsOfFinding, sum
 interface OutputContext {
   app: QaApp
   out: OutFolder
-  modelPool?: ModelPool
+  testers?: Testers
   mask: SecretMask
 }
 
 /** Writes a run's files. `result` is what `--json` prints, and `document` what reports show. */
-export function writeFindings(inspection: Inspection, { app, out, modelPool, mask }: OutputContext) {
+export function writeFindings(inspection: Inspection, { app, out, testers, mask }: OutputContext) {
   const { outcome, explored, usage } = inspection
   const ordered = inspection.findings.toSorted((a, b) => Number(isConfirmed(b)) - Number(isConfirmed(a)))
   const entries = ordered.map((found, index) => writeFinding(found, index, { app, out, mask }))
@@ -30,7 +30,7 @@ export function writeFindings(inspection: Inspection, { app, out, modelPool, mas
     model: by,
     replay: replay && out.writeJson(`criteria/${entryName(index, text)}.json`, replay),
   }))
-  const summary = summaryOf(inspection, modelPool).map(mask)
+  const summary = summaryOf(inspection, testers).map(mask)
   const shownCriteria = criteriaFindings(inspection.criteria).map((finding) => maskFinding(finding, mask))
   const shown = [...entries.map((entry) => entry.shown), ...shownCriteria]
   const document: Findings = { format: 1, title: `QA of ${mask(app.url)}`, outcome, summary, findings: shown }

@@ -16,7 +16,7 @@ async function failuresOf(seen, { before = 'fixed', replayed = [] } = {}) {
   const explored = { pages: 1, actions: 1, untried: 0, devices: ['desktop'], refusedOrigins: [] }
   vi.mocked(inspect).mockResolvedValue({ obstacles: [], findings: [], criteria: [], explored, ...seen })
   vi.mocked(playOnBase).mockResolvedValue(new Map([[replay, before]]))
-  const context = { chain: { settings: {}, steps: [] }, runtime: {} }
+  const context = { chain: { settings: {}, steps: [] }, runtime: { sandboxPolicy: {} } }
   const served = { app: {}, failure: () => undefined }
   const { cases, failure } = await testStep({ ...context, name: 'qa', task: 'undo', served, replayed })
   return [failure ?? [], cases.flatMap((one) => (one.failure ? one.name : []))].flat()

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Prices } from '../../../store/index.js'
-import { withAgent } from '../../flags/agent.js'
+import { withAgent, withAgentArguments, withSandboxFlag } from '../../flags/agent.js'
 import { dollars, duration, each, positive, wholeNumber } from '../../flags/values.js'
 import type { Declaring } from '../declaring.js'
 
@@ -62,20 +62,27 @@ function prices(typed: string): Prices {
   return { input, output, cacheRead: input, cacheWrite: input }
 }
 
-function declareQa({ command, exit }: Declaring): void {
-  withApp(command('qa <url>', 'look for bugs in a running web app; each is confirmed by a replay'))
+function declareQa({ command, exit, rest }: Declaring): void {
+  const qa = command('qa <url>', 'look for bugs in a running web app; each is confirmed by a replay')
+  withSandboxFlag(withApp(withAgentArguments(qa)))
     .requiredOption('--out <dir>', 'where to write the findings')
-    .option('--requirements <file>', 'what the app should do; judging it takes a model')
-    .option('--model <provider/model>', 'anthropic, openai, google, xai, mistral or compatible; may be repeated', each)
+    .option('--requirements <file>', 'what the app should do; judging it takes an agent or a model')
+    .option('--agent <name>', 'a coding agent as the tester, with its own login and no API key')
+    .option('--agent-cmd <command>', 'any shell command as the tester; it gets the prompt on stdin')
+    .option(
+      '--model <model>',
+      "the agent's model; with no agent, PROVIDER/MODEL of anthropic, openai, google, xai, mistral or compatible, which may be repeated",
+      each,
+    )
     .option('--avoid <provider>', "the coding agent's provider, used only when the others fail")
-    .option('--timeout <duration>', 'time limit of the whole run (default: 10m)', duration)
-    .option('--budget <usd>', 'stop asking models when they have cost this much; needs --prices', dollars)
+    .option('--timeout <duration>', 'time limit of the whole run (default: 10m, or 30m with an agent)', duration)
+    .option('--budget <usd>', 'stop testing at this cost; needs --prices, unless the agent reports its cost', dollars)
     .option('--prices <in,out>', 'US dollars for a million tokens', prices)
-    .option('--max-steps <n>', 'model calls for one criterion (default: 30)', positive)
+    .option('--max-steps <n>', 'tool calls for one criterion (default: 30)', positive)
     .option('--device <name>', 'desktop, tablet or phone; may be repeated (default: desktop and phone)', device)
-    .option('--jobs <n>', 'browser contexts at once (default: 3)', positive)
+    .option('--jobs <n>', 'browser contexts and agents at once (default: 3)', positive)
     .option('--seed <n>', 'seed of the random walks (default: 1)', wholeNumber)
-    .action(async (url, options) => exit((await import('./qa.js')).qaCommand(url, options)))
+    .action(async (url, options) => exit((await import('./qa.js')).qaCommand(url, options, rest)))
   withApp(command('replay <file>', "play a finding's replay: reproduced, fixed or diverged"))
     .requiredOption('--url <url>', 'the address that `tieoff qa` was given, or that of another copy of the app')
     .option('--export <file>', 'write it as a Playwright test instead')

@@ -12,6 +12,7 @@ import {
 } from '../../../qa/index.js'
 import { findingsText, styleFor } from '../../../report/index.js'
 import { codeOf, InputError, messageOf, oneLine } from '../../../support/index.js'
+import { type SandboxOption, sandboxChoiceOf } from '../../flags/agent.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { withQuietProgress } from '../../terminal/progress.js'
 
@@ -22,16 +23,22 @@ interface AppFlags extends OutputOptions, Pick<QaOptions, 'user' | 'login' | 're
 
 interface QaFlags
   extends AppFlags,
-    Pick<QaOptions, 'out' | 'avoid' | 'budget' | 'prices' | 'maxSteps' | 'jobs' | 'seed'> {
+    SandboxOption,
+    Pick<QaOptions, 'agent' | 'agentCmd' | 'out' | 'avoid' | 'budget' | 'prices' | 'maxSteps' | 'jobs' | 'seed'> {
   requirements?: string
   model?: string[]
   timeout?: number
   device?: Device[]
 }
 
-export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
+export async function qaCommand(url: string, flags: QaFlags, agentArgs: string[]): Promise<number> {
   const { origin, browser, model, device, timeout } = flags
-  const renamed = { origins: origin, browsers: browser, models: model, devices: device, timeoutMs: timeout }
+  const renamed = { origins: origin, browsers: browser, devices: device, timeoutMs: timeout }
+  const isAgentsModel = (flags.agent ?? flags.agentCmd) !== undefined && model?.length === 1
+  const models = isAgentsModel ? { model: model[0] } : { model: undefined, models: model }
+  // The requirements may spell out a password.
+  const unseen = flags.requirements === undefined ? [] : [flags.requirements]
+  const tester = { ...models, ...sandboxChoiceOf(flags), agentArgs, unseen }
   const requirements =
     flags.requirements === undefined ? undefined : readQaInput(flags.requirements, 'a text file of requirements')
   if (requirements?.includes('\0'))
@@ -39,7 +46,7 @@ export async function qaCommand(url: string, flags: QaFlags): Promise<number> {
   const { result, document } = await withQuietProgress(({ signal, onProgress }) => {
     const doing = (activity: string) => onProgress({ type: 'doing', activity })
     doing('opening the app')
-    return qa(url, { ...flags, ...renamed, requirements, signal, onProgress: doing })
+    return qa(url, { ...flags, ...renamed, ...tester, requirements, signal, onProgress: doing })
   })
   const closing = `QA ${result.outcome === 'blocked' ? 'was blocked' : result.outcome}.`
   printResult(flags, result, () => `${findingsText(document, styleFor(process.stdout))}\n\n${closing}`)

@@ -17,11 +17,16 @@ export const qaKind: CheckKind<z.infer<typeof schema>> = {
       atSettings.error(`"qa.service" names ${qa.service}, which is not under "services".`)
     else if (!(qa.service ?? findAppService(services)))
       atFirstUse.error('A qa: check needs the app. Add it to the settings: services: {app: {start: …}}.')
-    if (qa.budget !== undefined && !qa.prices)
+    const isByAgent = (qa.agent ?? qa.agentCmd) !== undefined
+    if ([qa.agent, qa.agentCmd, qa.models?.[0]].filter((tester) => tester !== undefined).length > 1)
+      atSettings.error('"qa" names more than one tester. Keep one of "agent", "agent-cmd" and "models".')
+    if (qa.model !== undefined && !isByAgent)
+      atSettings.error('"qa.model" is the model of "qa.agent". Name the agent, or write "models: [PROVIDER/MODEL]".')
+    if (qa.budget !== undefined && !qa.prices && !isByAgent)
       atSettings.error('"qa.budget" needs "qa.prices", since providers report tokens and not dollars.')
-    if (qa.models?.length) return
+    if (isByAgent || qa.models?.length) return
     for (const { line } of uses)
-      problems.at(line).warn('With no "qa.models", a qa: check can fail its step but never verify it.')
+      problems.at(line).warn('With no "qa.models" or "qa.agent", a qa: check can fail its step but never verify it.')
   },
 
   judgedBy: 'runner',
