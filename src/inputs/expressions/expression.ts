@@ -1,5 +1,3 @@
-import type { ExecContext } from '../../runners/index.js'
-
 /** An input that is one expression: `python: shop.cart.total([1, 2])`, or `js src/cart.ts: total([1, 2])`. */
 export interface Expression {
   language: 'python' | 'js'
@@ -16,16 +14,19 @@ export interface ExpressionExit {
   code?: number
 }
 
+const form =
+  /^(python3?|py|js|javascript|ts|typescript|node)(?:[ \t]+((?:node:)?[\p{L}\d_@.~][\p{L}\d_@.~/[\]+-]*))?:(\s*)(\S.*)$/su
+/** A shell refuses a bracket straight after a word. */
+const startsWithCall = /^[\w$.]+\(/
+const scriptPath = /\/|^node:|\.[cm]?[jt]sx?$/
+
 /** Undefined for a shell command. */
 export function parseExpression(command: string): Expression | undefined {
-  return command ? undefined : undefined
-}
-
-/** Evaluates expressions, those of one language in one process. None sees the state that another has left in a module. */
-export async function evaluateExpressions(
-  execContext: ExecContext,
-  expressions: Expression[],
-  options: { env: Record<string, string>; limitMsEach: number },
-): Promise<ExpressionExit[]> {
-  throw new Error(`TODO(expressions) ${[execContext, expressions, options]}`)
+  const [, label, module, gap, source] = form.exec(command.trim()) ?? []
+  if (!label || !source) return undefined
+  const language = label.startsWith('py') ? 'python' : 'js'
+  if (module === undefined) return { language, source }
+  // `python app.py:8000` and `ts build: done` could be programs with their arguments.
+  const mayBeProgram = !gap || (/^(ts|node)$/.test(label) && !scriptPath.test(module))
+  return mayBeProgram && !startsWithCall.test(source) ? undefined : { language, module, source }
 }
