@@ -1,1 +1,8 @@
+export { callExaminer, type ExaminerCall, ExaminerUnavailable, withConversation } from './call-examiner.js'
+export { chooseExaminer, createExaminerAgent, keyOfExaminer } from './choose-examiner.js'
 export { createStepExaminer } from './examine-work.js'
+export { buildExaminationPrompt } from './prompt/build-prompt.js'
+export { type ExaminerItems, examinerItemsSchema } from './sound-items.js'
+export { awaitsWork } from './trial/awaits-work.js'
+export { InputTrial, requestsUpTo } from './trial/input-trial.js'
+export { tryItems } from './trial/try-items.js'

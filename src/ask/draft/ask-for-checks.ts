@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import type { Agent } from '../../agents/index.js'
-import { askAgent } from '../../engine/index.js'
+import { type ExaminerCall, withConversation } from '../../examiner/index.js'
 import type { GradingContext } from '../../grading/index.js'
 import { readCheckCell, type Step } from '../../plan/index.js'
 import { findSuites, projectSurfaces } from '../../runners/index.js'
@@ -32,14 +31,17 @@ already gives, so that any correct solution passes. Checks run at the top of the
 }
 
 /** Has an agent that sees only the request and the start tree think of checks. */
-export async function askForChecks(context: GradingContext, agent: Agent, step: Step, timeoutMs?: number) {
-  const { runtime, start, startFiles } = context
-  const limits = timeoutMs === undefined ? {} : { timeoutMs }
-  const prompt = buildPrompt(step.request)
-  const question = { about: step.id, prompt, files: startFiles, ignores: start.ignores, limits }
-  const { text, files, usage } = await askAgent(runtime, agent, question)
-  const { tests, discarded } = await readTests(context, step, files)
-  return { checks: [...tests, ...parseExamples(text)], discarded, usage }
+export function askForChecks(
+  context: GradingContext,
+  call: ExaminerCall,
+  step: Step,
+): Promise<{ checks: DraftedCheck[]; discarded: DiscardedCheck[] }> {
+  return withConversation(call, async ({ workspace, say }) => {
+    const { claim } = await say(buildPrompt(step.request))
+    const files = await context.runtime.store.files(await workspace.workTree.snapshot())
+    const { tests, discarded } = await readTests(context, step, files)
+    return { checks: [...tests, ...parseExamples(claim)], discarded }
+  })
 }
 
 function parseExamples(message: string): DraftedCheck[] {

@@ -1,74 +1,70 @@
-import { chooseAgent } from '../../agents/index.js'
 import type { ProgressOptions } from '../../engine/index.js'
 import { isPersonCheck, type Plan, type Step, writeCheck } from '../../plan/index.js'
-import { agentCommandLine, findStep, type GivenFlags, openProject, withGrading } from '../../project/index.js'
-import { requireSandbox } from '../../sandbox/index.js'
-import { addUsage, captureStart, type Usage } from '../../store/index.js'
-import { hashOf, InputError } from '../../support/index.js'
+import { findStep } from '../../project/index.js'
+import type { Usage } from '../../store/index.js'
+import { CannotRunError, hashOf, InputError } from '../../support/index.js'
+import { type AskFlags, createAgentFor, openPlanToExamine, type Session, withSession } from '../examine/session.js'
+import { forEachStep, type WithAgent } from '../examine/side-by-side.js'
 import { askForChecks, type DiscardedCheck } from './ask-for-checks.js'
 import { checkOf, type Proposal, readProposals, saveProposals } from './proposals.js'
 import { tryDraftedCheck } from './try-check.js'
 
-export interface DraftResult {
+interface StepDraft {
   proposals: Proposal[]
   discarded: DiscardedCheck[]
-  usage: Usage
 }
 
-type AgentChoice = Pick<GivenFlags, 'noSandbox' | 'agent' | 'agentCmd' | 'model' | 'agentArgs' | 'timeoutMs'>
+export interface DraftResult extends StepDraft {
+  usage: Usage
+}
 
 /** Drafts checks for one step, or for each that has none that a machine runs, and keeps them for a person to accept. */
 export async function draftChecks(
   root: string,
   plan: Plan,
   typed: string | undefined,
-  choice: AgentChoice,
+  flags: AskFlags,
   progress: ProgressOptions,
-) {
-  if (plan.detected)
-    throw new InputError(`${plan.path} is a backlog, which has no place for checks. Run \`tieoff init\` on it first.`)
-  // A foundation without a check cannot be run, which is all the more reason to draft one.
-  const problems = plan.problems.filter(({ message }) => !message.includes('is a foundation but has no check'))
-  const project = await openProject(root, { ...plan, problems })
+): Promise<DraftResult> {
+  const project = await openPlanToExamine(root, plan)
   const steps = typed === undefined ? uncheckedSteps(plan) : [findStep(plan.chain.steps, typed, ({ id }) => id)]
-  const { settings } = plan.chain
-  const isPlanned = choice.agent === undefined && choice.agentCmd === undefined
-  const agent = chooseAgent({
-    name: isPlanned ? settings.agent : choice.agent,
-    command: choice.agentCmd,
-    model: choice.model ?? (isPlanned ? settings.model : undefined),
-    args: choice.agentArgs ?? [],
-    noSandbox: choice.noSandbox,
-  })
-  const drafted: DraftResult = { proposals: [], discarded: [], usage: {} }
-  const options = { ...progress, agentCommand: agentCommandLine({ ...choice, agent: agent.name }) }
-  await withGrading(
-    project,
-    options,
-    (store) => captureStart(root, store, project),
-    async (context) => {
-      requireSandbox(context.seal, agent)
-      for (const step of steps) {
-        context.runtime.onActivity(`drafting checks for step ${step.id}`)
-        const { checks, discarded, usage } = await askForChecks(context, agent, step, choice.timeoutMs)
-        drafted.discarded.push(...discarded)
-        drafted.usage = addUsage(drafted.usage, usage)
-        const proposals: Proposal[] = []
-        for (const check of checks) {
-          const tried = await tryDraftedCheck(context, step, check)
-          const id = `${step.id}-${hashOf([step.request, check]).slice(0, 4)}`
-          if (tried.kind === 'useless')
-            drafted.discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })
-          else proposals.push({ id, step: step.id, request: step.request, check, failure: tried.failure })
-        }
-        drafted.proposals.push(...proposals)
-        // After each step, since what a model has been paid for must outlast a later error.
-        const others = readProposals(root, plan.path).filter(({ id }) => !proposals.some((made) => made.id === id))
-        saveProposals(root, plan.path, [...others, ...proposals])
-      }
-    },
+  const agent = createAgentFor(project, flags, 'drafter')
+  const drafts = new Map<Step, StepDraft>()
+  const { failures, usage } = await withSession(project, { agent, flags, progress }, (session) =>
+    forEachStep(session, agent, steps, async (step, withAgent) => {
+      const draft = await draftStep(session, step, withAgent)
+      drafts.set(step, draft)
+      // After each step, since what a model has been paid for must outlast a later error.
+      addProposals(root, plan, draft.proposals)
+    }),
   )
-  return drafted
+  const [failure] = failures
+  if (failure) throw new CannotRunError(`No checks were drafted for step ${failure.step}. ${failure.message}`)
+  const inOrder = steps.flatMap((step) => drafts.get(step) ?? [])
+  return {
+    proposals: inOrder.flatMap(({ proposals }) => proposals),
+    discarded: inOrder.flatMap(({ discarded }) => discarded),
+    usage,
+  }
+}
+
+async function draftStep(session: Session, step: Step, withAgent: WithAgent): Promise<StepDraft> {
+  const { checks, discarded } = await withAgent((call) => askForChecks(session.context, call, step))
+  const proposals: Proposal[] = []
+  for (const check of checks) {
+    const tried = await tryDraftedCheck(session, step, check)
+    const id = `${step.id}-${hashOf([step.request, check]).slice(0, 4)}`
+    if (tried.kind === 'useless') discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })
+    else proposals.push({ id, step: step.id, request: step.request, check, failure: tried.failure })
+  }
+  return { proposals, discarded }
+}
+
+/** They wait in the plan's order, whichever step was drafted first. */
+function addProposals(root: string, { path, chain }: Plan, added: Proposal[]): void {
+  const others = readProposals(root, path).filter(({ id }) => !added.some((proposal) => proposal.id === id))
+  const positionOf = ({ step }: Proposal) => chain.steps.findIndex(({ id }) => id === step)
+  saveProposals(root, path, [...others, ...added].sort((a, b) => positionOf(a) - positionOf(b)))
 }
 
 function uncheckedSteps({ chain }: Plan): Step[] {

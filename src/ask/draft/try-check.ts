@@ -1,27 +1,33 @@
 import { SetupFailed } from '../../environment/index.js'
+import { awaitsWork, requestsUpTo } from '../../examiner/index.js'
 import { checkTimeLimit, type GradingContext, runChecks } from '../../grading/index.js'
 import type { Step } from '../../plan/index.js'
 import { findSuites } from '../../runners/index.js'
 import { type FileEntry, overlayFiles } from '../../store/index.js'
 import { CannotRunError, clip, count, oneLine } from '../../support/index.js'
 import { prepareTree, runTestsOn, viewTree } from '../../test-environment/index.js'
-import { awaitsWork } from './awaits-work.js'
+import type { Session } from '../examine/session.js'
 import { checkOf, type DraftedCheck } from './proposals.js'
 
 export type DraftOutcome = { kind: 'fails'; failure: string } | { kind: 'useless'; reason: string }
 
-const broken =
-  /^actual: (did not finish|exited with 12[67])|sh: .*[Ss]yntax error|SyntaxError|(Cannot find (module|package)|No module named) '/m
 const brief = (message = '') => clip(oneLine(message), 300)
 const passes: DraftOutcome = { kind: 'useless', reason: 'it passes already' }
 const cannotRun = (message: string): DraftOutcome => ({ kind: 'useless', reason: `it cannot run: ${brief(message)}` })
 
 /** Runs a drafted check on the start tree, where it must fail to be of use. */
 export async function tryDraftedCheck(
-  context: GradingContext,
+  { context, trial, mask }: Session,
   step: Step,
   drafted: DraftedCheck,
 ): Promise<DraftOutcome> {
+  const [input] = await trial.run(step, drafted.kind === 'command' ? [drafted.command] : [])
+  if (input?.whyUseless) return { kind: 'useless', reason: input.whyUseless }
+  const outcome = await trial.exclusively(() => gradeOnStartTree(context, step, drafted))
+  return outcome.kind === 'fails' ? { ...outcome, failure: mask(outcome.failure) } : { ...outcome, reason: mask(outcome.reason) }
+}
+
+async function gradeOnStartTree(context: GradingContext, step: Step, drafted: DraftedCheck): Promise<DraftOutcome> {
   const tried = await runOnStartTree(context, step, drafted).catch((error) => {
     if (error instanceof CannotRunError && !(error instanceof SetupFailed)) return error
     throw error
@@ -32,14 +38,11 @@ export async function tryDraftedCheck(
   if (tampered.length > 0) return { kind: 'useless', reason: `it writes to ${tampered[0]}, which would fail the step` }
   if (drafted.kind === 'command') {
     const failure = checkResults[0]?.cases[0]?.failure
-    if (failure === undefined) return passes
-    return broken.test(failure) && !awaitsWork(failure, step.request, paths)
-      ? cannotRun(failure.replace(/^expected: .*\nactual: /, ''))
-      : { kind: 'fails', failure: brief(failure) }
+    return failure === undefined ? passes : { kind: 'fails', failure: brief(failure) }
   }
   const [problem] = results.problems
   if (problem) {
-    return awaitsWork(problem.message, step.request, paths)
+    return awaitsWork(problem.message, requestsUpTo(context, step), paths)
       ? { kind: 'fails', failure: brief(problem.message) }
       : cannotRun(problem.message)
   }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { awaitsWork } from '../../../src/ask/draft/awaits-work.js'
+import { awaitsWork } from '../../../src/examiner/trial/awaits-work.js'
 
 test.each([
   ["Error: Cannot find module '../cards.js'", true],

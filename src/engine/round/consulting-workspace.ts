@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
+import { LocalWorkspace, type Runtime } from '../../environment/index.js'
+import { type Files, GitWorkTree, type Ignores, stateFolder } from '../../store/index.js'
+import { CannotRunError, Interrupted, removePath } from '../../support/index.js'
+
+/** A workspace for agents whose work is thrown away. It keeps its dependencies from one use to the next. */
+export class ConsultingWorkspace implements Disposable {
+  #home: string | undefined
+  #workspace: LocalWorkspace | undefined
+  /** What `setup` had put there when the last agent began. */
+  #installed: string[] = []
+
+  constructor(
+    readonly runtime: Runtime,
+    private readonly ignores: Ignores = {},
+  ) {}
+
+  /** Gives the workspace with `files` in it, and an empty folder for one conversation. */
+  async prepare(files: Files): Promise<{ workspace: LocalWorkspace; conversationFolder: string }> {
+    const reused = await this.#reuse(files)
+    if (!reused) this[Symbol.dispose]()
+    const workspace = reused ?? (await this.#create(files))
+    const conversationFolder = join(workspace.workTree.home, 'conversation')
+    removePath(conversationFolder)
+    return { workspace, conversationFolder }
+  }
+
+  [Symbol.dispose](): void {
+    if (this.#home) removePath(this.#home)
+    this.#home = this.#workspace = undefined
+  }
+
+  /** Gives nothing if the last agent has deleted the dependencies, or left the folder beyond repair. */
+  async #reuse(files: Files): Promise<LocalWorkspace | undefined> {
+    const workspace = this.#workspace
+    if (!workspace || !this.#installed.every((path) => existsSync(path))) return undefined
+    try {
+      await workspace.workTree.snapshot()
+      for (const { path } of workspace.workTree.written) removePath(join(workspace.folder, path))
+      return await this.#fill(workspace, files)
+    } catch (error) {
+      if (error instanceof Interrupted) throw error
+      return undefined
+    }
+  }
+
+  async #create(files: Files): Promise<LocalWorkspace> {
+    const { store, setupConfig } = this.runtime
+    const parent = join(stateFolder(), 'consulting')
+    mkdirSync(parent, { recursive: true, mode: 0o700 })
+    this.#home = mkdtempSync(join(parent, 'agent-'))
+    const rules = { name: 'project', ignores: this.ignores, copies: setupConfig.copies }
+    const workspace = new LocalWorkspace(this.runtime, new GitWorkTree(store, this.#home, rules))
+    this.#workspace = await this.#fill(workspace, files)
+    return workspace
+  }
+
+  async #fill(workspace: LocalWorkspace, files: Files): Promise<LocalWorkspace> {
+    const { store, setupConfig } = this.runtime
+    const tree = await store.write(files)
+    const failure = await workspace.prepare(tree, [{ tree, message: 'Start' }])
+    if (failure?.isOutage) throw new CannotRunError(`The setup failed in the agent's workspace: ${failure.message}`)
+    const inTree = [...workspace.workTree.installed, ...setupConfig.copies].map((path) => join(workspace.folder, path))
+    this.#installed = [...inTree, join(workspace.virtualenv, 'bin')].filter((path) => existsSync(path))
+    return workspace
+  }
+}
