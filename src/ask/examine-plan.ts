@@ -33,7 +33,9 @@ export async function examinePlan(
   const project = await openPlanToExamine(root, plan)
   const unwritten = plan.chain.steps.find(({ request }) => request.startsWith(placeholderRequest))
   if (unwritten)
-    throw new InputError(`${plan.path}:${unwritten.line}: Step ${unwritten.id} is still the placeholder. Say what the agent should do.`)
+    throw new InputError(
+      `${plan.path}:${unwritten.line}: Step ${unwritten.id} is still the placeholder. Say what the agent should do.`,
+    )
   const merged = await findMergedSteps(project)
   const chosen = chooseExaminer(flags, plan.chain.settings)
   const examiner = keyOfExaminer(chosen)
@@ -55,7 +57,10 @@ export async function examinePlan(
       const discarded = new Map<string, PlanExamination['discarded']>()
       const { failures, usage } = await forEachStep(session, agent, due, async (step, withAgent) => {
         const items = await examineStep(project, session, { step, examiner }, withAgent)
-        discarded.set(step.id, items.map((item) => ({ step: step.id, ...item })))
+        discarded.set(
+          step.id,
+          items.map((item) => ({ step: step.id, ...item })),
+        )
       })
       result.examined = due.map(({ id }) => id).filter((id) => discarded.has(id))
       result.discarded = result.examined.flatMap((id) => discarded.get(id) ?? [])

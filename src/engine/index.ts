@@ -35,8 +35,9 @@ export {
   type SealReport,
 } from './progress.js'
 export { Recorder, tamperingMessage, voidIfTampered } from './recorder.js'
-export { askAgent } from './round/ask-agent.js'
+export { type AgentTurn, type AgentTurnResult, askAgent, takeAgentTurn } from './round/ask-agent.js'
 export { callWithWatchdog, conversationFolderName } from './round/call-agent.js'
+export { ConsultingWorkspace } from './round/consulting-workspace.js'
 export { readRoundMessage, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
 export { type RoundReason, reasonForRound } from './round-reason.js'

@@ -30,7 +30,7 @@ export { openInRoot, readInRoot, readLinkTarget, resolveInRoot } from './images/
 export { type ContainerUser, canSwitchUsers, isRootUser } from './images/users.js'
 export { type Runtime, runToCompletion, type SetupConfig } from './runtime.js'
 export { ServiceInstance } from './services/instance.js'
-export { findAppService, type Service, type ServiceFailure, variablePrefixOf } from './services/service.js'
+export { findAppService, fixedPortOf, type Service, type ServiceFailure, variablePrefixOf } from './services/service.js'
 export { Services } from './services/services.js'
 export { expandVariables, type Variables } from './variables.js'
 export { type AgentDirs, installedPathsOf, LocalWorkspace } from './workspace/local-workspace.js'

@@ -42,7 +42,10 @@ export class ExaminationFailed extends CannotRunError {}
 const longestWaitMs = 60_000
 
 /** Gives `use` a new conversation, in a workspace that has the tree, its dependencies and its services. */
-export async function withConversation<T>(call: ExaminerCall, use: (conversation: Conversation) => Promise<T>): Promise<T> {
+export async function withConversation<T>(
+  call: ExaminerCall,
+  use: (conversation: Conversation) => Promise<T>,
+): Promise<T> {
   const { agent, consulting, settings, mask, timeoutMs } = call
   const { runtime } = consulting
   const place = await consulting.prepare(call.files)
@@ -78,7 +81,10 @@ export async function withConversation<T>(call: ExaminerCall, use: (conversation
 }
 
 /** Has the examiner write its file, and gives what is sound in it. Throws `ExaminationFailed` if there is none to read. */
-export function callExaminer(call: ExaminerCall, buildPrompt: (services: ServiceState[]) => string): Promise<ExaminerItems> {
+export function callExaminer(
+  call: ExaminerCall,
+  buildPrompt: (services: ServiceState[]) => string,
+): Promise<ExaminerItems> {
   return withConversation(call, async ({ workspace, services, say }) => {
     const read = (): ExaminerItems | { problem: string } => {
       const file = readExaminerFile(workspace.folder)

@@ -13,12 +13,12 @@ export function chooseExaminer(
   installed: string[] = findAgents().flatMap(({ adapter, program }) => (program ? adapter.name : [])),
 ): ExaminerSetting {
   const worker: ExaminerSetting = { agent: settings.agent, model: settings.model }
-  const { examiner } = settings
-  const planned = examiner && !examiner.agent && !examiner.command ? { ...worker, ...examiner } : examiner
+  const planned = settings.examiner
   const withModel = (setting: ExaminerSetting) => ({ ...setting, model: flags.model ?? setting.model })
   if (flags.agent !== undefined || flags.agentCmd !== undefined) {
     const named = { agent: flags.agent, command: flags.agentCmd }
-    const isNamed = (setting?: ExaminerSetting) => setting && keyOfExaminer({ ...setting, model: undefined }) === keyOfExaminer(named)
+    const isNamed = (setting?: ExaminerSetting) =>
+      setting && keyOfExaminer({ ...setting, model: undefined }) === keyOfExaminer(named)
     return withModel([planned, worker].find(isNamed) ?? named)
   }
   if (planned) return withModel(planned)

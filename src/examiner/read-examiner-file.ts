@@ -36,20 +36,20 @@ export function parseExaminerFile(text: string): ExaminerFile {
     const where = error ? `${printParseErrorCode(error.error)} on line ${line}` : 'it is nested too deeply'
     return { problem: `${examinerFileName} is not valid JSON (${where})` }
   }
-  const { questions, probes } = Object(valueOf(root, text, 0)) as Record<string, unknown>
+  const { questions, probes } = Object(readValue(root, text, 0)) as Record<string, unknown>
   if (!Array.isArray(questions) && !Array.isArray(probes))
     return { problem: `${examinerFileName} is not an object with the lists "questions" and "probes"` }
   return { questions: [questions ?? []].flat(), probes: [probes ?? []].flat() }
 }
 
 /** In a list of options a number or a boolean is read as it is spelt, since `1.0` and `1` are different outcomes. */
-function valueOf(node: Node, text: string, depth: number): unknown {
+function readValue(node: Node, text: string, depth: number): unknown {
   const { type, children = [], offset, length, parent } = node
   if (depth > mostDepth) return null
-  if (type === 'array') return children.map((child) => valueOf(child, text, depth + 1))
+  if (type === 'array') return children.map((child) => readValue(child, text, depth + 1))
   if (type === 'object') {
     const pairs = children.map((property) => property.children ?? [])
-    return Object.fromEntries(pairs.map(([key, value]) => [key?.value, value && valueOf(value, text, depth + 1)]))
+    return Object.fromEntries(pairs.map(([key, value]) => [key?.value, value && readValue(value, text, depth + 1)]))
   }
   const isOption = parent?.type === 'array' && parent.parent?.children?.[0]?.value === 'options'
   return isOption && type !== 'string' ? text.slice(offset, offset + length) : node.value

@@ -50,7 +50,8 @@ function sift<T extends { command: string }>(
       break
     }
     const found = read(item)
-    if (typeof found === 'string') discarded.push({ command: nameOf(item, mask) || `${noun} ${index + 1}`, reason: found })
+    if (typeof found === 'string')
+      discarded.push({ command: nameOf(item, mask) || `${noun} ${index + 1}`, reason: found })
     else if (!kept.some(({ command }) => command === found.command)) kept.push(found)
     else discarded.push({ command: nameOf(item, mask), reason: `an earlier ${noun} has the same input` })
   }

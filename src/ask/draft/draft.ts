@@ -1,5 +1,5 @@
 import type { ProgressOptions } from '../../engine/index.js'
-import { isPersonCheck, type Plan, type Step, writeCheck } from '../../plan/index.js'
+import { isPersonCheck, type Plan, requestWithoutAnswers, type Step, writeCheck } from '../../plan/index.js'
 import { findStep } from '../../project/index.js'
 import type { Usage } from '../../store/index.js'
 import { CannotRunError, hashOf, InputError } from '../../support/index.js'
@@ -50,12 +50,14 @@ export async function draftChecks(
 
 async function draftStep(session: Session, step: Step, withAgent: WithAgent): Promise<StepDraft> {
   const { checks, discarded } = await withAgent((call) => askForChecks(session.context, call, step))
+  const request = requestWithoutAnswers(step.request)
   const proposals: Proposal[] = []
   for (const check of checks) {
     const tried = await tryDraftedCheck(session, step, check)
-    const id = `${step.id}-${hashOf([step.request, check]).slice(0, 4)}`
-    if (tried.kind === 'useless') discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })
-    else proposals.push({ id, step: step.id, request: step.request, check, failure: tried.failure })
+    const id = `${step.id}-${hashOf([request, check]).slice(0, 4)}`
+    if (tried.kind === 'useless')
+      discarded.push({ step: step.id, check: writeCheck(checkOf(check)), reason: tried.reason })
+    else proposals.push({ id, step: step.id, request, check, failure: tried.failure })
   }
   return { proposals, discarded }
 }
@@ -64,7 +66,11 @@ async function draftStep(session: Session, step: Step, withAgent: WithAgent): Pr
 function addProposals(root: string, { path, chain }: Plan, added: Proposal[]): void {
   const others = readProposals(root, path).filter(({ id }) => !added.some((proposal) => proposal.id === id))
   const positionOf = ({ step }: Proposal) => chain.steps.findIndex(({ id }) => id === step)
-  saveProposals(root, path, [...others, ...added].sort((a, b) => positionOf(a) - positionOf(b)))
+  saveProposals(
+    root,
+    path,
+    [...others, ...added].sort((a, b) => positionOf(a) - positionOf(b)),
+  )
 }
 
 function uncheckedSteps({ chain }: Plan): Step[] {

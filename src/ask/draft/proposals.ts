@@ -3,10 +3,12 @@ import { dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
 import {
   type Check,
+  isExampleCheck,
   normaliseTyped,
   type Plan,
   PlanTableEditor,
   readPlan,
+  requestWithoutAnswers,
   type Step,
   saysNone,
   writeCheck,
@@ -70,7 +72,7 @@ export function dropProposal(root: string, { path }: Plan, { id }: Proposal): vo
 export async function acceptProposal(root: string, path: string, proposal: Proposal): Promise<void> {
   const plan = await readPlan(path, root)
   const step = plan.chain.steps.find(({ id }) => id === proposal.step)
-  if (step?.request !== proposal.request)
+  if (!step || requestWithoutAnswers(step.request) !== proposal.request)
     throw new InputError(`Step ${proposal.step} has changed since ${proposal.id} was drafted. Draft its checks again.`)
   const files = findNewFiles(root, plan, step, proposal)
   const bytes = readFileSync(path)
@@ -113,7 +115,7 @@ function withItem(bytes: Buffer, { line = 1 }: Step, item: string): Buffer {
 
 function hasProposedCheck({ chain }: Plan, before: Step, { check }: Proposal): boolean {
   const checks = chain.steps.find(({ id }) => id === before.id)?.checks ?? []
-  const last = checks.length === before.checks.length + 1 ? checks.at(-1) : undefined
+  const last = checks.length === before.checks.length + 1 ? checks.findLast((each) => !isExampleCheck(each)) : undefined
   if (check.kind === 'tests') return last?.kind === 'tests' && last.files.includes(check.path)
   return last?.kind === 'command' && last.command === check.command && last.prints === check.prints
 }

@@ -24,7 +24,9 @@ export async function tryDraftedCheck(
   const [input] = await trial.run(step, drafted.kind === 'command' ? [drafted.command] : [])
   if (input?.whyUseless) return { kind: 'useless', reason: input.whyUseless }
   const outcome = await trial.exclusively(() => gradeOnStartTree(context, step, drafted))
-  return outcome.kind === 'fails' ? { ...outcome, failure: mask(outcome.failure) } : { ...outcome, reason: mask(outcome.reason) }
+  return outcome.kind === 'fails'
+    ? { ...outcome, failure: mask(outcome.failure) }
+    : { ...outcome, reason: mask(outcome.reason) }
 }
 
 async function gradeOnStartTree(context: GradingContext, step: Step, drafted: DraftedCheck): Promise<DraftOutcome> {

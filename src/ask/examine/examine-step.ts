@@ -1,8 +1,20 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { buildExaminationPrompt, callExaminer, type ExaminerItems, examinerItemsSchema, tryItems } from '../../examiner/index.js'
+import {
+  buildExaminationPrompt,
+  callExaminer,
+  type ExaminerItems,
+  examinerItemsSchema,
+  tryItems,
+} from '../../examiner/index.js'
 import { requestWithoutAnswers, type Step } from '../../plan/index.js'
-import { type Examination, listUncheckedQuestions, type Project, readExamination, saveExamination } from '../../project/index.js'
+import {
+  type Examination,
+  listUncheckedQuestions,
+  type Project,
+  readExamination,
+  saveExamination,
+} from '../../project/index.js'
 import { projectFolder } from '../../store/index.js'
 import { hashOf, readJson, removePath, writeJson } from '../../support/index.js'
 import type { Session } from './session.js'
@@ -17,7 +29,12 @@ export async function examineStep(
 ): Promise<ExaminerItems['discarded']> {
   const request = requestWithoutAnswers(step.request)
   // What has been paid for waits here until its inputs have been tried, so that an interruption does not lose it.
-  const untried = join(projectFolder(root), 'examinations', 'untried', `${hashOf([plan.path, step.id, request, examiner])}.json`)
+  const untried = join(
+    projectFolder(root),
+    'examinations',
+    'untried',
+    `${hashOf([plan.path, step.id, request, examiner])}.json`,
+  )
   const items =
     readJson(untried, examinerItemsSchema) ??
     (await withAgent((call) => callExaminer(call, (services) => buildExaminationPrompt(plan.chain, step, services))))
@@ -30,13 +47,24 @@ export async function examineStep(
     step.answers?.some((answer) => answer.command === command),
   )
   const fresh = questions.filter(({ command }) => !answered.some((question) => question.command === command))
-  saveExamination(root, plan, step, { request, examiner, tree: context.start.tree, questions: [...answered, ...fresh], probes })
+  saveExamination(root, plan, step, {
+    request,
+    examiner,
+    tree: context.start.tree,
+    questions: [...answered, ...fresh],
+    probes,
+  })
   removePath(untried)
   return discarded
 }
 
 /** Runs the inputs of a step's open questions on code that has changed. The questions keep their ids. */
-export async function refreshToday({ root, plan }: Project, { context, trial }: Session, step: Step, stored: Examination): Promise<void> {
+export async function refreshToday(
+  { root, plan }: Project,
+  { context, trial }: Session,
+  step: Step,
+  stored: Examination,
+): Promise<void> {
   const commands = listUncheckedQuestions(step, stored).map(({ command }) => command)
   const results = await trial.run(step, commands)
   const questions = stored.questions.map((question) => {

@@ -3,7 +3,14 @@ import type { ProgressOptions } from '../../engine/index.js'
 import { chooseExaminer, createExaminerAgent, InputTrial } from '../../examiner/index.js'
 import type { GradingContext } from '../../grading/index.js'
 import type { Plan } from '../../plan/index.js'
-import { agentCommandLine, createProjectMask, type GivenFlags, openProject, type Project, withGrading } from '../../project/index.js'
+import {
+  agentCommandLine,
+  createProjectMask,
+  type GivenFlags,
+  openProject,
+  type Project,
+  withGrading,
+} from '../../project/index.js'
 import { requireSandbox } from '../../sandbox/index.js'
 import { captureStart, type SecretMask } from '../../store/index.js'
 import { InputError } from '../../support/index.js'
@@ -23,12 +30,17 @@ export interface Session {
 }
 
 /** What keeps a plan from running, and is all the more reason to examine it. */
-const mendedByExamining = /is a foundation but has no check|keeps: behaviou?r.*\bprobes\b/s
+const mendedByExamining = /is a foundation but has no check/
 
 export function openPlanToExamine(root: string, plan: Plan): Promise<Project> {
   if (plan.detected)
-    throw new InputError(`${plan.path} is a backlog, which has no place for answers or checks. Run \`tieoff init\` on it first.`)
-  return openProject(root, { ...plan, problems: plan.problems.filter(({ message }) => !mendedByExamining.test(message)) })
+    throw new InputError(
+      `${plan.path} is a backlog, which has no place for answers or checks. Run \`tieoff init\` on it first.`,
+    )
+  return openProject(root, {
+    ...plan,
+    problems: plan.problems.filter(({ message }) => !mendedByExamining.test(message)),
+  })
 }
 
 export function createAgentFor({ plan }: Project, flags: AskFlags, role: 'examiner' | 'drafter'): Agent {

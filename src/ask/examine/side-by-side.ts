@@ -49,7 +49,11 @@ export async function forEachStep(
     progress.onProgress?.({ type: 'doing', activity, place: `${doneCount} of ${count(steps.length, 'step')} done` })
   }
 
-  const callAgent = async <T>(step: Step, onUsage: ExaminerCall['onUsage'], talk: (call: ExaminerCall) => Promise<T>) => {
+  const callAgent = async <T>(
+    step: Step,
+    onUsage: ExaminerCall['onUsage'],
+    talk: (call: ExaminerCall) => Promise<T>,
+  ) => {
     if (runtime.signal.aborted) throw new Interrupted()
     if (unavailable) throw unavailable
     if (budget.whySpent) throw new CannotRunError(budget.whySpent)
@@ -90,5 +94,8 @@ export async function forEachStep(
   if (limit !== undefined && budget.usage.cost === undefined && !unavailable)
     warn('This examiner reports no cost, so the budget cannot stop it.')
   const failed = steps.filter((step) => errors.has(step))
-  return { failures: failed.map((step) => ({ step: step.id, message: mask(messageOf(errors.get(step))) })), usage: budget.usage }
+  return {
+    failures: failed.map((step) => ({ step: step.id, message: mask(messageOf(errors.get(step))) })),
+    usage: budget.usage,
+  }
 }

@@ -48,6 +48,9 @@ Write about twelve, each small and each on a different point:
 If the request should change no behaviour, as in a refactoring or an upgrade, all are "same". Use only names that exist or
 that the requests give. A probe prints real behaviour: it is not a run of the test suite, nor a look at the source text.`
 
+export const keepsBehaviour = `This step must keep the project's behaviour, and any difference in a probe's outcome fails it. So all probes are "same".
+Probe only public behaviour that exists before the step, and widely. Use no new helper, and no private name that may move.`
+
 export const afterWork = `You are the examiner of one step of a backlog. Another coding agent has carried out the request below, and its work is
 in this folder. Do not change or judge it. Write probes: inputs with no expected value. Each is run on the code before and
 after the work, and in the morning the request's author is shown what differs.`
@@ -69,10 +72,11 @@ export const inputRules = `## Inputs and outcomes
 
 An input is a shell command, which /bin/sh runs at the top of the project, or one expression:
 
-    python: shop.cart.total([1, 2])       modules are imported as they are named
-    python shop.cart: total([1, 2])       that module's names are in scope
-    js src/cart.ts: total([1, 2])         that file's exports are in scope; JavaScript or TypeScript, and promises are awaited
+    python: shop.cart.total([1, 2])                  dotted names are imported by themselves
+    python shop.cart: c = Cart(); c.add(1); c.total()    that module's names are in scope, and statements may come first
+    js src/cart.ts: total([1, 2])                    that file's exports are in scope; JavaScript or TypeScript
 
+No shell quoting or $VARIABLE applies inside an expression, and a promise or a coroutine is awaited.
 Prefer an expression for a call of a Python or JavaScript function. Each input runs by itself on a fresh copy of the
 project, with its dependencies, and has a few seconds. It must create any data that it needs, and cannot use a file that
 you write here. It must not delete or rewrite the project's files, install anything, read a secret or wait for input.
@@ -83,9 +87,10 @@ and a last line with the exit code:
     ValueError: the cart is empty
     (exit 1)
 
-An expression prints its value as Python's \`repr\` or Node's \`util.inspect\` would, so a string has quotes: \`'abc'\`,
-\`[1, 2]\` in Python, \`[ 1, 2 ]\` in JavaScript. Where a value differs from run to run, write a mask in its place, such as
-\`<uuid>\` or \`<timestamp>\`. Better still, choose an input that prints no such value.
+An expression's outcome is anything that it prints, and then its value. Python gives the \`repr\`: \`'abc'\`, \`3.0\`, \`None\`,
+\`[1, 2]\`, \`{'a': 1}\`. JavaScript gives JSON with no spaces: \`"abc"\`, \`3\`, \`null\`, \`[1,2]\`, \`{"a":1}\`, or else \`undefined\`,
+\`NaN\`, \`Set([1,2])\`. One that throws gives the error's type and message, and \`(exit 1)\`, as above. Where a value differs
+from run to run, write a mask in its place, such as \`<uuid>\` or \`<timestamp>\`. Better still, print no such value.
 
 Try your inputs here before you give them, an expression through \`python3 -c\` or \`node -e\`, and take the form of the
 options from what you see. An input may fail today because it waits for the work. One that could never run is discarded.`

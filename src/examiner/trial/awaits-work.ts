@@ -9,11 +9,12 @@ const absentModule = [
   /cannot load such file -- (\S+)/,
 ]
 
-const absentProgram = /(?:sh|env): (?:line )?(?:\d+: )?['‘]?([^\s'’]+)['’]?: (?:not found|command not found|No such file)/
+const absentProgram =
+  /(?:sh|env): (?:line )?(?:\d+: )?['‘]?([^\s'’]+)['’]?: (?:not found|command not found|No such file)/
 
 /** How they say that code which does exist lacks a name, or has another signature. */
 const absentName =
-  /does not provide an export|Named export .* not found|has no exported member|is not a (function|constructor)|cannot import name|has no attribute|\bundefined(:| \()|unknown field|(too many|not enough) arguments|cannot find (symbol|function|type|value|struct)|no (method|function or associated item|field) /
+  /does not provide an export|Named export .* not found|has no exported member|is not a (function|constructor)|cannot import name|has no attribute|unexpected keyword argument|takes (from )?\d+ .*positional argument|\bundefined(:| \()|unknown field|(too many|not enough) arguments|cannot find (symbol|function|type|value|struct)|no (method|function or associated item|field) /
 
 export function findAbsentProgram(message: string): string | undefined {
   return absentProgram.exec(message)?.[1]

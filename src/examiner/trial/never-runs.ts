@@ -27,7 +27,8 @@ export function whyNeverRuns(result: InputResult, around: Surroundings): string 
   const { command, trouble, exitCode, stderr, outcome } = result
   if (trouble && trouble.kind !== 'unsteady') return `it ${trouble.message}`
   const hasFailed = exitCode !== 0
-  const isUnknown = (name?: string): name is string => name !== undefined && !mayBeWritten(name, around.requests, around.paths)
+  const isUnknown = (name?: string): name is string =>
+    name !== undefined && !mayBeWritten(name, around.requests, around.paths)
   // A pipe hides the exit code of all but its last program.
   const errors = hasFailed || command.includes('|') ? `${stderr}\n${outcome}` : stderr
 
@@ -37,7 +38,9 @@ export function whyNeverRuns(result: InputResult, around: Surroundings): string 
   const module = findAbsentModule(errors) ?? findUnimportedModule(errors, command)
   if (isUnknown(module) && command.includes(module)) return `it cannot run: there is no package ${module}`
 
-  const curls = parseExpression(command) ? [] : parseShell(command).filter(({ words }) => /^(curl|wget)$/.test(words[0] ?? ''))
+  const curls = parseExpression(command)
+    ? []
+    : parseShell(command).filter(({ words }) => /^(curl|wget)$/.test(words[0] ?? ''))
   const isRemote = ({ words }: { words: string[] }) =>
     words.some((word) => remoteUrl.test(word)) && !words.some((word) => /\$\{|localhost|127\.0\.0\.1/.test(word))
   if (!around.hasNetwork && (curls.some(isRemote) || (hasFailed && networkError.test(errors))))

@@ -45,10 +45,15 @@ export function keepUsefulItems(step: Step, items: ExaminerItems, results: Tried
   return useful
 }
 
-function completeQuestion(step: Step, { text, command, options: written }: AskedQuestion, result: TriedInput): Question {
+function completeQuestion(
+  step: Step,
+  { text, command, options: written }: AskedQuestion,
+  result: TriedInput,
+): Question {
   const today = result.outcome
   const masked = written.map((option) => maskLike(option, today))
-  const accepts = (expected: string, outcome: string) => matchesOutcome(expected, { command, outcome, stderr: '', exitCode: 0 })
+  const accepts = (expected: string, outcome: string) =>
+    matchesOutcome(expected, { command, outcome, stderr: '', exitCode: 0 })
   const isSame = (a: string, b: string) => a === b || (accepts(a, b) && accepts(b, a))
   const options = masked.filter((option, index) => !masked.slice(0, index).some((earlier) => isSame(earlier, option)))
   const id = `${step.id}-${hashOf([requestWithoutAnswers(step.request), text, command, options]).slice(0, 4)}`
