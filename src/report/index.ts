@@ -20,3 +20,7 @@ export { preflightLines, preflightWarnings, sealText } from './text/preflight.js
 export { failureLines, paint, plainStyle, statusMark, styleFor, type TextStyle } from './text/style.js'
 export { summaryText } from './text/summary.js'
 export { takeText } from './text/take.js'
+export { describeProbes } from './model/behaviour/overview.js'
+export { showControls } from './model/show-controls.js'
+export { readStepDiff, type StepDiff } from './model/step-diff.js'
+export { stepBehaviourText } from './text/behaviour.js'

@@ -4,6 +4,8 @@ import { type AttemptResult, listGroups } from '../measures/index.js'
 import { describeApproval, type Finding, type Findings } from '../store/index.js'
 import { clip, oneLine, plainText } from '../support/index.js'
 import { attemptOutcome, groupLabel } from './bench/format.js'
+import { describeProbes } from './model/behaviour/overview.js'
+import { capitalize } from './model/step-names.js'
 import { statementsOf } from './model/decisions.js'
 import type { ReportModel, StepReport } from './model/report-model.js'
 import { failureName, statusWithReason } from './model/wording.js'
@@ -56,6 +58,7 @@ function detailsOf(step: StepReport): string {
     ...(needsApproval ? [describeApproval(needsApproval)] : []),
     ...(status === 'waiting' ? tasks : []),
     ...statementsOf(step).map(({ label, text }) => `${label}: ${text}`),
+    ...(describeProbes(step) ? [capitalize(describeProbes(step))] : []),
     ...findings.map((finding) => `${finding.label}: ${finding.title}\n${evidenceOf(finding)}`),
   ].join('\n\n')
 }

@@ -1,6 +1,9 @@
 import type { Status } from '../../engine/index.js'
 import { condenseFailures } from '../../grading/index.js'
+import { requestWithoutAnswers } from '../../plan/index.js'
 import { clip, count, oneLine, someOf } from '../../support/index.js'
+import { describeProbes } from '../model/behaviour/overview.js'
+import { capitalize } from '../model/step-names.js'
 import type { TurnEvidence } from '../model/evidence.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
@@ -69,9 +72,10 @@ function stepFold(step: StepReport, model: ReportModel, evidence: TurnEvidence[]
     step.foundation && 'Foundation',
     step.buildsOn.length > 0 && `${step.foundation ? 'builds' : 'Builds'} on ${someOf(step.buildsOn, 4)}`,
     step.after.length > 0 && `After ${someOf(step.after, 4)}`,
+    capitalize(describeProbes(step)),
   ].filter(Boolean)
   return html`<details class="step ${step.status}" id="step-${step.index}"><summary class="row">
-    <span class="request"><b>${step.id}</b> <span>${prose(clip(oneLine(step.request.split('\n\n')[0] ?? ''), 160))}<small>${notes.join(' · ')}</small></span></span>
+    <span class="request"><b>${step.id}</b> <span>${prose(clip(oneLine(requestWithoutAnswers(step.request).split('\n\n')[0] ?? ''), 160))}<small>${notes.join(' · ')}</small></span></span>
     <span class="pairs">${pairs.length > 0 ? pairs : html`<span class="pair"><span></span>${statusPill(step)}</span>`}</span>
   </summary>${stepBody(step, model, evidence)}</details>`
 }

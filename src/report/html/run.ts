@@ -19,6 +19,7 @@ import {
 } from '../model/wording.js'
 import { nextCommandLines } from '../text/command-lines.js'
 import { plainStyle } from '../text/style.js'
+import { behaviourSections } from './behaviour.js'
 import { chain } from './chain.js'
 import { needsSection } from './decisions.js'
 import { findingList } from './findings.js'
@@ -33,6 +34,7 @@ export function runHtml(model: ReportModel, evidence: TurnEvidence[]): string {
     ${tiles(model)}
     ${!model.within && needsSection(model, commands)}
     ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(model, evidence))}
+    ${!model.within && behaviourSections(model, commands)}
     ${gridSection(model)}
     ${findingsSection(model)}
     ${!model.within && nextSection(model, commands)}

@@ -5,7 +5,10 @@ import { dependencyTexts, newFiles } from '../model/additions.js'
 import { statementsOf } from '../model/decisions.js'
 import { roomPerTurn, type TurnEvidence } from '../model/evidence.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
-import { nameSteps } from '../model/step-names.js'
+import { requestWithoutAnswers } from '../../plan/index.js'
+import { describeProbes, probeRemarks } from '../model/behaviour/overview.js'
+import { stepBehaviourView } from './behaviour.js'
+import { capitalize, nameSteps } from '../model/step-names.js'
 import type { EditsSummary } from '../model/step-summary.js'
 import { failuresOf, type RoundReport, type StepTurn } from '../model/turns.js'
 import { endingNames, sourceNames, turnResultText } from '../model/wording.js'
@@ -28,15 +31,20 @@ export function stepBody(step: StepReport, model: ReportModel, evidence: TurnEvi
   )
   const isUnchecked = model.state.launch.outline.steps[step.index]?.checks?.length === 0
   const saved = (step.commit ?? step.pendingCommit) === null && step.refs.at(-1)
+  const request = requestWithoutAnswers(step.request)
+  const answers = step.request.slice(request.length).trim()
   const room = roomPerTurn(model)
   return html`<div class="body">
     ${facts([
-      ['Request', block(step.request)],
+      ['Request', block(request)],
+      ['Your answers', answers && block(answers)],
       ['Checks', isUnchecked ? 'None of its own' : checks.length > 0 && checks],
       ['Shown by', step.status === 'verified' && someOf(step.proof, 8)],
       ['Rests on', step.restsOn.length > 0 && nameSteps(step.restsOn, model.steps)],
       ['Asked of a person', step.status === 'waiting' && (step.question ?? step.tasks.join('\n'))],
       ...statementsOf(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
+      ['Probes', capitalize(describeProbes(step))],
+      ...probeRemarks(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
       ['New files', someOf(newFiles(step), 50)],
       ['Dependencies', someOf(dependencyTexts(step), 50)],
       ['Tests that it changed', someOf(step.editedTests, 20)],
@@ -47,6 +55,7 @@ export function stepBody(step: StepReport, model: ReportModel, evidence: TurnEvi
       ['Work saved as', saved && html`<code>${saved}</code>`],
     ])}
     ${step.needsApproval && disclosure('The edits that wait for approval', editsView(step.needsApproval, room), true)}
+    ${stepBehaviourView(step, model)}
     ${step.turns.map((turn) => turnView(turn, evidence[turn.index] ?? {}, room))}
   </div>`
 }

@@ -1,5 +1,5 @@
 import type { Status } from '../../engine/index.js'
-import { writeLinks } from '../../plan/index.js'
+import { requestWithoutAnswers, writeLinks } from '../../plan/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
 import { additionLines } from '../model/additions.js'
 import { branchLines, cautions } from '../model/cautions.js'
@@ -15,6 +15,7 @@ import {
   sealMeanings,
   sourceNames,
 } from '../model/wording.js'
+import { behaviourMarkdown } from './behaviour.js'
 import { decisionMarkdown } from './decisions.js'
 import { findingBlocks } from './findings.js'
 import { code, fits, prose, table, text, within } from './markup.js'
@@ -53,12 +54,12 @@ export function runMarkdown(model: ReportModel): string {
   const commands = new RunCommands(model.summary, true)
   const lead = leadOf(model, commands)
   // Nobody decides anything in an attempt of a benchmark.
-  const decisions = model.within ? [] : decisionMarkdown(model.summary, commands)
+  const decisions = model.within ? [] : [...decisionMarkdown(model.summary, commands), ...behaviourMarkdown(model.summary, commands)]
   const sections = [...decisions, ...findingBlocks(allFindings(model)), ...additionsMarkdown(model)]
   const rows = (steps: StepReport[], room: Room) => steps.flatMap((step) => rowsOf(step, model, room))
   const tableOf = (steps: StepReport[], room: Room) => table(headers, rows(steps, room))
   // The table gives way to what waits for a person, but not to so much that it has no room left.
-  const reserved = clip(decisions.join('\n\n'), 10_000)
+  const reserved = clip(decisions.join('\n\n'), 25_000)
   const hasRoom = (body: string) => fits([...lead, body, reserved].join('\n\n'))
   for (const room of rooms) {
     const whole = tableOf(model.steps, room)
@@ -105,7 +106,7 @@ function additionsMarkdown({ steps }: ReportModel): string[] {
 
 function rowsOf(step: StepReport, model: ReportModel, room: Room): string[][] {
   const records = resultRows(step, model, room)
-  const request = clip(step.request, room.cell).split('\n').map(prose).join('<br>')
+  const request = clip(requestWithoutAnswers(step.request), room.cell).split('\n').map(prose).join('<br>')
   const buildsOn = step.buildsOn.length + step.after.length > 0 ? text(writeLinks(step)) : '-'
   return records.map(({ earlier, result }, repair) => {
     const [first = '', ...rest] = result.map(text)

@@ -24,7 +24,15 @@ export class RunCommands {
   }
 
   forStep(verb: StepVerb, id: string): string {
-    const flags = [...this.#runFlag(), ...[textFlags[verb] ?? []].flat()]
+    return this.#withId(verb, id, [...this.#runFlag(), ...[textFlags[verb] ?? []].flat()])
+  }
+
+  /** For the id of a probe's result, or of an examiner's question. */
+  forResult(verb: 'pin' | 'answer', id: string, ...flags: string[]): string {
+    return this.#withId(verb, id, [...flags, ...this.#runFlag()])
+  }
+
+  #withId(verb: string, id: string, flags: string[]): string {
     // An id that begins with a hyphen would be read as a flag.
     const words = id.startsWith('-') ? [...flags, '--', quote([id])] : [quote([id]), ...flags]
     return ['tieoff', verb, ...words].join(' ')

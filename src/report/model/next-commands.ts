@@ -20,7 +20,7 @@ export function commandsToFinish(summary: Summary, commands: RunCommands): Sugge
   const answers = steps
     .filter(({ waitsFor }) => waitsFor === 'answer')
     .map(({ id }) => ({ command: commands.forStep('answer', id), note: '' }))
-  const mayResume = outcome !== 'passed' && !isAgentsTurn(summary)
+  const mayResume = (outcome !== 'passed' || steps.some(({ hasNewAnswers }) => hasNewAnswers)) && !isAgentsTurn(summary)
   const resume = mayResume ? [{ command: commands.forRun('resume'), note: resumeNote(summary) }] : []
   return [...answers, ...approvals(summary, commands), ...resume, ...taking(summary, commands)]
 }
@@ -41,6 +41,7 @@ function approvals({ steps }: Summary, commands: RunCommands): SuggestedCommand[
 
 function resumeNote({ attended, outcome, steps }: Summary): string {
   if (attended) return 'grade the checkout as it now stands'
+  if (steps.some(({ hasNewAnswers }) => hasNewAnswers)) return 'grade the work by your new answers'
   const hasMoreToDo = outcome === 'error' || steps.some(({ status }) => status === 'waiting' || status === 'pending')
   return hasMoreToDo ? 'go on from here' : 'once you have mended or rejected what failed'
 }

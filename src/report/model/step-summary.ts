@@ -7,6 +7,7 @@ import {
   type StepStatus,
   stateOfStep,
 } from '../../engine/index.js'
+import type { Step } from '../../plan/index.js'
 import {
   type ChangeSummary,
   type CheckSource,
@@ -89,7 +90,7 @@ export interface StepSummary extends StepBehaviour {
   history: RoundSummary[]
 }
 
-export function summarizeStep(folder: string, state: AttemptState, standing: StepStatus): StepSummary {
+export function summarizeStep(folder: string, state: AttemptState, standing: StepStatus, current?: Step): StepSummary {
   const { step, status, blockedBy, restsOn } = standing
   const stepState = stateOfStep(state, step.id)
   const { work, audit, rounds, gradings } = stepState
@@ -127,7 +128,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
     needsApproval: edits,
     proof: verdict?.proof ?? [],
     change,
-    ...summarizeBehaviour(state, step),
+    ...summarizeBehaviour(state, step, current),
     editedTests: verdict?.editedTests ?? [],
     flaky: verdict?.flaky ?? [],
     notes: [...notes, ...displacedFileNotes(stepState)],

@@ -3,6 +3,7 @@ import { type Outcome, runOutcome, stepStatuses, totalSpending, weakestIsolation
 import { listRuns, type Run } from '../../run/index.js'
 import type { Isolation } from '../../sandbox/index.js'
 import { hasSecretName } from '../../store/index.js'
+import { readCurrentSteps } from './behaviour/current-steps.js'
 import { summarizeUsage, type UsageSummary } from './round-summary.js'
 import { type StepSummary, summarizeStep } from './step-summary.js'
 import { takeCommands } from './take-commands.js'
@@ -42,6 +43,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
   const { started, launch, branch, halted, voided } = state
   const outcome = runOutcome(state, isLive)
   const { usage, isPartial } = totalSpending(state)
+  const current = new Map(readCurrentSteps(state).map((step) => [step.id, step]))
   const killed = 'The run was killed before it ended. Run `tieoff resume` to go on.'
   return {
     run: started.run,
@@ -61,7 +63,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     secretFiles: launch.copies.filter(hasSecretName),
     usage: summarizeUsage(usage),
     costIsPartial: isPartial && usage.cost !== undefined,
-    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status)),
+    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status, current.get(status.step.id))),
   }
 }
 

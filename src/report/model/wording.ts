@@ -90,7 +90,7 @@ export function statusReason(step: StepReport): string {
   const isMended = step.turns.some(({ by }) => by === 'person')
   const isDecided = step.decision !== null || step.pendingCommit !== null
   const reasons: Record<Status, string> = {
-    verified: isMended ? 'after a person’s edits' : step.decision === 'approved' ? 'by a person' : repairs,
+    verified: isMended ? 'after a person’s edits' : step.decision === 'approved' ? 'by a person' : byAnswers(step) || repairs,
     'no-regressions': 'but unproven',
     merged: 'before this run',
     provisional: `until ${nameSteps(step.restsOn)} ${step.restsOn.length === 1 ? 'is' : 'are'} approved`,
@@ -106,6 +106,12 @@ export function statusReason(step: StepReport): string {
 /** `after 2 repairs`, with `lead` before it, or nothing for a step that had none. */
 export function afterRepairs({ repairs }: StepSummary, lead = ''): string {
   return repairs > 0 ? `${lead}after ${count(repairs, 'repair')}` : ''
+}
+
+/** Completes "verified", for a step that the person's own answers show to be done. */
+export function byAnswers(step: StepSummary): string {
+  const proving = step.checks.filter(({ kind, name }) => kind === 'example' && step.proof.includes(name))
+  return proving.length > 0 ? `by your answer${proving.length > 1 ? 's' : ''}${afterRepairs(step, ', ')}` : ''
 }
 
 /** Completes "waiting". */

@@ -1,4 +1,5 @@
 import { clip, count, oneLine, plainText } from '../../support/index.js'
+import { sharedLength } from '../model/behaviour/excerpts.js'
 import type { RunCommands } from '../model/commands.js'
 import type { Decision, DecisionPart } from '../model/decisions.js'
 import { commandLines } from './command-lines.js'
@@ -82,10 +83,4 @@ function fitChangedLines(lines: string[], width: number): string[] {
     const isOutOfSight = text.length > room && shared > room - 20
     return `${sign} ${clip(isOutOfSight ? `…${text.slice(shared - Math.floor(room / 2))}` : text, room)}`
   })
-}
-
-function sharedLength(a: string, b: string): number {
-  let length = 0
-  while (length < a.length && a[length] === b[length]) length++
-  return length
 }

@@ -2,7 +2,9 @@ import type { RecordedProgress, RoundReason, Status } from '../../engine/index.j
 import { condenseFailures } from '../../grading/index.js'
 import type { EventOf } from '../../store/index.js'
 import { clip, count, formatDuration, oneLine } from '../../support/index.js'
-import { nameSteps } from '../model/step-names.js'
+import { describeProbes } from '../model/behaviour/overview.js'
+import { summarizeProbes } from '../model/behaviour/step-behaviour.js'
+import { capitalize, nameSteps } from '../model/step-names.js'
 import { claimGist, editsNoun } from '../model/wording.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
 import { labelledLines, wholeLines } from './wrap.js'
@@ -49,6 +51,13 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
     }
     case 'graded':
       return verdictLines(event, step, style)
+    case 'examined':
+      return event.problem ? [`  ${line(event.problem)}`] : []
+    case 'compared': {
+      const tally = describeProbes(summarizeProbes(event.results, { id: event.step, request: '' }))
+      const text = [capitalize(tally), event.problem].filter(Boolean).join('. ')
+      return text ? [`  ${line(text)}`] : []
+    }
     case 'kept': {
       const status = step?.status ?? 'failed'
       return [statusLine(status, `Step ${event.step}: ${status}`, style)]

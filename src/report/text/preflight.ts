@@ -33,9 +33,11 @@ function previewLines(previews: StepPreview[]): string[] {
   const lineOf = (preview: StepPreview) => `Step ${preview.step.id}: ${previewText(preview)}`
   const steps = previews.map(({ step }) => step)
   const unchecked = steps.filter(({ checks }) => checks.length === 0)
-  if (unchecked.length <= 1) return previews.map(lineOf)
+  if (unchecked.length === 0) return previews.map(lineOf)
+  const hint = 'To get checks, run `tieoff ask`: each answer becomes one'
+  if (unchecked.length === 1) return [...previews.map(lineOf), hint]
   const shared = `${capitalize(nameSteps(unchecked, steps))} have no check of their own, so they can only show no regressions`
-  return [...previews.filter(({ step }) => step.checks.length > 0).map(lineOf), shared]
+  return [...previews.filter(({ step }) => step.checks.length > 0).map(lineOf), shared, hint]
 }
 
 function previewText({ step, failing, passing }: StepPreview): string {

@@ -3,7 +3,7 @@ import { clip, count, oneLine } from '../../support/index.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import { nameSteps } from '../model/step-names.js'
 import type { StepSummary } from '../model/step-summary.js'
-import { afterRepairs, claimGist, endingNames, ownerName, waitText } from '../model/wording.js'
+import { afterRepairs, byAnswers, claimGist, endingNames, ownerName, waitText } from '../model/wording.js'
 import { paint, statusMark, type TextStyle } from './style.js'
 
 const mostRows = 24
@@ -74,6 +74,7 @@ function verdictText(step: StepSummary, steps: StepSummary[]): string {
 
 function acceptedText(step: StepSummary): string {
   const { id, status, history, repairs, decision, proof } = step
+  if (status === 'verified' && byAnswers(step)) return `${status} ${byAnswers(step)}`
   const caught = history.find((round) => round.failures.length > 0)?.failures[0]
   if (caught && repairs > 0)
     return `${status}: repaired ${caught.step === id ? 'a miss' : `a regression in ${ownerName(caught.step)}`}`

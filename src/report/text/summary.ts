@@ -7,6 +7,7 @@ import { listDecisions, statementsOf } from '../model/decisions.js'
 import type { StepSummary } from '../model/step-summary.js'
 import type { Summary } from '../model/summary.js'
 import { statusNames } from '../model/wording.js'
+import { behaviourBlocks } from './behaviour.js'
 import { nextCommandLines } from './command-lines.js'
 import { decisionBlocks } from './decisions.js'
 import { stepTable } from './step-table.js'
@@ -27,6 +28,7 @@ export function summaryText(summary: Summary, style: TextStyle, namesRun = false
   const blocks = [
     [heading(summary, style), ...stepTable(steps, style)],
     ...decisionBlocks(listDecisions(summary, commands), commands, style),
+    ...behaviourBlocks(summary, commands, style),
     steps.flatMap((step) => statementLines(step, style)),
     paragraphs(worthKnowing),
     paragraphs(error ? [commands.inMessage(error)] : []).map((line) => paint('error', line, style)),

@@ -2,8 +2,9 @@
 
 import { type AttemptState, comparisonsOf, resultIdOf, stateOfStep } from '../../../engine/index.js'
 import { matchesOutcome } from '../../../inputs/index.js'
-import { requestWithoutAnswers } from '../../../plan/index.js'
+import { type Answer, requestWithoutAnswers, type Step } from '../../../plan/index.js'
 import type { Comparison, OpenQuestion, OutlineStep } from '../../../store/index.js'
+import { hashOf } from '../../../support/index.js'
 import { orderBySurprise, type Surprise } from './surprise.js'
 
 /** An input whose result a step changed. */
@@ -20,6 +21,8 @@ export interface BehaviourChange {
   questionId: string | null
   /** Why `after` cannot become a check. */
   whyUnusable: string | null
+  /** Whether the plan, as it now stands, says what the input must give in this step. */
+  isAnswered: boolean
 }
 
 /** How a step's own probes fared. */
@@ -49,6 +52,8 @@ export interface ExaminerQuestion {
   /** The last of the later steps that changed the result. */
   changedBy: string | null
   whyUnusable: string | null
+  /** Whether the plan has gained an answer to it since the run. */
+  isAnswered: boolean
 }
 
 export interface StepBehaviour {
@@ -56,36 +61,56 @@ export interface StepBehaviour {
   changes: BehaviourChange[]
   probes: ProbeTally
   examinerQuestions: ExaminerQuestion[]
+  /** Whether the plan has answers for it that the run has not seen. */
+  hasNewAnswers: boolean
 }
 
-export function summarizeBehaviour(state: AttemptState, step: OutlineStep): StepBehaviour {
-  const results = comparisonsOf(state, step.id).filter(({ owner, questionId }) => owner !== step.id || !questionId)
+/** `current` is the step as the plan has it now. */
+export function summarizeBehaviour(state: AttemptState, step: OutlineStep, current?: Step): StepBehaviour {
+  const { answers = [], request = '' } = current ?? {}
+  const { changes, probes } = summarizeProbes(comparisonsOf(state, step.id), step, answers)
+  const isSameRequest = requestWithoutAnswers(request) === requestWithoutAnswers(step.request)
+  return {
+    changes,
+    probes: { ...probes, problem: findProblem(state, step) },
+    examinerQuestions: (step.questions ?? []).map((question) => summarizeQuestion(state, step.id, question, answers)),
+    hasNewAnswers: answers.length > 0 && isSameRequest && hashOf(request) !== step.keys.request,
+  }
+}
+
+/** What a step's comparisons say, apart from its own open questions. */
+export function summarizeProbes(
+  all: Comparison[],
+  { id: step, request }: Pick<OutlineStep, 'id' | 'request'>,
+  answers: Answer[] = [],
+): Pick<StepBehaviour, 'changes' | 'probes'> {
+  const results = all.filter(({ owner, questionId }) => owner !== step || !questionId)
   const changed = results.filter(({ isChanged }) => isChanged)
-  const ordered = orderBySurprise(changed, { id: step.id, request: requestWithoutAnswers(step.request) })
-  const own = results.filter(({ owner }) => owner === step.id)
+  const ordered = orderBySurprise(changed, { id: step, request: requestWithoutAnswers(request) })
   return {
     changes: ordered.map(({ command, before, after, surprise, owner, questionId, whyUnusable }) => ({
-      id: resultIdOf(step.id, { command, after }),
+      id: resultIdOf(step, { command, after }),
       command,
       before,
       after,
       surprise,
-      probeOf: owner === step.id ? null : owner,
+      probeOf: owner === step ? null : owner,
       questionId: questionId ?? null,
       whyUnusable: whyUnusable ?? null,
+      isAnswered: answers.some((answer) => answer.command === command && answer.outcomes.length > 0),
     })),
-    probes: { ...tallyProbes(own), problem: findProblem(state, step) },
-    examinerQuestions: (step.questions ?? []).map((question) => summarizeQuestion(state, step.id, question)),
+    probes: tallyProbes(results.filter(({ owner }) => owner === step)),
   }
 }
 
-function tallyProbes(results: Comparison[]): Omit<ProbeTally, 'problem'> {
+function tallyProbes(results: Comparison[]): ProbeTally {
   const unchanged = results.filter(({ isChanged, whyUnusable }) => !isChanged && whyUnusable === undefined)
   return {
     ran: results.length,
     unchanged: unchanged.length,
     expectedToChange: unchanged.flatMap(({ command, expects }) => (expects === 'change' ? command : [])),
     unsteady: results.flatMap(({ command, whyUnusable: reason }) => (reason === undefined ? [] : { command, reason })),
+    problem: null,
   }
 }
 
@@ -95,7 +120,7 @@ function findProblem(state: AttemptState, { id }: OutlineStep): string | null {
   return problems.join(' ') || null
 }
 
-function summarizeQuestion(state: AttemptState, step: string, question: OpenQuestion): ExaminerQuestion {
+function summarizeQuestion(state: AttemptState, step: string, question: OpenQuestion, answers: Answer[]): ExaminerQuestion {
   const { id, text, command, options, words = null } = question
   const kept = state.kept.map((entry) => entry.step)
   const later = kept.includes(step) ? kept.slice(kept.indexOf(step) + 1) : []
@@ -107,7 +132,9 @@ function summarizeQuestion(state: AttemptState, step: string, question: OpenQues
   const { after: gives = null, by = step, whyUnusable = null } = results.at(-1) ?? {}
   const option = gives === null ? 0 : findOption(options, command, gives) + 1
   const changedBy = by === step ? null : by
-  return { id, text, command, options, words, gives, option: option || null, changedBy, whyUnusable }
+  const answer = answers.find((each) => each.command === command)
+  const isAnswered = answer !== undefined && (answer.outcomes.length > 0 || answer.words !== question.words)
+  return { id, text, command, options, words, gives, option: option || null, changedBy, whyUnusable, isAnswered }
 }
 
 function findOption(options: string[], command: string, outcome: string): number {
