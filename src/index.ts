@@ -10,18 +10,15 @@ import {
   summarizeAsking,
 } from './ask/index.js'
 import { type Flags, findPlan } from './project/index.js'
-import { createReportMask, type Summary, summarizeMasked } from './report/index.js'
+import { readStepDiff, type StepDiff, type Summary, summarizeMasked } from './report/index.js'
 import {
   answerStep,
   approveSteps,
-  diffStep,
   findRun,
-  openJournal,
   openStep,
   readRun,
   rejectStep,
   resumeRun,
-  type StepDiff,
   startRun,
   summarizeVerification,
   type TakeResult,
@@ -116,7 +113,7 @@ export async function reject(step: string, reason: string, options: InRun = {}):
 
 export async function diff(step: string, options: InRun = {}): Promise<StepDiff> {
   const folder = await findRunFolder(options)
-  return diffStep(readRun(folder), step, createReportMask(folder, openJournal(folder).events))
+  return (await readStepDiff(folder, step)).diff
 }
 
 export async function take(options: InRun & { withTests?: boolean } = {}): Promise<TakeResult> {

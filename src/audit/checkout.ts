@@ -49,7 +49,7 @@ async function readSettingsOnly(root: string, cwd: string, given: string | undef
   const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
   const path = given === undefined ? usual.find((file) => existsSync(file)) : resolve(cwd, given)
   if (!path) return createEmptyPlan(root, await detectAuditSettings(root))
-  const text = await readPlanText(path)
+  const text = readPlanText(path)
   const plan = parsePlan(text, path, root)
   const lastLine = /^\s*---\n.*?\n---/s.exec(text)?.[0].split('\n').length ?? 0
   const problemsInSettings = plan.problems.filter(({ line }) => line <= lastLine)

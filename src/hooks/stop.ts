@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { acceptedSteps } from '../engine/index.js'
-import { type AttendedRun, findAttendedRun, withAttendedRun } from '../run/index.js'
+import { acceptedSteps, comparisonsOf } from '../engine/index.js'
+import { type AttendedRun, findAttendedRun, type Run, readRun, withAttendedRun } from '../run/index.js'
 import { findRoot } from '../store/index.js'
 import { findStepStatus, idleText, passedText, requestText } from './messages.js'
 
@@ -17,19 +17,29 @@ type StopInput = z.infer<typeof stopInput>
 /** A `reason` sends the agent back to work. A `systemMessage` is for the user. */
 export type StopOutput = { decision?: 'block' | 'deny'; reason?: string; systemMessage?: string }
 
+/** Says in a few words how a step's probes fared. */
+type DescribeProbes = (run: Run, step: string) => Promise<string>
+
 /** Decides whether an agent that wants to stop may do so. */
-export async function onStop(input: StopInput): Promise<StopOutput> {
+export async function onStop(input: StopInput, describeProbes: DescribeProbes): Promise<StopOutput> {
   const root = await findRoot(input.cwd ?? process.cwd()).catch(() => undefined)
   const found = root === undefined ? undefined : findAttendedRun(root)
   if (!found) return {}
   const { sequence } = found.state
-  const { reason, systemMessage } = await withAttendedRun(found.folder, (run) => decide(run, input, sequence))
+  const { reason, systemMessage } = await withAttendedRun(found.folder, (run) =>
+    decide(run, input, sequence, (step) => describeProbes(readRun(found.folder), step)),
+  )
   return reason === undefined
     ? { systemMessage }
     : { decision: input.hook_event_name === 'AfterAgent' ? 'deny' : 'block', reason, systemMessage }
 }
 
-async function decide(run: AttendedRun, input: StopInput, sequence: number): Promise<StopOutput> {
+async function decide(
+  run: AttendedRun,
+  input: StopInput,
+  sequence: number,
+  describeProbes: (step: string) => Promise<string>,
+): Promise<StopOutput> {
   const isSubagent = input.hook_event_name === 'SubagentStop'
   const { state } = run
   const due = await run.dueRound()
@@ -46,13 +56,16 @@ async function decide(run: AttendedRun, input: StopInput, sequence: number): Pro
   await run.submit(message)
   const [after, status] = [await run.dueRound(), findStepStatus(state, due.step)?.status]
   if (after?.step === due.step) return { reason: requestText(run, due.step) }
+  const probes = comparisonsOf(state, due.step).length > 0 ? await describeProbes(due.step) : ''
+  // Only the user hears of the probes.
+  const forUser = (text: string) => (probes ? `${text} In step ${due.step}, ${probes}. See \`tieoff status\`.` : text)
   // The agent is told once that its step failed, so that it does not report a success.
-  if (!after) return { reason: status === 'failed' ? idleText(state) : undefined, systemMessage: idleText(state) }
-  const systemMessage = passedText(state, due.step)
+  if (!after)
+    return { reason: status === 'failed' ? idleText(state) : undefined, systemMessage: forUser(idleText(state)) }
+  const passed = passedText(state, due.step)
+  const systemMessage = forUser(passed)
   // A sub-agent may stop here: the agent that started it hands out the next request.
-  return isSubagent
-    ? { systemMessage }
-    : { reason: `${systemMessage}\n\n${requestText(run, after.step)}`, systemMessage }
+  return isSubagent ? { systemMessage } : { reason: `${passed}\n\n${requestText(run, after.step)}`, systemMessage }
 }
 
 function askedText(step: string): string {

@@ -35,7 +35,7 @@ export interface Plan {
 
 /** Reads and validates a plan for the repository at `root`, without running anything. */
 export async function readPlan(path: string, root: string, options?: ReadingOptions): Promise<Plan> {
-  return parsePlan(await readPlanText(resolve(path)), path, root, options)
+  return parsePlan(readPlanText(resolve(path)), path, root, options)
 }
 
 interface PlanOptions extends ReadingOptions {
@@ -102,7 +102,7 @@ function warnOfIdleKeepGoing(steps: Step[], report: LineReporter): void {
   report.warn(`"keep-going" does nothing here: ${reason}. Remove it.`)
 }
 
-export async function readPlanText(path: string): Promise<string> {
+export function readPlanText(path: string): string {
   try {
     // Text pasted from a terminal brings colour codes, and no process can be given a NUL.
     return plainText(decodeText(readOrRefuse(path, inputLimits.typedBytes, 'Split it into several.')))

@@ -26,16 +26,16 @@ export async function findPlan(cwd: string, path?: string): Promise<{ root: stri
 
 /** Reads a plan, or a backlog as the plan that `init` would write. */
 export async function readPlanOrBacklog(path: string, root: string): Promise<Plan> {
-  const text = await readPlanText(path)
+  const text = readPlanText(path)
   const backlog = backlogIn(text, path, root)
   if (!backlog) return parsePlan(text, path, root)
   return planOfBacklog(backlog, (await detectProjectSettings(root)).settings, path, root)
 }
 
 /** The plan of a run that has begun, as it now stands. A backlog keeps the settings that were detected at the start. */
-export async function readPlanOfRun({ started, launch }: AttemptState): Promise<Plan> {
+export function readPlanOfRun({ started, launch }: AttemptState): Plan {
   const { plan: path, root, detected } = started
-  const text = await readPlanText(path)
+  const text = readPlanText(path)
   return readAsBegun(launch.outline, (options) => {
     const backlog = detected && backlogIn(text, path, root, options)
     return backlog ? planOfBacklog(backlog, detected, path, root, options) : parsePlan(text, path, root, options)

@@ -7,7 +7,7 @@ export {
   readExamination,
   saveExamination,
 } from './examinations.js'
-export { findPlan, readPlanOrBacklog } from './find-plan.js'
+export { findPlan, readPlanOfRun, readPlanOrBacklog } from './find-plan.js'
 export {
   agentCommandLine,
   chooseLimits,

@@ -82,7 +82,7 @@ export async function reopenProject(state: AttemptState): Promise<Project> {
   if (voided) throw new InputError(voided.message)
   if (!existsSync(root))
     throw new InputError(`This run's repository, ${root}, is gone. Put it back there, or start a new run.`)
-  return openProject(root, await readPlanOfRun(state), launch.attended)
+  return openProject(root, readPlanOfRun(state), launch.attended)
 }
 
 async function findNodeModules(root: string): Promise<string[]> {

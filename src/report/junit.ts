@@ -5,9 +5,9 @@ import { describeApproval, type Finding, type Findings } from '../store/index.js
 import { clip, oneLine, plainText } from '../support/index.js'
 import { attemptOutcome, groupLabel } from './bench/format.js'
 import { describeProbes } from './model/behaviour/overview.js'
-import { capitalize } from './model/step-names.js'
 import { statementsOf } from './model/decisions.js'
 import type { ReportModel, StepReport } from './model/report-model.js'
+import { capitalize } from './model/step-names.js'
 import { failureName, statusWithReason } from './model/wording.js'
 
 export interface JunitCase {

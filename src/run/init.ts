@@ -66,7 +66,7 @@ async function extendPlan(path: string, root: string, backlog: OpenBacklog) {
 async function readBacklogFile(path: string, root: string): Promise<OpenBacklog> {
   if (!isFile(path))
     throw new InputError(`There is no file at ${path}. Give a backlog's file, or none for an empty plan.`)
-  const text = await readPlanText(path)
+  const text = readPlanText(path)
   const likeness = planLikeness(text, path)
   const backlog = likeness === 'sure' ? undefined : readBacklog(text, path, root)
   if (backlog) return backlog

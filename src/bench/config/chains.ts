@@ -96,10 +96,8 @@ async function hashChain({ project, start }: OpenedChain, sealed: Files): Promis
   const { root, plan } = project
   if (plan.folder) {
     const manifest = join(root, chainFolderParts.manifest)
-    const { minedFrom, ...recorded } = existsSync(manifest)
-      ? JSON.parse(await readPlanText(manifest))
-      : { minedFrom: '' }
-    return hashOf([await readPlanText(plan.path), recorded, [...sealed], start.tree])
+    const { minedFrom, ...recorded } = existsSync(manifest) ? JSON.parse(readPlanText(manifest)) : { minedFrom: '' }
+    return hashOf([readPlanText(plan.path), recorded, [...sealed], start.tree])
   }
   // A run writes its results into a plan, which changes nothing that counts here.
   const { steps, settingsKey } = buildOutline({ ...project, copies: [] }, sealed, false)

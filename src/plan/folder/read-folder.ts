@@ -21,7 +21,7 @@ export async function readChainFolder(path: string): Promise<FolderPlan> {
   }
   const manifest = readChainManifest(root)
   const planPath = join(root, chainFolderParts.plan)
-  const text = await readPlanText(planPath)
+  const text = readPlanText(planPath)
   // The plan's paths start at the top of the start tree, as any plan's start at the top of its repository.
   const plan = parsePlan(text, planPath, join(root, chainFolderParts.start), {
     checks: `../${chainFolderParts.checks}`,

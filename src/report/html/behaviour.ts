@@ -33,7 +33,10 @@ export function stepBehaviourView(step: StepReport, model: ReportModel): HtmlCon
     cards.length > 0 &&
     disclosure(count(cards.length, noun), html`<div class="needs">${cards.map((card) => cardView(card, model))}</div>`)
   return [
-    part('changed result', step.changes.map((change) => changeCard(step.id, change, commands))),
+    part(
+      'changed result',
+      step.changes.map((change) => changeCard(step.id, change, commands)),
+    ),
     part('open question', openQuestionCards(step, commands)),
   ]
 }

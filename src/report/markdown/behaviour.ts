@@ -19,7 +19,10 @@ export function behaviourMarkdown(summary: Summary, commands: RunCommands): stri
     const heading = [`## ${title}`, ...lead.map(prose)].join('\n\n')
     return lead.length + cards.length > 0 ? [heading, ...cards.map(cardMarkdown)] : []
   }
-  return [...section('What behaves differently', notes, changes), ...section('Open questions', questionNotes, questions)]
+  return [
+    ...section('What behaves differently', notes, changes),
+    ...section('Open questions', questionNotes, questions),
+  ]
 }
 
 function cardMarkdown(card: InputCard): string {

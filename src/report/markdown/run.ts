@@ -54,7 +54,9 @@ export function runMarkdown(model: ReportModel): string {
   const commands = new RunCommands(model.summary, true)
   const lead = leadOf(model, commands)
   // Nobody decides anything in an attempt of a benchmark.
-  const decisions = model.within ? [] : [...decisionMarkdown(model.summary, commands), ...behaviourMarkdown(model.summary, commands)]
+  const decisions = model.within
+    ? []
+    : [...decisionMarkdown(model.summary, commands), ...behaviourMarkdown(model.summary, commands)]
   const sections = [...decisions, ...findingBlocks(allFindings(model)), ...additionsMarkdown(model)]
   const rows = (steps: StepReport[], room: Room) => steps.flatMap((step) => rowsOf(step, model, room))
   const tableOf = (steps: StepReport[], room: Room) => table(headers, rows(steps, room))

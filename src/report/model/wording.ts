@@ -90,7 +90,11 @@ export function statusReason(step: StepReport): string {
   const isMended = step.turns.some(({ by }) => by === 'person')
   const isDecided = step.decision !== null || step.pendingCommit !== null
   const reasons: Record<Status, string> = {
-    verified: isMended ? 'after a person’s edits' : step.decision === 'approved' ? 'by a person' : byAnswers(step) || repairs,
+    verified: isMended
+      ? 'after a person’s edits'
+      : step.decision === 'approved'
+        ? 'by a person'
+        : byAnswers(step) || repairs,
     'no-regressions': 'but unproven',
     merged: 'before this run',
     provisional: `until ${nameSteps(step.restsOn)} ${step.restsOn.length === 1 ? 'is' : 'are'} approved`,

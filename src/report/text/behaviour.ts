@@ -28,14 +28,20 @@ export function behaviourBlocks(summary: Summary, commands: RunCommands, style: 
     ...changes.map((card) => cardLines({ ...card, commands: [] }, style, mostLines)),
     [...paragraphs(notes), ...(example ? [lead, ...commandLines(example.commands, style)] : [])],
     ...questions.map((card) => cardLines(card, style, mostLines)),
-    [...paragraphs(questionNotes), ...(hasChoices ? ['After a pin or an answer:', ...commandLines([resume], style)] : [])],
+    [
+      ...paragraphs(questionNotes),
+      ...(hasChoices ? ['After a pin or an answer:', ...commandLines([resume], style)] : []),
+    ],
   ]
 }
 
 /** Every change and open question of one step, whole. */
 export function stepBehaviourText(summary: Summary, step: StepSummary, style: TextStyle, namesRun = false): string {
   const commands = mayDecide(summary) ? new RunCommands(summary, namesRun) : undefined
-  const cards = [...step.changes.map((change) => changeCard(step.id, change, commands)), ...openQuestionCards(step, commands)]
+  const cards = [
+    ...step.changes.map((change) => changeCard(step.id, change, commands)),
+    ...openQuestionCards(step, commands),
+  ]
   const tally = describeProbes(step)
   const remarks = probeRemarks(step).flatMap(({ label, text }) => labelledLines(label, text, '  ', style))
   const blocks = [

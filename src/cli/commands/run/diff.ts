@@ -1,18 +1,28 @@
 import { describeDependency } from '../../../engine/index.js'
-import { createReportMask, styleFor, type TextStyle } from '../../../report/index.js'
-import { diffStep, findRun, openJournal, readRun, type StepDiff } from '../../../run/index.js'
+import {
+  readStepDiff,
+  type StepDiff,
+  showControls,
+  stepBehaviourText,
+  styleFor,
+  type TextStyle,
+} from '../../../report/index.js'
+import { findRun } from '../../../run/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
 
 export async function diff(step: string, options: OutputOptions & { run?: string }): Promise<void> {
   const folder = await findRun(process.cwd(), options.run)
-  const found = await diffStep(readRun(folder), step, createReportMask(folder, openJournal(folder).events))
-  printResult(options, found, () => diffText(found, styleFor(process.stdout)))
+  const found = await readStepDiff(folder, step)
+  const style = styleFor(process.stdout)
+  const behaviour = () => stepBehaviourText(found.summary, found.step, style, options.run !== undefined)
+  printResult(options, found.diff, () => diffText(found.diff, behaviour(), style))
 }
 
 const statusWords = { added: 'new', changed: 'changed', deleted: 'deleted', renamed: 'renamed' }
 
 function diffText(
   { step, status, request, files, dependencies, leftOut, patch }: StepDiff,
+  behaviour: string,
   { colors }: TextStyle,
 ): string {
   const section = (heading: string, lines: string[]) =>
@@ -33,6 +43,7 @@ function diffText(
       'Left out',
       leftOut.map(({ path, reason, neededBy }) => `${path} ${reason}${neededBy ? `, and ${neededBy} needs it` : ''}`),
     ),
+    behaviour,
     patch.split(/\r?\n/).map(showControls).map(paint).join('\n'),
   ]
   return parts.filter(Boolean).join('\n\n')
@@ -41,10 +52,4 @@ function diffText(
 function fileLine({ path, from, status, additions, deletions, notShown }: StepDiff['files'][number]): string {
   const size = notShown ? `${notShown}, not shown` : `+${additions} -${deletions}`
   return `${statusWords[status].padEnd(7)}  ${from ? `${from} → ` : ''}${path}  (${size})`
-}
-
-/** Spells out the characters that would steer a terminal or reorder the text, since a reviewer should know of them. */
-function showControls(line: string): string {
-  const spell = (character: string) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`
-  return line.replace(/[^\P{Cc}\t]|[\u202a-\u202e\u2066-\u2069]/gu, spell)
 }

@@ -1,6 +1,6 @@
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { createMcpServer } from '../../../hooks/index.js'
-import { summarizeMasked } from '../../../report/index.js'
+import { describeProbes, summarizeMasked } from '../../../report/index.js'
 import type { Run } from '../../../run/index.js'
 
 export async function mcp(plan: string | undefined, version: string): Promise<void> {
@@ -11,16 +11,17 @@ export async function mcp(plan: string | undefined, version: string): Promise<vo
   await server.connect(new StdioServerTransport())
 }
 
-/** The agent reads this, so it leaves out later requests and what a person is asked to check. */
+/** The agent reads this, so it leaves out later requests, what a person is asked to check, and all but a count of the probes. */
 function summarizeForAgent(run: Run): object {
   const { run: id, outcome, error, isolation, branch, steps } = summarizeMasked(run)
-  const listed = steps.map(({ id, status, rounds, claim, failures, needsApproval }) => ({
+  const listed = steps.map(({ id, status, rounds, claim, failures, needsApproval, changes, probes }) => ({
     id,
     status,
     rounds,
     claim,
     // What fails only without the agent's edits to tests is nothing for it to mend.
     failures: needsApproval ? [] : failures.slice(0, 30),
+    probes: describeProbes({ changes, probes }),
   }))
   return { run: id, outcome, error, isolation, branch, steps: listed }
 }

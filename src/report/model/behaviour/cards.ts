@@ -59,7 +59,11 @@ export function changeCard(step: string, change: BehaviourChange, commands?: Run
 /** For a question whose input has run on its step's work. */
 export function questionCard(step: string, question: ExaminerQuestion, commands?: RunCommands): InputCard {
   const { id, text, command, options, words, gives, option, changedBy, whyUnusable } = question
-  const outcomes = options.map((text, index) => ({ label: `option ${index + 1}`, text, isCurrent: index + 1 === option }))
+  const outcomes = options.map((text, index) => ({
+    label: `option ${index + 1}`,
+    text,
+    isCurrent: index + 1 === option,
+  }))
   const isOption = option !== null && options[option - 1] === gives
   const given = isOption ? [] : [{ label: 'the code', text: gives ?? '', isCurrent: true }]
   const since = changedBy === null ? '' : `, since step ${oneLine(changedBy)} changed the result`
@@ -71,7 +75,9 @@ export function questionCard(step: string, question: ExaminerQuestion, commands?
     id,
     step,
     tone: 'waiting',
-    heading: oneLine(`Step ${step} has ${words === null ? 'an open question' : 'an answer in words, which is no check'}`),
+    heading: oneLine(
+      `Step ${step} has ${words === null ? 'an open question' : 'an answer in words, which is no check'}`,
+    ),
     quotes: [{ label: 'The examiner asks', text }, ...(words === null ? [] : [{ label: 'You said', text: words }])],
     command,
     outcomes: [...outcomes, ...given],

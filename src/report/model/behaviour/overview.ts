@@ -80,16 +80,23 @@ function probeNotes(steps: StepSummary[]): string[] {
   const moreProblems = problems.length - mostNotesOfKind
   return [
     idle.length > 0 &&
-      `Expected to change, and did not: ${count(total(idle, ({ probes }) => probes.expectedToChange), 'probe')} of ${named(idle)}.`,
+      `Expected to change, and did not: ${count(
+        total(idle, ({ probes }) => probes.expectedToChange),
+        'probe',
+      )} of ${named(idle)}.`,
     unsteady.length > 0 &&
-      `No whole, steady result: ${count(total(unsteady, ({ probes }) => probes.unsteady), 'probe')} of ${named(unsteady)}.`,
+      `No whole, steady result: ${count(
+        total(unsteady, ({ probes }) => probes.unsteady),
+        'probe',
+      )} of ${named(unsteady)}.`,
     ...problems.slice(0, mostNotesOfKind),
     moreProblems > 0 && `And ${count(moreProblems, 'more problem')} with probes.`,
   ].flatMap((note) => note || [])
 }
 
 function questionNotes(steps: StepSummary[]): string[] {
-  const unrun = (step: StepSummary) => step.examinerQuestions.filter(({ gives, isAnswered }) => gives === null && !isAnswered)
+  const unrun = (step: StepSummary) =>
+    step.examinerQuestions.filter(({ gives, isAnswered }) => gives === null && !isAnswered)
   const waiting = steps.filter((step) => unrun(step).length > 0)
   const answered = steps.filter(({ hasNewAnswers }) => hasNewAnswers)
   return [
@@ -108,7 +115,8 @@ export function describeProbes({ changes, probes }: Pick<StepBehaviour, 'changes
   const owners = [...new Set(earlier)]
   return [
     probes.ran > 0 && `${own} of ${count(probes.ran, 'probe')} changed`,
-    earlier.length > 0 && `changed ${count(earlier.length, 'probe')} of step${owners.length > 1 ? 's' : ''} ${someOf(owners, 3)}`,
+    earlier.length > 0 &&
+      `changed ${count(earlier.length, 'probe')} of step${owners.length > 1 ? 's' : ''} ${someOf(owners, 3)}`,
     broken > 0 && `${broken} now ${broken === 1 ? 'fails' : 'fail'}`,
     unexpected > 0 && `${unexpected} unexpected`,
     probes.unsteady.length > 0 && `${probes.unsteady.length} unsteady`,
@@ -121,7 +129,10 @@ export function describeProbes({ changes, probes }: Pick<StepBehaviour, 'changes
 export function probeRemarks({ probes }: StepBehaviour): { label: string; text: string }[] {
   return [
     ...probes.expectedToChange.map((text) => ({ label: 'Expected to change, and did not', text })),
-    ...probes.unsteady.map(({ command, reason }) => ({ label: 'No whole, steady result', text: `${command}\n(${reason})` })),
+    ...probes.unsteady.map(({ command, reason }) => ({
+      label: 'No whole, steady result',
+      text: `${command}\n(${reason})`,
+    })),
     ...(probes.problem === null ? [] : [{ label: 'Problem with the probes', text: probes.problem }]),
   ]
 }

@@ -120,7 +120,12 @@ function findProblem(state: AttemptState, { id }: OutlineStep): string | null {
   return problems.join(' ') || null
 }
 
-function summarizeQuestion(state: AttemptState, step: string, question: OpenQuestion, answers: Answer[]): ExaminerQuestion {
+function summarizeQuestion(
+  state: AttemptState,
+  step: string,
+  question: OpenQuestion,
+  answers: Answer[],
+): ExaminerQuestion {
   const { id, text, command, options, words = null } = question
   const kept = state.kept.map((entry) => entry.step)
   const later = kept.includes(step) ? kept.slice(kept.indexOf(step) + 1) : []
