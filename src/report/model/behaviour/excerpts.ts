@@ -31,14 +31,14 @@ export function excerptOutcomes(outcomes: string[], room: ExcerptRoom): string[]
   return numbered.map((lines) => {
     const others = numbered.flatMap((other) => (other === lines ? [] : other.filter(({ differs }) => differs)))
     const rivals = others.map(({ text }) => text)
-    const fit = (text: string, width: number) => fitLine(text, rivals, width)
-    if (areShort || lines.length === 1) return lines.map(({ text }) => fit(text, room.width))
+    const fitted = (text: string, width: number) => fitLine(text, rivals, width)
+    if (areShort || lines.length === 1) return lines.map(({ text }) => fitted(text, room.width))
     const differing = lines.filter(({ differs }) => differs)
     if (differing.length === 0) return [`(only the ${count(lines.length, 'line')} in common)`]
     const shown = differing.slice(0, differing.length > room.lines ? room.lines - 1 : room.lines)
     const excerpt = shown.map(({ text, place }) => {
       const lead = `line ${place + 1}: `
-      return lead + fit(text, room.width - lead.length)
+      return lead + fitted(text, room.width - lead.length)
     })
     const hidden = differing.length - shown.length
     return hidden > 0 ? [...excerpt, `(and ${hidden} more lines that differ)`] : excerpt
