@@ -26,7 +26,7 @@ const shop = [
       result('2', 'tax', '3', '4', { expects: 'change' }),
       result('2', 'idle', '3', '3', { expects: 'change' }),
       result('2', 'stock', '3', '3', { expects: 'same' }),
-      result('2', 'dice', '3', '3', { whyUnusable: 'it varies' }),
+      result('2', 'dice', '3', '3', { whyUnusable: 'varies' }),
       result('1', 'total', '2', '2.0'),
       result('1', 'half', '2', '1.5', { questionId: '1-half' }),
       result('2', 'ship', '5', 'boom\n(exit 1)', { failed: 'after' }),
@@ -51,7 +51,7 @@ test('the JSON has the changes in order, the questions apart, and what became of
     ran: 5,
     unchanged: 2,
     expectedToChange: ['idle'],
-    unsteady: [{ command: 'dice', reason: 'it varies' }],
+    unsteady: [{ command: 'dice', reason: 'varies' }],
     problem: null,
   })
   expect(steps[0].examinerQuestions).toMatchObject([
@@ -82,7 +82,7 @@ test('the summary shows what is surprising and what is open, and counts the rest
     'Step 3: The service did not start.',
     'You said: As banks do',
     'the code 1.5 The code gives none of the options, since step 2 changed the result.',
-    'No result yet for 1 open question of step 3.',
+    'No finished work to try yet for 1 open question of step 3.',
   ])
     expect(words(text)).toContain(sentence)
 })

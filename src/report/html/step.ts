@@ -32,7 +32,11 @@ export function stepBody(step: StepReport, model: ReportModel, evidence: TurnEvi
   const isUnchecked = model.state.launch.outline.steps[step.index]?.checks?.length === 0
   const saved = (step.commit ?? step.pendingCommit) === null && step.refs.at(-1)
   const request = requestWithoutAnswers(step.request)
-  const answers = step.request.slice(request.length).trim()
+  // Around the list of answers is advice for the agent.
+  const answers = step.request
+    .slice(request.length)
+    .match(/^- .*(\n( {2}.*)?$)*/gm)
+    ?.join('\n')
   const room = roomPerTurn(model)
   return html`<div class="body">
     ${facts([

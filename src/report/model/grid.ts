@@ -131,9 +131,9 @@ function hasFailedCase({ step, test }: NamedCheck, failures: Failure[]): boolean
   return failures.some((each) => each.step === step && isCaseOf(each.test, test))
 }
 
-/** A baseline or browser QA names its cases, not itself, when they fail. */
+/** A baseline, browser QA or `keeps: behaviour` names its cases, not itself, when they fail. */
 function isCaseOf(name: string, check: string): boolean {
-  return /^(baseline|qa): /.test(check) && isNameOf(name, check)
+  return /^(baseline|qa|keeps): /.test(check) && isNameOf(name, check)
 }
 
 function worstOf(some: CheckMark[]): CheckMark {

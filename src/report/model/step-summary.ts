@@ -90,7 +90,7 @@ export interface StepSummary extends StepBehaviour {
   history: RoundSummary[]
 }
 
-export function summarizeStep(folder: string, state: AttemptState, standing: StepStatus, current?: Step): StepSummary {
+export function summarizeStep(folder: string, state: AttemptState, standing: StepStatus, current: Step[]): StepSummary {
   const { step, status, blockedBy, restsOn } = standing
   const stepState = stateOfStep(state, step.id)
   const { work, audit, rounds, gradings } = stepState

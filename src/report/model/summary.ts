@@ -43,7 +43,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
   const { started, launch, branch, halted, voided } = state
   const outcome = runOutcome(state, isLive)
   const { usage, isPartial } = totalSpending(state)
-  const current = new Map(readCurrentSteps(state).map((step) => [step.id, step]))
+  const current = readCurrentSteps(state)
   const killed = 'The run was killed before it ended. Run `tieoff resume` to go on.'
   return {
     run: started.run,
@@ -63,7 +63,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     secretFiles: launch.copies.filter(hasSecretName),
     usage: summarizeUsage(usage),
     costIsPartial: isPartial && usage.cost !== undefined,
-    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status, current.get(status.step.id))),
+    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status, current)),
   }
 }
 

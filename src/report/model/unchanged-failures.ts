@@ -20,7 +20,20 @@ export function judgeUnchangedFailures(
   const doubted = unchanged.filter((failure) => failure.step === step.id && isOfCheck(failure, step, verdict))
   const [first] = doubted
   if (!first) return { advice: unchanged.flatMap((failure) => adviseReplaces(state, step, failure) ?? [])[0] }
-  return { doubted, advice: `${failedAgain(first)}, so the check itself may be wrong. If so, mend it; ${regrading}` }
+  return {
+    doubted,
+    advice: `${failedAgain(first)}, so ${doubts[kindOfCheck(first, step)] ?? doubts.other}; ${regrading}`,
+  }
+}
+
+const doubts: Record<string, string> = {
+  example: 'your answer may be wrong. If so, change it in the plan',
+  behaviour: 'the request may need that change. If so, remove `keeps: behaviour` from the step',
+  other: 'the check itself may be wrong. If so, mend it',
+}
+
+function kindOfCheck({ test }: Failure, { checks = [] }: OutlineStep): string {
+  return checks.find(({ name }) => isNameOf(test, name))?.kind ?? 'other'
 }
 
 /** Times and addresses differ from one grading to the next, though the failure is the same. */
@@ -56,6 +69,8 @@ function adviseReplaces(state: AttemptState, step: OutlineStep, failure: Failure
   const { steps } = state.launch.outline
   const owner = steps.slice(0, steps.indexOf(step)).find(({ id }) => id === failure.step)
   const verdict = state.kept.find((kept) => kept.step === failure.step)?.verdict
+  if (owner && kindOfCheck(failure, owner) === 'example')
+    return `${failedAgain(failure)}. If the request outdates that answer of step ${owner.id}, remove it from the plan; ${regrading}`
   if (!owner || state.started.detected || !isOfCheck(failure, owner, verdict)) return undefined
   const cell = `under Replaces in the row of step ${step.id}`
   // A command cannot be retired by its name, but only with the rest of its step's checks.

@@ -2,7 +2,8 @@
 
 import { oneLine } from '../../../support/index.js'
 import type { RunCommands, SuggestedCommand } from '../commands.js'
-import type { BehaviourChange, ExaminerQuestion } from './step-behaviour.js'
+import type { ExaminerQuestion } from './examiner-questions.js'
+import type { BehaviourChange } from './step-behaviour.js'
 import type { Surprise } from './surprise.js'
 
 /** One input with some outcomes, and what a person can do about it. */
@@ -87,5 +88,5 @@ export function questionCard(step: string, question: ExaminerQuestion, commands?
 }
 
 function unusableNotes(reason: string | null): string[] {
-  return reason === null ? [] : [`The result cannot be pinned: ${oneLine(reason).replace(/\.$/, '')}.`]
+  return reason === null ? [] : [`The result cannot be pinned, because it ${oneLine(reason).replace(/\.$/, '')}.`]
 }

@@ -7,7 +7,7 @@ import { capitalize, nameSteps } from '../step-names.js'
 import type { StepSummary } from '../step-summary.js'
 import type { Summary } from '../summary.js'
 import { changeCard, type InputCard, questionCard } from './cards.js'
-import type { BehaviourChange, StepBehaviour } from './step-behaviour.js'
+import { type BehaviourChange, type StepBehaviour, summarizeProbes } from './step-behaviour.js'
 import { isSurprising, surprises } from './surprise.js'
 
 export interface BehaviourOverview {
@@ -22,7 +22,9 @@ export interface BehaviourOverview {
 const mostNotesOfKind = 3
 
 export function overviewBehaviour(summary: Summary, commands: RunCommands, mostChanges: number): BehaviourOverview {
-  const steps = summary.voided ? [] : summary.steps
+  const all = summary.voided ? [] : summary.steps
+  // Failed work is set aside, so what it changed is on no branch.
+  const steps = all.map((step) => (step.status === 'failed' ? withoutResults(step) : step))
   const offered = mayDecide(summary) ? commands : undefined
   const surprising = steps
     .flatMap((step) => step.changes.filter(needsLook).map((change, place) => ({ step, change, place })))
@@ -37,6 +39,11 @@ export function overviewBehaviour(summary: Summary, commands: RunCommands, mostC
     questions: steps.flatMap((step) => openQuestionCards(step, offered)),
     questionNotes: questionNotes(steps),
   }
+}
+
+function withoutResults(step: StepSummary): StepSummary {
+  const examinerQuestions = step.examinerQuestions.map((question) => ({ ...question, gives: null }))
+  return { ...step, ...summarizeProbes([], step), examinerQuestions }
 }
 
 const needsLook = (change: BehaviourChange) => isSurprising(change) && !change.isAnswered
@@ -101,7 +108,7 @@ function questionNotes(steps: StepSummary[]): string[] {
   const answered = steps.filter(({ hasNewAnswers }) => hasNewAnswers)
   return [
     waiting.length > 0 &&
-      `No result yet for ${count(waiting.flatMap(unrun).length, 'open question')} of ${nameSteps(waiting, steps)}. See \`tieoff ask\`.`,
+      `No finished work to try yet for ${count(waiting.flatMap(unrun).length, 'open question')} of ${nameSteps(waiting, steps)}. See \`tieoff ask\`.`,
     answered.length > 0 && `The plan has new answers for ${nameSteps(answered, steps)}, which no grading has used yet.`,
   ].flatMap((note) => note || [])
 }
@@ -131,7 +138,7 @@ export function probeRemarks({ probes }: StepBehaviour): { label: string; text: 
     ...probes.expectedToChange.map((text) => ({ label: 'Expected to change, and did not', text })),
     ...probes.unsteady.map(({ command, reason }) => ({
       label: 'No whole, steady result',
-      text: `${command}\n(${reason})`,
+      text: `${command}\n(it ${reason})`,
     })),
     ...(probes.problem === null ? [] : [{ label: 'Problem with the probes', text: probes.problem }]),
   ]
