@@ -1,6 +1,7 @@
 import { addUsage, type EventOf, itemsToApprove, type RecordedEvent } from '../store/index.js'
 import { CannotRunError } from '../support/index.js'
 import { applyKept, applySkipped, reopen } from './kept-steps.js'
+import { applyPlanChanges } from './plan-changes.js'
 import { type AttemptState, enterPhase, type StepState, type StepWork, stateOfStep } from './state.js'
 
 /** Everything that is known about an attempt follows from its events. */
@@ -81,6 +82,8 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
       break
     case 'round-ended':
       if (isRepair(step.work, event)) step.repairs++
+      // What stood on the work that an answer has shown to be wrong must be decided anew.
+      if (step.work?.hasNewAnswers && step.work.tree !== event.tree) reopen(state, event.step, 'work')
       step.rounds.push(event)
       if (event.unfinishedRef) step.refs.push(event.unfinishedRef)
       state.workedOn = [...state.workedOn.filter((id) => id !== event.step), event.step]
@@ -116,9 +119,10 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
   }
 }
 
-/** Neither a round that asks a question, nor the one that gets the answer, uses up a repair. */
+/** Neither a round that asks a question, nor one that gets an answer, uses up a repair. */
 function isRepair(earlier: StepWork | undefined, { question }: EventOf<'round-ended'>): boolean {
-  return earlier !== undefined && !earlier.isRequestChanged && earlier.question === undefined && question === undefined
+  if (!earlier || earlier.isRequestChanged || earlier.hasNewAnswers) return false
+  return earlier.question === undefined && question === undefined
 }
 
 type WorkEvent = EventOf<'reapplied' | 'graded' | 'approved' | 'rejected' | 'answered' | 'kept' | 'kept-provisionally'>
@@ -191,18 +195,8 @@ function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
   state.kept = state.kept.filter(({ isProvisional }) => !isProvisional)
   for (const path of launch.copies) state.everCopied.add(path)
   for (const { id, keys } of launch.outline.steps) {
-    const step = stateOfStep(state, id)
-    const old = before.outline.steps.find((other) => other.id === id)?.keys ?? keys
-    const isRequestChanged = old.request !== keys.request
-    if (isRequestChanged || launch.agent !== before.agent) step.conversation = undefined
-    if (isRequestChanged && step.pendingRound) step.pendingRound.paused = undefined
-    if (!isRequestChanged && old.checks === keys.checks) continue
-    reopen(state, id, 'checks')
-    if (!step.work) continue
-    step.repairs = 0
-    step.work.approval = undefined
-    step.approvedEdits = []
-    step.work.isRequestChanged ||= isRequestChanged
+    if (launch.agent !== before.agent) stateOfStep(state, id).conversation = undefined
+    applyPlanChanges(state, id, before.outline.steps.find((other) => other.id === id)?.keys ?? keys, keys)
   }
 }
 

@@ -24,7 +24,9 @@ export function applyKept(state: AttemptState, step: StepState, event: EventOf<'
   const status = statusOf(grading.verdict, work.approval !== undefined)
   state.kept.push({ step: id, tree, verdict: grading.verdict, commit, status, isProvisional })
   work.isRequestChanged = false
-  work.firstChecksKey ??= state.launch.outline.steps.find((each) => each.id === id)?.keys.checks
+  work.hasNewAnswers = false
+  const planned = state.launch.outline.steps.find((each) => each.id === id)
+  work.firstChecksKey ??= planned?.checks?.length === 0 ? '' : planned?.keys.checks
   if (commit) state.commits.set(tree, commit)
   // A step that was tried without this one may have failed for want of it.
   const followers = withFollowers(state.launch.outline, id)

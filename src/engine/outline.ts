@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { describeCheck, personTasksOf, type Step } from '../plan/index.js'
+import { describeCheck, isExampleCheck, personTasksOf, requestWithoutAnswers, type Step } from '../plan/index.js'
 import type { ChainOutline, Files, OutlineStep } from '../store/index.js'
 import { hashOf } from '../support/index.js'
 import { hashImageSource } from '../test-environment/index.js'
@@ -25,8 +25,7 @@ export function buildOutline(project: PlannedProject, sealed: Files, isAttended:
 }
 
 function outlineStep(step: Step, sealed: Files, isAttended: boolean): OutlineStep {
-  const { id, request, buildsOn, after, checks, replaces, surface, required, ledger, timeoutMs } = step
-  const files = step.files.map(({ from, to }) => [to, sealed.get(from)])
+  const { id, request, buildsOn, after, checks, timeoutMs } = step
   return {
     id,
     request,
@@ -39,11 +38,19 @@ function outlineStep(step: Step, sealed: Files, isAttended: boolean): OutlineSte
     timeoutMs,
     checks: checks.map((check) => describeCheck(check, step.source)),
     replaces: retiredBy(step),
-    keys: {
-      request: hashOf(request),
-      checks: hashOf([checks, files, replaces, surface, required, ...(ledger ? [ledger] : [])]),
-    },
+    keys: keysOf(step, sealed),
   }
+}
+
+function keysOf(step: Step, sealed: Files): OutlineStep['keys'] {
+  const { answers, replaces, surface, required, ledger } = step
+  const request = hashOf(requestWithoutAnswers(step.request))
+  const checks = step.checks.filter((check) => !isExampleCheck(check))
+  const files = step.files.map(({ from, to }) => [to, sealed.get(from)])
+  const written = hashOf([checks, files, replaces, surface, required, ...(ledger ? [ledger] : [])])
+  if (!answers) return { request, checks: written }
+  const words = answers.flatMap((answer) => (answer.words ? hashOf([answer.command, answer.words]) : []))
+  return { request, checks: hashOf([written, answers]), written, words }
 }
 
 function retiredBy({ replaces, surface }: Step): Step['replaces'] | undefined {

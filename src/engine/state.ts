@@ -29,11 +29,14 @@ export interface StepWork {
   question?: string
   /** Whether a person rejected this very tree, now or before a round that changed nothing. */
   isRejected: boolean
-  /** Each of these four earns the agent a round, even when no repair is left. */
+  /** Each of these five earns the agent a round, even when no repair is left. */
   answer?: string
   rejectionReason?: string
   hasNewConflicts?: boolean
   isRequestChanged?: boolean
+  hasNewWords?: boolean
+  /** Whether the plan's answers have changed since the agent last saw it. Failing then earns a round too. */
+  hasNewAnswers?: boolean
   /** The paths in conflict that nobody has changed or approved since the merge. */
   unsettled: string[]
   /** Whether it had been accepted, and left the branch only because an earlier step was reopened. */

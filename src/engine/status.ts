@@ -36,7 +36,7 @@ export function hasRepairLeft(state: AttemptState, step: OutlineStep): boolean {
 export function isSentBack(work: StepWork): boolean {
   const { rejectionReason, answer, question, hasNewConflicts = false, isRequestChanged = false } = work
   const isAnswered = answer !== undefined || (question !== undefined && isRequestChanged)
-  return rejectionReason !== undefined || hasNewConflicts || isAnswered
+  return rejectionReason !== undefined || hasNewConflicts || isAnswered || work.hasNewWords === true
 }
 
 /** The agent's question, for as long as it waits for an answer. */
@@ -48,8 +48,9 @@ export function openQuestion({ work }: StepState): string | undefined {
 export function needsRound(state: AttemptState, step: OutlineStep, verdict: Verdict): boolean {
   // An agent has to see a new request, unless the checks show that the work meets it already.
   const isMet = verdict.failures.length === 0 && verdict.proof.length > 0 && step.tasks.length === 0
-  if (stateOfStep(state, step.id).work?.isRequestChanged && !isMet) return true
-  return newFailures(verdict).length > 0 && hasRepairLeft(state, step)
+  const { work } = stateOfStep(state, step.id)
+  if (work?.isRequestChanged && !isMet) return true
+  return newFailures(verdict).length > 0 && (hasRepairLeft(state, step) || work?.hasNewAnswers === true)
 }
 
 /** Whether a person has yet to decide something about work that has this passing verdict. */

@@ -1,5 +1,5 @@
 import type { Runtime } from '../environment/index.js'
-import type { Chain, Step } from '../plan/index.js'
+import { type Chain, type Step, withoutRetiredExamples } from '../plan/index.js'
 import type { Files, StaleChecks, Start, StartResults, TestIds, TreeId, Verdict } from '../store/index.js'
 import { type TestEnvironment, TestSurface, withOwnCheckouts } from '../test-environment/index.js'
 import type { CheckRunners } from './checks/check-runner.js'
@@ -90,6 +90,13 @@ export function stepsInForce({ chain, kept }: Grading, step?: Step): Step[] {
 
 export function stepsBefore({ chain: { steps } }: GradingContext, step: Step): Step[] {
   return steps.slice(0, steps.indexOf(step))
+}
+
+/** A step without the examples whose place a later step in force has taken. */
+export function withExamplesInForce(grading: Grading, step: Step): Step {
+  const inForce = stepsInForce(grading, grading.step)
+  const position = inForce.findIndex(({ id }) => id === step.id)
+  return position === -1 ? step : withoutRetiredExamples(step, inForce.slice(position + 1))
 }
 
 export function testsAtStart({ startResults: { passed, failed, skipped } }: TestedContext): TestIds[] {

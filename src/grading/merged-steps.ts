@@ -1,4 +1,4 @@
-import { checkKindOf, type Step } from '../plan/index.js'
+import { checkKindOf, type Step, withoutRetiredExamples } from '../plan/index.js'
 import { blobOf, type StaleChecks } from '../store/index.js'
 import { hashOf, someOf } from '../support/index.js'
 import {
@@ -51,7 +51,12 @@ export async function judgeMergedStep(context: GradingContext, request: GradeReq
       (own) => own.file === file && (own.only?.some((name) => namesTest(name, id)) ?? true),
     )
   const failingTests = testsWith(results, 'failed').filter(isOwn)
-  const failingCases = checkResults.flatMap(({ cases }) => cases.filter(hasFailed))
+  // An example that a later step retires may fail just because that step is merged too.
+  const { steps } = grading.chain
+  const lasting = withoutRetiredExamples(step, steps.slice(steps.findIndex(({ id }) => id === step.id) + 1)).checks
+  const failingCases = checkResults
+    .filter(({ check }) => lasting.includes(check))
+    .flatMap(({ cases }) => cases.filter(hasFailed))
   const failing = [...dead, ...failingTests.map(({ id }) => id), ...failingCases.map(({ name }) => name)]
   const note = `These checks of it fail on the start tree, so they guard nothing: ${someOf(failing, 5)}`
   const verdict: KeptStep['verdict'] = {

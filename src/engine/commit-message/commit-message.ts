@@ -1,3 +1,4 @@
+import { requestWithoutAnswers } from '../../plan/index.js'
 import type { ChangeSummary, OutlineStep } from '../../store/index.js'
 import { CannotRunError, oneLine, plainText } from '../../support/index.js'
 import { describeDependency } from '../change/dependencies.js'
@@ -16,8 +17,9 @@ export function writeCommitMessage(state: AttemptState, id: string, change: Chan
   const step = findOutlineStep(state, id)
   const stepState = stateOfStep(state, id)
   const paths = change.files.map(({ path }) => path)
-  const subject = writeSubject(step, paths, state.started.commitStyle)
-  const request = plainText(step.request).trim()
+  // Answers may be added once the work is committed.
+  const request = plainText(requestWithoutAnswers(step.request)).trim()
+  const subject = writeSubject({ id, request }, paths, state.started.commitStyle)
   const isRequestInSubject = subject.toLowerCase().endsWith(request.toLowerCase().replace(/\.$/, ''))
   const ticket = ticketOfId(id)
   const closingMessage = findClosingMessage(stepState)
@@ -39,8 +41,8 @@ export function writeCommitMessage(state: AttemptState, id: string, change: Chan
 /** The message of work that is saved under a ref. It has no trailer, so merging it by hand does not finish the step. */
 export function writeUnacceptedMessage(state: AttemptState, id: string, why: string): string {
   // The round that was cut short may be that of a step which has left the plan since.
-  const request = state.launch.outline.steps.find((step) => step.id === id)?.request.trim()
-  return joinParagraphs([`Work on step ${oneLine(id)}`, request, `Not accepted: ${why}.`])
+  const request = state.launch.outline.steps.find((step) => step.id === id)?.request ?? ''
+  return joinParagraphs([`Work on step ${oneLine(id)}`, requestWithoutAnswers(request).trim(), `Not accepted: ${why}.`])
 }
 
 function listAnswers(step: StepState): string[] {

@@ -23,7 +23,8 @@ export function trailerOf({ title, steps }: ChainOutline, { id, keys, checks = [
   const equal = steps.filter((other) => other.keys.request === keys.request)
   const key = hashOf([title.toLowerCase().replace(/\.md$/, ''), keys.request]).slice(0, 16)
   const position = equal.findIndex((other) => other.id === id) + 1
-  return { key, position, total: equal.length, checks: checks.length > 0 ? keys.checks.slice(0, 8) : undefined }
+  const hasChecks = checks.length > 0 && keys.checks !== ''
+  return { key, position, total: equal.length, checks: hasChecks ? keys.checks.slice(0, 8) : undefined }
 }
 
 export function formatTrailer({ key, position, total, checks }: StepTrailer): string {

@@ -9,7 +9,7 @@ import {
   savedFilesKeyOf,
   shareCommandRuns,
 } from '../checks/run-checks.js'
-import { type Grading, stepsBefore } from '../context.js'
+import { type Grading, stepsBefore, withExamplesInForce } from '../context.js'
 import type { RerunnableFailure } from '../failures/flaky.js'
 
 interface StepChecksRun extends Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'findings' | 'sealed'> {
@@ -26,21 +26,23 @@ export async function runStepChecks(
   const run: StepChecksRun = { failures: [], proof: [], notes: [] }
   const runChecks = shareCommandRuns()
   const owners = [grading.step, ...earlierSteps]
-  const examples = createExampleRunner(owners.flatMap(({ checks }) => checks))
+  const examples = createExampleRunner(owners.flatMap((owner) => withExamplesInForce(grading, owner).checks))
   for (const owner of owners) {
     const isOwn = owner === grading.step
     const checkContext = createCheckContext(grading, isOwn ? 'own' : 'later', owner.id)
     // A step retires nothing of a step that comes after it.
     const before = new Set(stepsBefore(grading, owner))
     const isRetired = testIdMatcher(owners.flatMap((other) => (before.has(other) ? [] : other.replaces.patterns)))
-    for (const result of await runChecks(grading, prepared, owner.checks, checkContext, examples)) {
+    const step = withExamplesInForce(grading, owner)
+    for (const result of await runChecks(grading, prepared, step.checks, checkContext, examples)) {
       const { check, index } = result
       await addEvidence(run, result, checkContext, grading.runtime.store)
       for (const { name, failure, verifies } of result.cases) {
         if (checkKindOf(check).hasNamedCases && isRetired(name)) continue
         const failedBefore =
-          verifies ?? (precheck.failedChecks.includes(index) && !precheck.passedCases?.includes(name))
-        const rerun = { step: owner, index, name }
+          verifies ??
+          (precheck.failedChecks.includes(owner.checks.indexOf(check)) && !precheck.passedCases?.includes(name))
+        const rerun = { step, index, name }
         if (failure !== undefined) run.failures.push({ test: name, step: owner.id, message: failure, rerun })
         else if (isOwn && failedBefore && !isDrafted(check)) run.proof.push(name)
       }

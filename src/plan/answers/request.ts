@@ -10,9 +10,9 @@ const generalRule =
 
 const notation: { isUsed(answer: Answer): boolean; meaning: string }[] = [
   {
-    isUsed: ({ command }) => /^\s*(python|js)( \S+)?:\s/.test(command),
+    isUsed: ({ command }) => /^\s*(python3?|py|js|javascript|ts|typescript|node)( \S+)?:(\s|[\w$.]+\()/.test(command),
     meaning:
-      'An input that starts with `python` or `js` and a colon is one expression, and gives its value. A module that is named before the colon has its names in scope.',
+      'An input that starts with a language and a colon, such as `python:` or `js:`, is one expression, and gives its value. A module that is named before the colon has its names in scope.',
   },
   {
     isUsed: ({ outcomes }) =>

@@ -8,6 +8,7 @@ import {
   checkKindsByName,
   checkNameOf,
   isDrafted,
+  isExampleCheck,
   isPersonCheck,
   writeCheck,
 } from './check-kinds.js'
@@ -37,7 +38,7 @@ export function checkCommandsOf(steps: WithChecks[]): string[] {
 
 /** A check as the journal records it. */
 export function describeCheck(check: Check, minedFrom: Step['source']): CheckSource {
-  const author = isDrafted(check) ? 'draft' : (minedFrom ?? 'person')
+  const author = isDrafted(check) ? 'draft' : isExampleCheck(check) ? 'person' : (minedFrom ?? 'person')
   const source = checkKindOf(check).isRecorded ? 'recording' : author
   return { kind: check.kind, name: checkNameOf(check), source, written: writeCheck(check) }
 }

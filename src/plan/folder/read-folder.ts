@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs'
 import { basename, join, posix, resolve } from 'node:path'
 import { suiteOwner } from '../../store/index.js'
 import { hashOf, InputError, isWithin, realPath } from '../../support/index.js'
+import { requestWithoutAnswers } from '../answers/request.js'
 import type { Step } from '../chain.js'
 import type { SealedFile } from '../checks/sealed-folder.js'
 import { isClutter, readPathKind, walkFolder } from '../files.js'
@@ -87,7 +88,7 @@ function withManifestEntry(step: Step, previous: Step | undefined, root: string,
 
 function writerOf({ id, request }: Step, manifest: ChainManifest | undefined): [string, string][] {
   const { writer, hash } = manifest?.steps[id]?.request ?? {}
-  return writer ? [[id, hash === hashOf(request) ? writer : `${writer}, then edited`]] : []
+  return writer ? [[id, hash === hashOf(requestWithoutAnswers(request)) ? writer : `${writer}, then edited`]] : []
 }
 
 function listFilesUnder(root: string, folder: string, manifest: ChainManifest | undefined): SealedFile[] {

@@ -102,6 +102,10 @@ function patternOf(item: string, masked: MaskedText): string {
   const link = readLink(item)
   const typed =
     masked.code(item) ?? (link ? decodeLink(link.target) : masked.source(item).replace(/\\([_*[\]])/g, '$1'))
-  // Only a leading path is respelt: a test's title may hold any character.
+  return respellPattern(typed)
+}
+
+/** Only a leading path is respelt: a test's title may hold any character. */
+export function respellPattern(typed: string): string {
   return typed.trim().replace(/^[^\s:]+/, (path) => path.replaceAll('\\', '/').replace(/^\.\//, ''))
 }

@@ -12,6 +12,7 @@ import {
   parsePlan,
   readAsBegun,
   readRows,
+  requestWithoutAnswers,
   StepIds,
 } from '../../plan/index.js'
 import { reopenProject } from '../../project/index.js'
@@ -61,7 +62,7 @@ export function withResults(bytes: Buffer, model: ReportModel, path: string, cha
   for (const step of model.steps) {
     // What was recorded of one request or check must not be put, or left, beside another.
     const now = plan.chain.steps.find(({ id }) => id === step.id)
-    const isSame = now && hashOf(now.request) === launch.outline.steps[step.index]?.keys.request
+    const isSame = now && hashOf(requestWithoutAnswers(now.request)) === launch.outline.steps[step.index]?.keys.request
     if (now) writer.write(step.id, isSame && !changed.includes(step.id) ? resultRows(step, model, detail) : outdated)
   }
   const updated = writer.finish()

@@ -59,7 +59,7 @@ export async function gradeCombination(
   const plannedAs = (step: OutlineStep) => plan.chain.steps.find(({ id }) => id === findInOutline(outline, step)?.id)
   const brought = required.flatMap(({ step, verdict }) => {
     const planned = plannedAs(step)
-    const haveChecksChanged = findInOutline(outline, step)?.keys.checks !== step.keys.checks
+    const haveChecksChanged = writtenChecksKeyOf(findInOutline(outline, step) ?? step) !== writtenChecksKeyOf(step)
     return planned ? [{ step: planned, verdict, haveChecksChanged }] : []
   })
   const isMerged = ({ id }: OutlineStep) =>
@@ -84,6 +84,9 @@ export async function gradeCombination(
   )
   return maskEvent({ ...emptyVerdict(), ...graded }, createRunMask(folder, collectSecrets(project, {})))
 }
+
+/** Answers have no say in which tests a verdict requires. */
+const writtenChecksKeyOf = ({ keys }: OutlineStep) => keys.written ?? keys.checks
 
 async function readOutline(project: Project, store: Store): Promise<ChainOutline> {
   return buildOutline(project, await storeSealedFiles(project, store), false)

@@ -62,7 +62,15 @@ const outlineStep = z.object({
   probes: z.array(probeSchema).optional(),
   questions: z.array(openQuestionSchema).optional(),
   /** Hashes, to which verdicts and approvals are bound. */
-  keys: z.object({ request: text, checks: text }),
+  keys: z.object({
+    /** Of the request without its answers, by which the step is known. */
+    request: text,
+    /** Of its checks and its answers. */
+    checks: text,
+    /** Where it has answers: what `checks` would be without them, and a hash of each answer that has words. */
+    written: text.optional(),
+    words: texts.optional(),
+  }),
 })
 export type OutlineStep = z.infer<typeof outlineStep>
 
