@@ -54,6 +54,8 @@ export interface Attempt {
   scripts?: StepScripts
   grader: Grader
   adviser: Adviser
+  /** Absent unless the plan names one. */
+  examiner?: StepExaminer
   /** Absent in a benchmark, whose work goes to no repository. */
   commits?: Commits
   /** Absent in an attended run, whose rounds are done by whoever calls the hook or MCP. */

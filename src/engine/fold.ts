@@ -2,6 +2,7 @@ import { addUsage, type EventOf, itemsToApprove, type RecordedEvent } from '../s
 import { CannotRunError } from '../support/index.js'
 import { applyKept, applySkipped, reopen } from './kept-steps.js'
 import { applyPlanChanges } from './plan-changes.js'
+import { applyExamined, applyLaunchedProbes } from './probes/step-inputs.js'
 import { type AttemptState, enterPhase, type StepState, type StepWork, stateOfStep } from './state.js'
 
 /** Everything that is known about an attempt follows from its events. */
@@ -32,6 +33,7 @@ export function applyEvent(state: AttemptState, event: RecordedEvent): void {
   if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
   if ((event.type === 'round-started' || event.type === 'graded') && state.weakestSeal !== 'tamper-evident')
     state.weakestSeal = state.launch.isolation
+  if (event.type === 'launched') applyLaunchedProbes(state, event)
   if (event.type === 'launched') relaunch(state, event)
   else if (event.type === 'resealed') state.launch = { ...state.launch, sealedKey: event.sealedKey }
   else if (event.type === 'branched') applyBranch(state, event)
@@ -105,7 +107,10 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
       step.audit = event
       break
     case 'examined':
-      step.examined = event
+      applyExamined(step, event)
+      break
+    case 'examiner-used':
+      step.examinerUsage = addUsage(step.examinerUsage ?? {}, event.usage)
       break
     case 'compared':
       step.compared = event

@@ -1,5 +1,5 @@
 import { judgeMergedStep } from '../grading/index.js'
-import { waitsForPerson } from '../plan/index.js'
+import { keepsBehaviour, waitsForPerson } from '../plan/index.js'
 import {
   describeFullDisk,
   type Finding,
@@ -16,6 +16,9 @@ import { precheckStep } from './checks-before-work.js'
 import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
 import { type Action, type GradeAction, next } from './next.js'
 import { applyPreparation, applyReference } from './prepared-trees.js'
+import { compareWork } from './probes/compare-work.js'
+import { examineStep } from './probes/examine-step.js'
+import { listProbes } from './probes/step-inputs.js'
 import { ensureUntampered, voidIfTampered } from './recorder.js'
 import { whyUnfinished } from './round/claims.js'
 import { abandonRound, runRound } from './round/round.js'
@@ -97,6 +100,10 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
       // The merged work has never passed these checks. Once prechecked, the step is done like any other.
       return record({ type: 'probed', step, key: action.key, probe: await precheckStep(attempt, step, base) })
     }
+    case 'examine':
+      return record(await examineStep(attempt, action))
+    case 'compare':
+      return record(await compareWork(attempt, action))
     case 'audit':
       return record({ type: 'advised', step, tree: action.tree, findings: await auditWork(attempt, base, action.tree) })
   }
@@ -119,6 +126,9 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
     conflicts,
     leftOut,
     unfinished,
+    probes: keepsBehaviour(request.step)
+      ? listProbes(recorder.state, [step, ...request.kept.map((kept) => kept.step)])
+      : undefined,
   })
 
   const waits = itemsToApprove(verdict).length > 0 || work.unsettled.length > 0 || waitsForPerson(request.step)

@@ -1,6 +1,7 @@
 import type { OutlineStep, PreStepResults, TreeId } from '../store/index.js'
 import { formatDuration } from '../support/index.js'
 import { whyOverBudget } from './budget.js'
+import { isExaminedBeforeGrading, nextProbing, type ProbingAction } from './probes/next-probing.js'
 import type { RoundContext } from './round/prompt.js'
 import { buildRoundContext } from './round/round-context.js'
 import { pendingStep, whyTooManyFailed } from './schedule.js'
@@ -66,6 +67,7 @@ export type Action =
   | CallAction
   | GradeAction
   | KeepAction
+  | ProbingAction
   /** Without a step, no step is the cause, and the untried ones stay `pending`. */
   | { kind: 'halt'; step?: string; message: string }
 
@@ -86,6 +88,8 @@ export function next(state: AttemptState): Action[] {
     const { audit, work } = stateOfStep(state, step)
     if (work && audit?.tree !== work.tree) return [{ kind: 'audit', step, base: work.base, tree: work.tree }]
   }
+  const probing = nextProbing(state)
+  if (probing) return [probing]
   const step = pendingStep(state)
   if (!step) return []
   if (state.surveyed?.key !== outline.settingsKey) return [{ kind: 'test-start-tree' }]
@@ -124,6 +128,7 @@ function nextForStep(state: AttemptState, step: OutlineStep): Action {
   const verdict = grading?.key === onBase.key ? currentVerdict(state, step) : undefined
   const isPassUnderOldRules = verdict?.failures.length === 0 && grading?.rules !== state.launch.rules
   if (!verdict || isPassUnderOldRules) {
+    if (isExaminedBeforeGrading(state, step)) return { kind: 'examine', step: step.id, base, tree: work.tree }
     // A repair would only tell the agent to undo what the request may call for. A benchmark uses up its repairs first.
     const isLast = !hasRepairLeft(state, step) || work.by === 'person' || work.approval !== undefined
     const mayReview = defersToPerson(state) || (isLast && state.launch.policy.afterFailure === 'gate')

@@ -1,6 +1,6 @@
 import type { KeptStep } from '../grading/index.js'
 import type { Isolation } from '../sandbox/index.js'
-import type { EventOf, LeftOut, OutlineStep, PreStepResults, TreeId, Usage } from '../store/index.js'
+import type { EventOf, LeftOut, OutlineStep, PreStepResults, Probe, TreeId, Usage } from '../store/index.js'
 import { hashOf } from '../support/index.js'
 
 export type AcceptedStatus = 'verified' | 'no-regressions'
@@ -41,6 +41,8 @@ export interface StepWork {
   unsettled: string[]
   /** Whether it had been accepted, and left the branch only because an earlier step was reopened. */
   awaitsRegrading?: boolean
+  /** Whether the plan's examiner has had its turn at it, on this base or an earlier one. */
+  isExamined?: boolean
 }
 
 /** A verdict, with the steps that were kept and the version of the rules when it was given. */
@@ -81,6 +83,11 @@ interface StepHistory {
   prechecks: Map<string, PreStepResults>
   audit?: EventOf<'advised'>
   examined?: EventOf<'examined'>
+  /** The probes that the plan's examiner last wrote for it, and what all its calls have used. */
+  addedProbes: Probe[]
+  examinerUsage?: Usage
+  /** The number of the event that last gave it a new probe or question. */
+  inputsAddedAt: number
   compared?: EventOf<'compared'>
   prepared?: EventOf<'prepared'>
   /** The tree of its reference solution. */
@@ -148,6 +155,8 @@ export function stateOfStep(state: AttemptState, id: string): StepState {
     everInConflict: [],
     clashes: {},
     prechecks: new Map(),
+    addedProbes: [],
+    inputsAddedAt: 0,
     refs: [],
   }
   state.steps.set(id, fresh)

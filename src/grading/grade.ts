@@ -1,6 +1,6 @@
 import { waitsForPerson } from '../plan/index.js'
 import { pythonInstallSurface } from '../runners/index.js'
-import type { Failure, PreStepResults, TreeId, Verdict } from '../store/index.js'
+import type { Failure, Verdict } from '../store/index.js'
 import { filesOf } from '../test-environment/index.js'
 import { describeEdits } from './approval/describe-edits.js'
 import { settleEarlierEdits } from './approval/earlier-edits.js'
@@ -17,13 +17,11 @@ import { runWithEditsReverted } from './protection/revert-edits.js'
 import { findStepEdits, type StepEdits } from './protection/step-edits.js'
 import { missingFromReport } from './required/compare-results.js'
 import { type RequiredRun, runRequired } from './required/run-required.js'
+import type { GradedWork } from './required/run-step-checks.js'
 import { redetectSuites } from './trees/redetect-suites.js'
 import { findRenamedModules } from './trees/renamed-modules.js'
 
-export interface SubmittedWork extends WorkHistory {
-  tree: TreeId
-  /** How the step's checks fared before the work. */
-  precheck: PreStepResults
+export interface SubmittedWork extends WorkHistory, GradedWork {
   /** Whether work that passes only with the agent's edits to tests or settings goes to a person. Otherwise it fails. */
   mayReview: boolean
   /** Whether a step that has no check and changed nothing goes to a person. Otherwise it fails. */
@@ -33,6 +31,7 @@ export interface SubmittedWork extends WorkHistory {
 }
 
 const confirmUnchanged = 'No file was changed, and the step has no check. Confirm that nothing needed changing.'
+const confirmNoRefactor = 'No file was changed. Confirm that nothing needed changing.'
 
 /** Grades a snapshot of the agent's work. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
 export async function grade(context: GradingContext, request: GradeRequest, work: SubmittedWork): Promise<Verdict> {
@@ -51,8 +50,9 @@ export async function grade(context: GradingContext, request: GradeRequest, work
   const isShownDone = proof.length > 0 || waitsForPerson(step) || context.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
   const graded = { ...verdict, proof, editedTests: edits.altered, ...(renames.length > 0 && { renames }) }
-  if (edits.changed.length === 0 && step.checks.length === 0) {
-    if (work.mayBeUnchanged) graded.needsPerson = confirmUnchanged
+  // Doing nothing keeps behaviour too.
+  if (edits.changed.length === 0 && step.checks.every(({ kind }) => kind === 'behaviour')) {
+    if (work.mayBeUnchanged) graded.needsPerson = step.checks.length === 0 ? confirmUnchanged : confirmNoRefactor
     else faults.unshift({ test: 'the request', step: step.id, message: 'No file was changed.' })
   }
   if (faults.length + verdict.failures.length === 0) return graded
@@ -136,7 +136,8 @@ function passingVerdict(run: RequiredRun, branch: BranchRun, versions: EarlierVe
     notes: [...verdict.notes, ...branch.notes],
     flaky: [...new Set([...verdict.flaky, ...branch.flaky, ...versions.flaky])],
     ...(approvesTests(run) ? { unpins: true } : unapproved),
-    needsPerson: branch.needsPerson ?? whyUnguarded(run, branch),
+    needsPerson:
+      [verdict.needsPerson, branch.needsPerson ?? whyUnguarded(run, branch)].filter(Boolean).join('\n') || undefined,
   }
 }
 

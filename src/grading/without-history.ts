@@ -12,12 +12,14 @@ import {
 import type { WorkHistory } from './faults/work-faults.js'
 import { grade } from './grade.js'
 import { briefDeadline, emptyPrecheck, precheck, repeatPrecheck } from './preflight/precheck.js'
+import type { OwnedInput } from './probes/select-inputs.js'
 import { type StepTestFile, stepTestFiles, verdictWithoutResults } from './required/step-test-files.js'
 
 export interface WorkWithoutHistory extends WorkHistory, Pick<GradeRequest, 'step' | 'base' | 'startResults'> {
   tree: TreeId
   /** Whether a person is there to approve the agent's edits to tests, and to be told what verifies the step. */
   hasPerson?: boolean
+  probes?: OwnedInput[]
 }
 
 /**
@@ -41,12 +43,19 @@ export async function gradeWithoutHistory(opened: GradingContext, work: WorkWith
 async function precheckAndGrade(
   context: GradingContext,
   request: GradeRequest,
-  { tree, leftOut, hasPerson = false }: Pick<WorkWithoutHistory, 'tree' | 'leftOut' | 'hasPerson'>,
+  { tree, leftOut, probes, hasPerson = false }: Pick<WorkWithoutHistory, 'tree' | 'leftOut' | 'probes' | 'hasPerson'>,
 ): Promise<Verdict> {
   // A mined step lists its tests, so a precheck has nothing to add.
   const prechecked = request.step.ledger ? emptyPrecheck() : await precheck(context, request)
   const repeated = hasPerson ? await repeatPrecheck(context, request, prechecked, briefDeadline()) : prechecked
-  return grade(context, request, { tree, leftOut, precheck: repeated, mayReview: hasPerson, mayBeUnchanged: hasPerson })
+  return grade(context, request, {
+    tree,
+    leftOut,
+    probes,
+    precheck: repeated,
+    mayReview: hasPerson,
+    mayBeUnchanged: hasPerson,
+  })
 }
 
 /** Whether only a grading can tell what a step requires from then on. Otherwise that is every test in its files. */

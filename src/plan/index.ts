@@ -19,6 +19,7 @@ export {
   writeCheck,
 } from './checks/check-kinds.js'
 export { baselineFile, commandText } from './checks/kinds/baseline.js'
+export { keepsBehaviour } from './checks/kinds/behaviour.js'
 export { withoutInlineScripts } from './checks/kinds/command.js'
 export { readCheckCell } from './checks/read-cell.js'
 export {

@@ -37,9 +37,12 @@ const references = new Set([
 
 /** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
 export function collectSecrets({ root, plan, copies }: PlannedProject, flags: Flags): string[] {
-  const { env, allow } = plan.chain.settings
+  const { env, allow, examiner } = plan.chain.settings
   const files = [...copies.map((path) => join(root, path)), ...findReadableCredentials(allowedForSetup(allow))]
-  return [...new Set([...secretValues(env), ...files.flatMap(readSecrets), ...collectAgentSecrets(flags)])]
+  const ofExaminer = examiner ? collectAgentSecrets({ agent: examiner.agent, agentCmd: examiner.command }) : []
+  return [
+    ...new Set([...secretValues(env), ...files.flatMap(readSecrets), ...collectAgentSecrets(flags), ...ofExaminer]),
+  ]
 }
 
 export function createProjectMask(project: PlannedProject, flags: Flags): SecretMask {

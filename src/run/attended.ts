@@ -16,6 +16,7 @@ import {
 import { collectSecrets, createRunMask, reopenProject } from '../project/index.js'
 import { projectFolder, Store, tryLock } from '../store/index.js'
 import { InputError } from '../support/index.js'
+import { loadExaminer } from './check-runners.js'
 import { snapshotCheckout, snapshotCheckoutWork } from './hand-edits.js'
 import { type OpenAttempt, openAttempt } from './open-attempt.js'
 import { listRuns, openJournal, type Run, readRun, storePath } from './run-folder.js'
@@ -127,6 +128,11 @@ async function reopenAttempt(folder: string, recorder: Recorder): Promise<OpenAt
     start: state.started.start,
     roundLimitMs: state.launch.limits.timeoutMs,
     isAttended: true,
+    // It is looked for only when it is due, so an examiner that has gone since the launch stops no grading.
+    examiner: async (...call) => {
+      const examiner = await loadExaminer(project.plan.chain.settings, {})
+      return (await examiner?.(...call)) ?? { probes: [] }
+    },
     openJournal: () => journal,
   })
 }

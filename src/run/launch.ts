@@ -21,9 +21,11 @@ import {
 } from '../project/index.js'
 import { requireSandbox, type SandboxChoice } from '../sandbox/index.js'
 import type { Journal, JournalEvent, RecordedEvent, SecretMask, Start, Store } from '../store/index.js'
+import { loadExaminer } from './check-runners.js'
 import { recordCheckoutEdits, recordHandEdits } from './hand-edits.js'
 import { openAttempt } from './open-attempt.js'
 import type { Run } from './run-folder.js'
+import { listUnmergedSteps, requireProbes, withStoredProbes } from './stored-probes.js'
 
 export type LaunchedEvent = Extract<JournalEvent, { type: 'launched' }>
 
@@ -32,7 +34,7 @@ export interface EndedRun extends Run {
   onFinish?: string
 }
 
-interface Launch extends ProgressOptions {
+interface Launch extends ProgressOptions, SandboxChoice {
   folder: string
   project: Project
   store: Store
@@ -53,14 +55,18 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
   const sealedKey = hashSealedFiles(project)
   const attended = agent === undefined
   const secrets = collectSecrets(project, flags)
+  const choice = { noSandbox: launch.noSandbox }
+  const examiner = await loadExaminer(settings, choice)
 
   // `openAttempt` calls this once it has stored the sealed files and measured the seal, since the event names both.
   const openJournal = async ({ seal, sealed }: GradingContext) => {
     if ((attended || agent.isOpaque) && limits.budget !== undefined)
       onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
+    const outline = await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head)
+    requireProbes(project, listUnmergedSteps(outline))
     const launched: LaunchedEvent = {
       type: 'launched',
-      outline: await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head),
+      outline: withStoredProbes(outline, project),
       policy: choosePolicy(flags, settings),
       limits,
       attended,
@@ -72,13 +78,15 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
       sealedKey,
       flags: await store.add(JSON.stringify(flags)),
     }
-    if (agent && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched))) requireSandbox(seal, agent)
+    if ((agent || examiner) && seal.isolation !== 'enforced' && (!past || mayCallAgent(past, launched)))
+      requireSandbox(seal, choice)
     return launch.record(launched, createRunMask(folder, secrets))
   }
 
   using attempt = await openAttempt({
     ...launch,
     openJournal,
+    examiner,
     roundLimitMs: limits.timeoutMs,
     agentCommand: agentCommandLine({ ...flags, agent: agent?.name }),
     secrets: project.plan.folder ? undefined : secrets,
@@ -108,7 +116,7 @@ export function chooseRunAgent({ plan }: Project, flags: Flags, { noSandbox }: S
   })
 }
 
-/** Whether a resume may call its agent. One that has only passed work to keep will not. */
+/** Whether a resume may call its agent or its examiner. One that has only passed work to keep and compare will not. */
 function mayCallAgent(past: readonly RecordedEvent[], launched: LaunchedEvent): boolean {
   const state = fold(past)
   const suppose = (event: JournalEvent) =>
@@ -118,6 +126,8 @@ function mayCallAgent(past: readonly RecordedEvent[], launched: LaunchedEvent): 
     if (action.kind === 'keep')
       suppose({ type: action.isProvisional ? 'kept-provisionally' : 'kept', step: action.step, tree: action.work.tree })
     else if (action.kind === 'audit') suppose({ type: 'advised', step: action.step, tree: action.tree, findings: [] })
+    else if (action.kind === 'compare')
+      suppose({ type: 'compared', step: action.step, base: action.base, tree: action.tree, results: [] })
     else return true
   }
   return false

@@ -18,7 +18,7 @@ export interface OpenAttempt extends Attempt, Disposable {
   project: Project
 }
 
-type AttemptSetup = Pick<OpenAttempt, 'folder' | 'project' | 'agent'> & {
+type AttemptSetup = Pick<OpenAttempt, 'folder' | 'project' | 'agent' | 'examiner'> & {
   /** A launch is recorded here, because it names the seal and the sealed files, which only the context knows. */
   openJournal(context: GradingContext): Journal | Promise<Journal>
 } & (RunSetup | BenchSetup)
@@ -40,7 +40,7 @@ export type AttemptParts = Pick<Attempt, 'workdir' | 'workspace' | 'grader' | 's
 
 /** Puts together all that the loop needs: for a run, a hook, an MCP call or a benchmark. Dispose of it after. */
 export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
-  const { folder, project, agent } = setup
+  const { folder, project, agent, examiner } = setup
   const isBench = 'context' in setup
   const context = isBench
     ? setup.context
@@ -53,7 +53,7 @@ export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
       close?.()
       context[Symbol.dispose]()
     }
-    return { folder, project, recorder, context, agent, adviser, ...parts, [Symbol.dispose]: dispose }
+    return { folder, project, recorder, context, agent, adviser, examiner, ...parts, [Symbol.dispose]: dispose }
   } catch (error) {
     context[Symbol.dispose]()
     throw error
@@ -93,8 +93,8 @@ function createRunParts(
   }
 }
 
-/** The journal keeps the names of tests whole, even one with a secret in it, so a verdict is masked before it is shown. */
+/** The journal keeps the names of tests whole, even one with a secret in it, so verdicts and probes are masked before they are shown. */
 function maskVerdict(progress: Progress, { mask }: Journal): Progress {
-  if (progress.type !== 'recorded' || progress.event.type !== 'graded') return progress
+  if (progress.type !== 'recorded' || !['graded', 'examined', 'compared'].includes(progress.event.type)) return progress
   return { ...progress, event: maskEvent(progress.event, mask) }
 }

@@ -26,7 +26,18 @@ export async function resumeRun(folder: string, given: GivenFlags, options: Prog
     return journal
   }
   const { start } = state.started
-  return await launchRun({ ...options, folder, project, store, start, flags, agent, record, past: journal.events })
+  return await launchRun({
+    ...options,
+    folder,
+    project,
+    store,
+    start,
+    flags,
+    agent,
+    record,
+    past: journal.events,
+    noSandbox: given.noSandbox,
+  })
 }
 
 const intentSchema = z.object({

@@ -40,7 +40,17 @@ export async function startRun(
       removePath(intentPath(folder))
       return journal
     }
-    return await launchRun({ ...options, folder, project, store, start, flags, agent, record })
+    return await launchRun({
+      ...options,
+      folder,
+      project,
+      store,
+      start,
+      flags,
+      agent,
+      record,
+      noSandbox: given.noSandbox,
+    })
   } finally {
     if (!existsSync(journalPath(folder))) removePath(folder)
   }

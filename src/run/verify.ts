@@ -1,6 +1,6 @@
 import type { AcceptedStatus, ProgressOptions } from '../engine/index.js'
 import { type GradingContext, gradeWithoutHistory, testStartTree } from '../grading/index.js'
-import { type Plan, personTasksOf, type Step } from '../plan/index.js'
+import { keepsBehaviour, type Plan, personTasksOf, type Step } from '../plan/index.js'
 import { createProjectMask, findStep, maskEvent, openProject, type Project, withGrading } from '../project/index.js'
 import {
   captureStart,
@@ -14,6 +14,7 @@ import {
 import { listIds } from '../test-environment/index.js'
 import { checkRunners } from './check-runners.js'
 import { recordCheckoutLeftOut, snapshotCheckout } from './hand-edits.js'
+import { readProbesInForce, requireProbes } from './stored-probes.js'
 
 export interface StepVerification {
   step: string
@@ -37,6 +38,7 @@ export async function verifyStep(
   const project = await openProject(root, plan)
   const { steps } = plan.chain
   const step = findStep(steps, typed, ({ id }) => id)
+  requireProbes(project, [step.id])
   const storeBase = (store: Store) => captureBase(project, store, from)
   const grade = (context: GradingContext) => gradeCheckout(project, context, step, from)
   const verdict = await withGrading(project, { ...options, checkRunners }, storeBase, grade)
@@ -71,7 +73,15 @@ async function gradeCheckout(project: Project, context: GradingContext, step: St
   const work = { base: context.start.tree, tree: await snapshotCheckout(store, project) }
   const { startResults } = await testStartTree(context)
   const leftOut = await recordCheckoutLeftOut(store, project, work)
-  const { verdict } = await gradeWithoutHistory(context, { step, startResults, ...work, hasPerson: true, leftOut })
+  const probes = keepsBehaviour(step) ? readProbesInForce(project, step) : undefined
+  const { verdict } = await gradeWithoutHistory(context, {
+    step,
+    startResults,
+    ...work,
+    hasPerson: true,
+    leftOut,
+    probes,
+  })
   const red = listIds(startResults.failed).map(({ id }) => id)
   if (red.length > 0)
     verdict.notes.push(`Failing at ${from} already, and so not required: ${red.slice(0, 10).join(', ')}`)

@@ -42,15 +42,17 @@ export async function createSandboxPolicy(source: FullSource): Promise<SandboxPo
   const suites = Array.isArray(settings.suite) ? settings.suite.map(({ command }) => command ?? '') : []
   const checking = [...suites, ...settings.always, ...source.commands, ...linkTargets]
   const preparing = [settings.setup ?? '', settings.build ?? '', ...Object.values(settings.env)]
-  const script = findStartedScript(agentCommand)
-  const isScriptLent =
-    script && folders.some((folder) => isWithin(script, folder)) && !sealed.some((path) => isWithin(script, path))
+  // The plan's examiner is called in the same sandbox as the agent.
+  const examinerCommand = settings.examiner?.command ?? settings.examiner?.agent
+  const agentCommands = examinerCommand ? [agentCommand, examinerCommand] : [agentCommand]
+  const isLent = (script: string) =>
+    folders.some((folder) => isWithin(script, folder)) && !sealed.some((path) => isWithin(script, path))
   return {
     hidden,
     tools: [
       ...[...findToolsOutsideHome(), ...findMentionedTemporaryPaths(checking)].filter(isInSight),
       findLentVirtualenv(root, settings) ?? [],
-      isScriptLent ? script : [],
+      agentCommands.flatMap((command) => findStartedScript(command) ?? []).filter(isLent),
     ].flat(),
     mentioned: findMentionedTemporaryPaths(preparing).filter(isInSight),
     planNeeds: findPathsNamedBy([
@@ -58,7 +60,7 @@ export async function createSandboxPolicy(source: FullSource): Promise<SandboxPo
       ...preparing.map((text) => expandVariables(text, process.env)),
       JSON.stringify(settings.services),
     ]),
-    agentNeeds: findPathsForAgent(agentCommand, listAgentSettingsFiles()),
+    agentNeeds: agentCommands.flatMap((command) => findPathsForAgent(command, listAgentSettingsFiles())),
     allow: settings.allow,
   }
 }

@@ -2,7 +2,7 @@ import type { Settings } from '../plan/index.js'
 import type { Surface } from '../runners/index.js'
 import type { Files, Store } from '../store/index.js'
 
-type SetupSetting = 'image' | 'setup' | 'build' | 'env' | 'services' | 'network' | 'allow'
+type SetupSetting = 'image' | 'setup' | 'build' | 'env' | 'services' | 'network' | 'allow' | 'examiner'
 
 /** The settings that bear on how a tree is installed and tested. */
 export type TestSettings = Pick<Settings, SetupSetting | 'suite' | 'always' | 'checkTimeoutMs'> & { checks?: string }

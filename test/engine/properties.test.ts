@@ -31,7 +31,7 @@ function objectionTo({ id, buildsOn, tasks }, status, state, events) {
       .slice(0, sequence)
       .findLast(({ type }) => type === 'launched')
       .outline.steps.filter((step) => step.id === id || before.some((kept) => kept.step === step.id))
-      .map(({ keys }) => keys.checks)
+      .map((step) => [step.keys.checks, step.id === id && step.keys.probes])
       .join()
   const needed = [...buildsOn, ...steps.slice(0, index).flatMap((step) => (step.foundation ? step.id : []))]
   const hasChangedNothing = (other) =>

@@ -19,11 +19,14 @@ export const worlds = fc.record({
       isAfterPrevious: fc.boolean(),
       foundation: rarely,
       person: rarely,
+      hasProbes: sometimes,
+      keepsBehaviour: rarely,
     }),
     { minLength: 1, maxLength: 6 },
   ),
   isBenchmark: sometimes,
   keepsGoing: sometimes,
+  examines: sometimes,
   policy: fc.record({
     feedback: fc.constantFrom('named', 'signal', 'none'),
     repairs: fc.nat(2),
@@ -43,6 +46,7 @@ export const worlds = fc.record({
         'mend',
         'edit check',
         'reword',
+        'ask again',
         'void',
       ),
       fc.nat(5),
@@ -52,14 +56,17 @@ export const worlds = fc.record({
   dice: fc.integer(),
 })
 
+export const isProbing = ({ type }) => ['examiner-used', 'examined', 'compared'].includes(type)
+
 const hash = (text) => createHash('sha1').update(text).digest('hex')
 
 /** Plays a world through the engine's decisions, with no process and no file. `observe` sees every state. */
 export function simulate(world, observe = (_state, _events) => {}) {
-  const { steps, policy, moves, dice, isBenchmark, keepsGoing } = world
+  const { steps, policy, moves, dice, isBenchmark, keepsGoing, examines } = world
   const hasPerson = !isBenchmark && policy.afterFailure === 'gate'
   let launch = { ...launched(steps.length), policy, hasPerson }
   launch.outline.keepsGoing = keepsGoing
+  launch.outline.examines = examines
   launch.outline.steps = launch.outline.steps.map((step, index) => ({
     ...step,
     buildsOn: index === 0 ? [] : [...new Set(steps[index].on.map((other) => String((other % index) + 1)))],
@@ -67,17 +74,22 @@ export function simulate(world, observe = (_state, _events) => {}) {
     foundation: steps[index].foundation,
     // A benchmark has no person to ask.
     tasks: steps[index].person && policy.afterFailure === 'gate' ? ['Look'] : [],
+    probes: steps[index].hasProbes ? [{ command: `probe ${step.id}` }] : [],
+    checks: steps[index].keepsBehaviour ? [{ kind: 'behaviour', name: 'keeps: behaviour', source: 'person' }] : [],
   }))
   const start = { tree: hash('start'), ignores: {}, submodules: [], committed: {} }
   const stamped = (event, sequence) => ({ ...event, sequence, at: new Date(sequence * 1000).toISOString() })
   const events = [{ type: 'started', run: 'r', root: '', plan: '', start, origin: { edits: [] } }, launch].map(stamped)
   const state = fold(events)
+  // Probing throws no dice, so a world plays out in the same way with it and without.
+  let turn = events.length
   const record = (event) => {
+    if (!isProbing(event)) turn++
     events.push(stamped(event, events.length))
     applyEvent(state, events.at(-1))
     observe(state, events)
   }
-  const fresh = (what = '') => hash(`${dice} ${events.length} ${what}`)
+  const fresh = (what = '') => hash(`${dice} ${turn} ${what}`)
   const oneIn = (sides, what) => Number.parseInt(fresh(what).slice(0, 6), 16) % sides === 0
 
   const verdictOn = ({ step, mayReview, mayBeUnchanged, work }) => {
@@ -117,10 +129,17 @@ export function simulate(world, observe = (_state, _events) => {}) {
       record({ type: 'round-ended', step, base, tree: left, round, ...said })
     }
   }
+  const probe = ({ kind, step, base, tree }) => {
+    if (kind === 'compare') return record({ type: 'compared', step, base, tree, results: [] })
+    record({ type: 'examiner-used', step, usage: { cost: 1 } })
+    const given = oneIn(3, 'examiner fails') ? { probes: [], problem: 'No.' } : { probes: [{ command: fresh() }] }
+    record({ type: 'examined', step, tree, ...given })
+  }
   const runLoop = () => {
     for (let [action] = next(state), count = 0; action; [action] = next(state)) {
       if (++count > 500) throw new Error('The engine does not come to an end.')
-      if (action.kind !== 'abandon' && oneIn(40, 'outage'))
+      if (action.kind === 'examine' || action.kind === 'compare') probe(action)
+      else if (action.kind !== 'abandon' && oneIn(40, 'outage'))
         record({ type: 'halted', step: pendingStep(state)?.id, message: '' })
       else if (action.kind !== 'abandon' && oneIn(30, 'killed between actions')) record(launch)
       else perform(action)
@@ -132,6 +151,13 @@ export function simulate(world, observe = (_state, _events) => {}) {
       step.id === id ? { ...step, keys: { ...step.keys, [name]: fresh() } } : step,
     )
     launch = { ...launch, outline: { ...launch.outline, steps: changed } }
+  }
+  const addProbe = (id) => {
+    const changed = launch.outline.steps.map((step) =>
+      step.id === id ? { ...step, probes: [...step.probes, { command: fresh() }] } : step,
+    )
+    launch = { ...launch, outline: { ...launch.outline, steps: changed } }
+    if (steps[Number(id) - 1].keepsBehaviour) rekeyed(id, 'probes')
   }
 
   runLoop()
@@ -156,6 +182,7 @@ export function simulate(world, observe = (_state, _events) => {}) {
     // A resume refuses to reword an accepted step.
     const isAccepted = work?.awaitsRegrading || acceptedSteps(state).some((kept) => kept.step === step)
     if (move === 'reword' && !isAccepted) rekeyed(step, 'request')
+    if (move === 'ask again') addProbe(step)
     if (move === 'void' && position === 0) record({ type: 'voided', message: '' })
     record(launch)
     runLoop()

@@ -6,6 +6,7 @@ import {
   harborConfigPath,
   isChainFolder,
   isHarborTask,
+  keepsBehaviour,
   readChainFolder,
   readPlan,
   readPlanText,
@@ -81,6 +82,12 @@ export async function loadChain(
   if (waiting) {
     throw new InputError(
       `${plan.path}:${waiting.line}: Step ${waiting.id} is checked by a person, and a benchmark has none. Give it a test or a command.`,
+    )
+  }
+  const probed = plan.chain.steps.find(keepsBehaviour)
+  if (probed) {
+    throw new InputError(
+      `${plan.path}:${probed.line}: Step ${probed.id} has \`keeps: behaviour\`, and a benchmark has no probes. Give it a test, a command or a baseline.`,
     )
   }
   // Advice on an agent's tests would cost time, and nobody would read it.

@@ -1,15 +1,9 @@
-import {
-  changedPaths,
-  type Failure,
-  type Files,
-  type PreStepResults,
-  type TreeId,
-  type Verdict,
-} from '../../store/index.js'
+import { changedPaths, type Failure, type Files, type Verdict } from '../../store/index.js'
 import { groupIds, idSet, listIds, namesTest } from '../../test-environment/index.js'
 import type { BranchRun } from '../delivered/run-branch.js'
 import { afterMoves, runPinnedVersion } from '../protection/earlier-versions.js'
 import { type RequiredRun, runRequired } from '../required/run-required.js'
+import type { GradedWork } from '../required/run-step-checks.js'
 import { withRenamesFollowed } from '../trees/renamed-modules.js'
 import { titleOf } from './compare-units.js'
 import { findSurfaceEdits, type SurfaceEdit, takeBackEdits } from './surface-edits.js'
@@ -26,11 +20,7 @@ export interface SettledEdits {
  * An approval freezes the agent's tests with the unapproved edits of earlier steps taken back, so those go on being guarded
  * against. Where the step does not pass so, the edits that may be why are added to the approval, the likeliest first.
  */
-export async function settleEarlierEdits(
-  run: RequiredRun,
-  branch: BranchRun,
-  work: { tree: TreeId; precheck: PreStepResults },
-): Promise<SettledEdits> {
+export async function settleEarlierEdits(run: RequiredRun, branch: BranchRun, work: GradedWork): Promise<SettledEdits> {
   const pins = await findUnapprovedEdits(run)
   const all = pins.flatMap(({ edits }) => edits)
   const needed = new Set<SurfaceEdit>(run.keepsFrozenTests ? all : [])
@@ -90,7 +80,7 @@ async function takeBack({ grading, edits }: RequiredRun, pins: UnapprovedEdits[]
 async function runWithoutEdits(
   run: RequiredRun,
   branch: BranchRun,
-  work: { tree: TreeId; precheck: PreStepResults },
+  work: GradedWork,
   versions: VersionWithoutEdits[],
 ): Promise<{ verdict: Verdict; failures: Failure[] }> {
   const { grading, edits } = run

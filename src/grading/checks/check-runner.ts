@@ -3,6 +3,7 @@ import type { Chain, Check } from '../../plan/index.js'
 import type { ExecContext } from '../../runners/index.js'
 import type { Files, Finding, Start, TreeId } from '../../store/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
+import type { OwnedInput } from '../probes/select-inputs.js'
 
 /** Runs one kind of check. */
 export interface CheckRunner<Kind extends Check = Check> {
@@ -27,6 +28,8 @@ export interface CheckPurpose {
   base: TreeId
   /** The journal's folder, for screenshots. Absent outside a run. */
   folder?: string
+  /** When a step's own work is graded: its snapshot, and the probes that are in force. */
+  work?: { tree: TreeId; probes: OwnedInput[] }
 }
 
 /** All that a runner may use. */
@@ -49,6 +52,8 @@ export interface CheckContext extends CheckPurpose {
   author?: string
   /** Whether the user lets a check start an agent where no sandbox works. */
   noSandbox?: boolean
+  /** Values that must not be shown. */
+  secrets?: string[]
 }
 
 export interface CheckOutcome {
@@ -61,6 +66,8 @@ export interface CheckOutcome {
   findings?: Finding[]
   /** Sentences for the user. The agent never sees them. */
   notes?: string[]
+  /** Why a person must decide on the step, if nothing fails it. */
+  needsPerson?: string
   /** Files to seal for the check's later gradings, by name. They are kept only in the phases `own` and `later`. */
   seal?: Record<string, string | Uint8Array>
 }

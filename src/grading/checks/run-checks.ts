@@ -4,6 +4,7 @@ import type { TreeId, Verdict } from '../../store/index.js'
 import { CannotRunError, hashOf } from '../../support/index.js'
 import { type PreparedTree, withOwnCheckouts } from '../../test-environment/index.js'
 import type { GradeRequest, GradingContext } from '../context.js'
+import { behaviourRunner } from '../probes/behaviour-runner.js'
 import { prepareLayers } from '../trees/grading-trees.js'
 import type {
   CaseOutcome,
@@ -104,7 +105,7 @@ export const hasFailed = ({ failure }: CaseOutcome) => failure !== undefined
 export async function loadCheckRunner(check: Check, given: CheckRunners = {}): Promise<CheckRunner> {
   const { run } = checkKindOf(check)
   if (run) return { run: (each, { execContext }) => run(each, execContext) }
-  const runners: CheckRunners = { command: async () => commandRunner, ...given }
+  const runners: CheckRunners = { command: async () => commandRunner, behaviour: async () => behaviourRunner, ...given }
   const load = runners[check.kind]
   if (load) return load()
   throw new CannotRunError(

@@ -1,4 +1,4 @@
-import { checkKindOf, type Step, testFilesOf } from '../../plan/index.js'
+import { checkKindOf, keepsBehaviour, type Step, testFilesOf } from '../../plan/index.js'
 import type { Failure, StartResults } from '../../store/index.js'
 import { count } from '../../support/index.js'
 import {
@@ -104,6 +104,8 @@ function takeWarnings({ downServices, tampered }: PreparedTree, reportedServices
 }
 
 function unmatchedReplaces(context: GradingContext, step: Step, testIds: Set<string>): string[] {
+  // A pattern may be the command of a probe that the examiner has yet to write.
+  if (keepsBehaviour(step)) return []
   const sealed = [...stepsBefore(context, step), step].flatMap(({ files }) => files.map(({ to }) => to))
   const matches = (pattern: string) =>
     [...context.startFiles.keys(), ...sealed].some(pathMatcher([pattern])) ||

@@ -1,4 +1,4 @@
-import { type Failure, type PreStepResults, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
+import { type Failure, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
 import { requiredSuites, runTestsOn, type SuiteResults, type TestsToRun } from '../../test-environment/index.js'
 import { createCheckContext } from '../checks/run-checks.js'
 import { emptyVerdict, type Grading, stepsInForce } from '../context.js'
@@ -19,7 +19,7 @@ import { redetectSuites } from '../trees/redetect-suites.js'
 import { compareResults } from './compare-results.js'
 import type { RequiredTests } from './required-tests.js'
 import { gatherRequirementInputs, type SubmittedTrees } from './requirement-inputs.js'
-import { runStepChecks } from './run-step-checks.js'
+import { type GradedWork, runStepChecks } from './run-step-checks.js'
 import { listStepRequirements, provingTests, type RequirementInputs, requirementChanges } from './step-requirements.js'
 import { verdictWithoutResults } from './step-test-files.js'
 
@@ -39,11 +39,12 @@ export type RequiredOutcome = RequiredRun | { ran: false; verdict: Verdict }
 /** Runs the step's checks, those of earlier steps and the suite, under one version of the test surface. */
 export async function runRequired(
   asOpened: Grading,
-  { tree, precheck }: { tree: TreeId; precheck: PreStepResults },
+  work: GradedWork,
   found: StepEdits,
-  { isReviewed, adoptedFrom = tree }: { isReviewed: boolean; adoptedFrom?: TreeId },
+  { isReviewed, adoptedFrom = work.tree }: { isReviewed: boolean; adoptedFrom?: TreeId },
 ): Promise<RequiredOutcome> {
   const { step, kept, startResults } = asOpened
+  const { tree, precheck } = work
   const adoptedOf = ({ unfrozen, allowed }: StepEdits) => (isReviewed ? unfrozen : allowed)
   const redetect = (adopted: string[]) =>
     redetectSuites(asOpened, [...kept, { step: step.id, tree, verdict: { adopted, adoptedFrom, unpins: isReviewed } }])
@@ -71,15 +72,15 @@ export async function runRequired(
     layers,
     trees,
   }
-  const run = await runOrBlame(grading, () => runOnTrees(submitted))
+  const run = await runOrBlame(grading, () => runOnTrees(submitted, work))
   if ('ran' in run) return run
   const failures = await reportFailures(grading, 'blamed' in run ? [run.blamed] : run.failures)
   const retired = step.ledger?.retired ?? []
   return { ran: false, verdict: { ...verdictWithoutResults(grading, step), adopted, retired, failures } }
 }
 
-async function runOnTrees(submitted: SubmittedTrees): Promise<RequiredRun | { failures: Failure[] }> {
-  const { grading, trees, precheck, adopted } = submitted
+async function runOnTrees(submitted: SubmittedTrees, work: GradedWork): Promise<RequiredRun | { failures: Failure[] }> {
+  const { grading, trees, adopted } = submitted
   const { step } = grading
   const inputs = await gatherRequirementInputs(submitted)
   const prepared = await prepareForChecks(grading, trees)
@@ -91,7 +92,7 @@ async function runOnTrees(submitted: SubmittedTrees): Promise<RequiredRun | { fa
   const wanted = selectRequiredTests(submitted, inputs)
   const results = await runTestsOn(prepared, wanted)
   const required = listStepRequirements(inputs, results)
-  const checks = await runStepChecks(grading, prepared, precheck, inputs.earlier.steps)
+  const checks = await runStepChecks(grading, prepared, work, inputs.earlier.steps)
   const found = [...compareResults(required, results, step.id), ...checks.failures]
 
   // The step's own checks get no second try.

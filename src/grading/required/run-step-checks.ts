@@ -1,5 +1,5 @@
 import { checkKindOf, isDrafted, type Step } from '../../plan/index.js'
-import type { PreStepResults, Store, Verdict } from '../../store/index.js'
+import type { PreStepResults, Store, TreeId, Verdict } from '../../store/index.js'
 import { type PreparedTree, testIdMatcher } from '../../test-environment/index.js'
 import { createExampleRunner } from '../checks/example-runner.js'
 import {
@@ -11,25 +11,35 @@ import {
 } from '../checks/run-checks.js'
 import { type Grading, stepsBefore, withExamplesInForce } from '../context.js'
 import type { RerunnableFailure } from '../failures/flaky.js'
+import { type OwnedInput, selectInputs } from '../probes/select-inputs.js'
 
-interface StepChecksRun extends Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'findings' | 'sealed'> {
+interface StepChecksRun extends Pick<Verdict, 'proof' | 'notes' | 'rewards' | 'findings' | 'sealed' | 'needsPerson'> {
   failures: RerunnableFailure[]
+}
+
+export interface GradedWork {
+  tree: TreeId
+  /** How the step's checks fared before the work. */
+  precheck: PreStepResults
+  /** What `keeps: behaviour` compares: the step's own probes, then those of the earlier steps. */
+  probes?: OwnedInput[]
 }
 
 /** Runs the checks that are not test files: the step's own, then those of each earlier step that is in force. */
 export async function runStepChecks(
   grading: Grading,
   prepared: PreparedTree,
-  precheck: PreStepResults,
+  { precheck, tree, probes = [] }: GradedWork,
   earlierSteps: Step[],
 ): Promise<StepChecksRun> {
   const run: StepChecksRun = { failures: [], proof: [], notes: [] }
   const runChecks = shareCommandRuns()
   const owners = [grading.step, ...earlierSteps]
   const examples = createExampleRunner(owners.flatMap((owner) => withExamplesInForce(grading, owner).checks))
+  const work = { tree, probes: selectInputs(probes, [...earlierSteps, grading.step]) }
   for (const owner of owners) {
     const isOwn = owner === grading.step
-    const checkContext = createCheckContext(grading, isOwn ? 'own' : 'later', owner.id)
+    const checkContext = { ...createCheckContext(grading, isOwn ? 'own' : 'later', owner.id), ...(isOwn && { work }) }
     // A step retires nothing of a step that comes after it.
     const before = new Set(stepsBefore(grading, owner))
     const isRetired = testIdMatcher(owners.flatMap((other) => (before.has(other) ? [] : other.replaces.patterns)))
@@ -57,6 +67,7 @@ async function addEvidence(run: StepChecksRun, result: CheckResult, checkContext
   if (rewards && checkContext.phase === 'own') run.rewards = { ...run.rewards, ...rewards }
   if (findings?.length) run.findings = [...(run.findings ?? []), ...findings]
   run.notes.push(...notes)
+  if (result.needsPerson) run.needsPerson = result.needsPerson
   const key = savedFilesKeyOf(checkContext.owner, check)
   const files = { ...checkContext.sealed?.[key] }
   for (const [name, content] of Object.entries(seal)) files[name] = await store.add(content)

@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { CannotRunError } from '../../support/index.js'
 import type { CheckKind } from './check-kind.js'
 import { baselineKind } from './kinds/baseline.js'
+import { behaviourKind } from './kinds/behaviour.js'
 import { commandKind } from './kinds/command.js'
 import { exampleKind } from './kinds/example.js'
 import { personKind } from './kinds/person.js'
@@ -10,6 +11,7 @@ import { testsKind } from './kinds/tests.js'
 
 /** Every kind of check, by its stored name. An item with no label goes to the first kind that can read it. */
 export const checkKinds = {
+  behaviour: behaviourKind,
   tests: testsKind,
   command: commandKind,
   example: exampleKind,

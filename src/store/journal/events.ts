@@ -70,6 +70,8 @@ const outlineStep = z.object({
     /** Where it has answers: what `checks` would be without them, and a hash of each answer that has words. */
     written: text.optional(),
     words: texts.optional(),
+    /** Under `keeps: behaviour`: its stored probes, and those of the steps before it. */
+    probes: text.optional(),
   }),
 })
 export type OutlineStep = z.infer<typeof outlineStep>
@@ -80,6 +82,8 @@ const outline = z.object({
   settingsKey: text,
   /** Whether each kept step's new tests are audited. */
   audits: z.boolean().optional(),
+  /** Whether the plan's examiner adds probes for each step's work. */
+  examines: z.boolean().optional(),
   /** Whether later steps are built provisionally on one whose check names a person. */
   keepsGoing: z.boolean().optional(),
 })
@@ -277,6 +281,7 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('advised'), step: text, tree, findings: z.array(findingSchema) }),
   /** The plan's examiner has written more probes for a step's work. `problem` says why there are none. */
   z.object({ type: z.literal('examined'), step: text, tree, probes: z.array(probeSchema), problem: text.optional() }),
+  z.object({ type: z.literal('examiner-used'), step: text, usage: tokenUsageSchema }),
   /** What the step's own inputs gave before and after its work, and those of earlier steps that it changed. */
   z.object({ type: z.literal('compared'), ...work, results: z.array(comparisonSchema), problem: text.optional() }),
   z.object({ type: z.literal('approved'), step: text, tree }),

@@ -85,11 +85,16 @@ const freeText = new Set([
   'message',
   'needsPerson',
   'notes',
+  'options',
+  'problem',
   'prompt',
   'question',
   'reason',
   'request',
+  'text',
+  'today',
   'whyDead',
+  'words',
 ])
 
 /** An attempt's append-only record, one JSON document a line. */
