@@ -26,7 +26,7 @@ export function totalSpending(state: AttemptState): Spending {
   return { usage: addUsage(agent.usage, examiner.usage), isPartial: agent.isPartial || examiner.isPartial }
 }
 
-function examinerSpending(state: AttemptState): Spending {
+export function examinerSpending(state: AttemptState): Spending {
   const all = [...state.steps.keys()].flatMap((step) => examinerUsage(state, step) ?? [])
   return { usage: all.reduce(addUsage, {}), isPartial: all.some(({ cost }) => cost === undefined) }
 }

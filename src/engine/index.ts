@@ -8,7 +8,7 @@ export {
   type Workspace,
   workspaceHistory,
 } from './attempt.js'
-export { formatCost, roundUsage, totalSpending } from './budget.js'
+export { examinerSpending, formatCost, roundUsage, totalSpending } from './budget.js'
 export { describeDependency, isLockFile } from './change/dependencies.js'
 export { summarizeChange } from './change/summarize-change.js'
 export { comparisonsOf, resultIdOf } from './changes.js'

@@ -32,8 +32,25 @@ const references = new Set([
     'commit',
     'branch',
   ],
-  ...['ref', 'key', 'keys', 'sealedKey', 'settingsKey', 'flags', 'start', 'copies', 'sealed', 'held'],
+  ...[
+    'ref',
+    'key',
+    'keys',
+    'sealedKey',
+    'settingsKey',
+    'flags',
+    'start',
+    'copies',
+    'sealed',
+    'held',
+    'owner',
+    'questionId',
+  ],
 ])
+
+/** A step's `after` lists steps, and a comparison's is an outcome. */
+const isReference = (key: string, value: unknown) =>
+  references.has(key) && !(key === 'after' && typeof value === 'string')
 
 /** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
 export function collectSecrets({ root, plan, copies }: PlannedProject, flags: Flags): string[] {
@@ -71,7 +88,7 @@ export function maskEvent<T extends RecordedEvent | Verdict>(event: T, mask: Sec
     if (Array.isArray(value)) return value.map(masked)
     if (value === null || typeof value !== 'object') return value
     const entries = Object.entries(value)
-    return Object.fromEntries(entries.map(([key, inner]) => [key, references.has(key) ? inner : masked(inner)]))
+    return Object.fromEntries(entries.map(([key, inner]) => [key, isReference(key, inner) ? inner : masked(inner)]))
   }
   return masked(event) as T
 }

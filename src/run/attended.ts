@@ -130,7 +130,7 @@ async function reopenAttempt(folder: string, recorder: Recorder): Promise<OpenAt
     isAttended: true,
     // It is looked for only when it is due, so an examiner that has gone since the launch stops no grading.
     examiner: async (...call) => {
-      const examiner = await loadExaminer(project.plan.chain.settings, {})
+      using examiner = await loadExaminer(project.plan.chain.settings, {})
       return (await examiner?.(...call)) ?? { probes: [] }
     },
     openJournal: () => journal,

@@ -12,6 +12,9 @@ export const checkRunners: CheckRunners = {
 export const adviser: Adviser = async (...args) => (await import('../audit/index.js')).auditStep(...args)
 
 /** The plan's examiner, if it names one. Throws if that is unknown or not installed. */
-export async function loadExaminer({ examiner }: Settings, choice: SandboxChoice): Promise<StepExaminer | undefined> {
+export async function loadExaminer(
+  { examiner }: Settings,
+  choice: SandboxChoice,
+): Promise<(StepExaminer & Disposable) | undefined> {
   return examiner && (await import('../examiner/index.js')).createStepExaminer(examiner, choice)
 }

@@ -56,7 +56,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
   const attended = agent === undefined
   const secrets = collectSecrets(project, flags)
   const choice = { noSandbox: launch.noSandbox }
-  const examiner = await loadExaminer(settings, choice)
+  using examiner = await loadExaminer(settings, choice)
 
   // `openAttempt` calls this once it has stored the sealed files and measured the seal, since the event names both.
   const openJournal = async ({ seal, sealed }: GradingContext) => {

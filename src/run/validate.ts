@@ -10,10 +10,10 @@ import { listUnmergedSteps, requireProbes } from './stored-probes.js'
 export async function validatePlan(root: string, plan: Plan, from: string | undefined, options: ProgressOptions = {}) {
   const { folder } = plan
   const project = folder ? folderProject({ ...plan, folder }) : await openProject(root, plan)
-  if (!folder) await loadExaminer(plan.chain.settings, {})
+  using _examiner = await loadExaminer(plan.chain.settings, {})
   const storeStart = (store: Store) =>
     folder ? storeFolderStart(folder, store) : captureStart(root, store, project, from)
-  return withGrading(project, { ...options, checkRunners }, storeStart, async (context) => {
+  return await withGrading(project, { ...options, checkRunners }, storeStart, async (context) => {
     const { chain, sealed, start, seal } = context
     if (chain.steps.some(keepsBehaviour)) {
       const outline = await markMergedSteps(buildOutline(project, sealed, false), project.root, start.head)

@@ -31,7 +31,10 @@ test('a night shows what each step changed, and fails only a step that must keep
     ['Rename the shop', '-', 'No', '`false`'],
   ]
   const settings = 'env: { API_TOKEN: $API_TOKEN }'
-  const repo = makeRepo({ ...files, 'checks/1/sealed.sh': 'true\n', 'CHAIN.md': plan(rows, settings) }, { API_TOKEN: secret })
+  const repo = makeRepo(
+    { ...files, '.tieoff/checks/1/sealed.sh': 'true\n', 'CHAIN.md': plan(rows, settings) },
+    { API_TOKEN: secret },
+  )
   const turns = {
     1: 'echo 12 > price',
     2.1: 'echo 13 > price; echo new > legacy',
@@ -83,7 +86,12 @@ test("the plan's examiner adds probes for the work, and its failure fails nothin
   const attended = await repo.start(['hook', 'install', '--agent', 'claude'], { env })
   expect(attended.stderr).toContain('No sandbox works here')
 
-  const turns = { 1: 'echo 5 > discount', 2.1: 'echo 9 > price', 2.2: 'echo 10 > price; touch tidy', 4: 'echo 11 > price' }
+  const turns = {
+    1: 'echo 5 > discount',
+    2.1: 'echo 9 > price',
+    2.2: 'echo 10 > price; touch tidy',
+    4: 'echo 11 > price',
+  }
   const summary = await repo.run(turns)
   expect(statuses(summary)).toEqual(Array(4).fill('no-regressions'))
   expect(repo.calls()).toEqual(['1.1', '2.1', '2.2', '3.1', '4.1'])

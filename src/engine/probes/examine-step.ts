@@ -8,7 +8,7 @@ import type { ProbingAction } from './next-probing.js'
 import { listInputs } from './step-inputs.js'
 
 /** A stop hook has an hour, for the grading too. */
-const longestCallMs = 20 * 60_000
+const longestCallMs = 15 * 60_000
 
 /** Has the plan's examiner add probes for a step's work, and records what it spends. Only the user's own stop is thrown. */
 export async function examineStep(attempt: Attempt, action: ProbingAction): Promise<JournalEvent> {
