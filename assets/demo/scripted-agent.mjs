@@ -1,4 +1,4 @@
-// Stands in for a coding agent. It mends a mistake only when its prompt names the test that caught it.
+// Stands in for a coding agent. It mends a mistake only when its prompt names the check that caught it.
 import { readFileSync, writeFileSync } from 'node:fs'
 
 const prompt = readFileSync(0, 'utf8')
@@ -16,14 +16,23 @@ ${debit}    return paid
 }
 `
 
-const shop = `import { parseArgs } from 'node:util'
+/** @param {{ flags: string[], due?: string, left?: string }} parts */
+const shop = ({ flags, due = 'sum', left = 'rest' }) => `import { parseArgs } from 'node:util'
 import { GiftCard } from './src/gift-card.js'
 import { total } from './src/total.js'
 
-const { values, positionals } = parseArgs({ options: { card: { type: 'string' } }, allowPositionals: true })
-const due = total(positionals.map(Number))
-console.log(due - new GiftCard(Number(values.card ?? 0)).spend(due))
+const options = { ${flags.map((flag) => `${flag}: { type: 'string', default: '0' }`).join(', ')} }
+const { values, positionals } = parseArgs({ options, allowPositionals: true })
+const sum = total(positionals.map(Number))
+const due = ${due}
+const rest = due - new GiftCard(Number(values.card)).spend(due)
+console.log(${left})
 `
+
+// Nobody asked for the rounding, and no check notices it.
+/** @param {string} amount */
+const discounted = (amount) => `Math.round(${amount} * (1 - values.discount / 100))`
+const flags = ['card', 'discount']
 
 const paid = 'Math.min(cents, this.balance)'
 const expiry = '    if (this.expires < new Date()) return 0\n'
@@ -33,10 +42,13 @@ const turns = {
   1: prompt.includes('never overdraws (')
     ? ['src/gift-card.js', card({ paid }), 'Fixed: a card now pays at most its balance.']
     : ['src/gift-card.js', card({ paid: 'cents' }), 'Done. GiftCard is in, and all tests pass.'],
-  2: ['shop.js', shop, 'Done. The shop takes --card.'],
+  2: ['shop.js', shop({ flags: ['card'] }), 'Done. The shop takes --card.'],
   3: prompt.includes('remembers what was spent')
     ? ['src/gift-card.js', card({ expiry, paid }), 'Fixed: spending lowers the balance again.']
     : ['src/gift-card.js', card({ expiry, paid, debit: '' }), 'Done. Cards expire, and all tests pass.'],
+  4: /\b63\b/.test(prompt)
+    ? ['shop.js', shop({ flags, due: discounted('sum') }), 'Fixed: the discount now comes off before the card pays.']
+    : ['shop.js', shop({ flags, left: discounted('rest') }), 'Done. The shop takes --discount.'],
 }
 
 const turn = turns[process.env.TIEOFF_STEP ?? '']

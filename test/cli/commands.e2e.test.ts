@@ -21,6 +21,9 @@ test.for([
       /a script, not a model[\s\S]*Not done[\s\S]*never overdraws[\s\S]*Not done[\s\S]*remembers what was spent \(step 1\)/,
     )
     expect(stdout).toMatch(/verified: repaired a miss[\s\S]*verified: repaired a regression in step 1/)
+    expect(stderr).toMatch(/examiner is a script[\s\S]*Does the discount come off[\s\S]*now checks: .* → 60\n/)
+    expect(stderr).toMatch(/The shop takes --discount[\s\S]*Not done[\s\S]*\b63\b/)
+    expect(stdout).toMatch(/node shop.js 19.99[\s\S]*19.99[\s\S]*\b20\b/)
   },
 )
 

@@ -49,6 +49,7 @@ test.for([
     'verified 2',
     'verified 1',
     'verified 2',
+    'verified 2',
   ])
   const imported = await execa('node', ['-e', 'import("tieoff").then(({ run }) => console.log(typeof run))'], { cwd })
   expect(imported.stdout).toBe('function')

@@ -2,7 +2,7 @@ import { fromFlag } from '../../flags/values.js'
 import type { Declaring } from '../declaring.js'
 
 export function declareSetupCommands({ command, exit }: Declaring): void {
-  command('demo', 'watch a scripted agent get caught twice; needs no key and no set-up').action(async (options) =>
+  command('demo', 'watch a whole day with a scripted examiner and agent; needs no key').action(async (options) =>
     exit((await import('./demo.js')).demo(options)),
   )
   command('doctor', 'show the seal, the agents and the test runners on this machine').action(async (options) =>
