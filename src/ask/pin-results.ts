@@ -64,7 +64,7 @@ function findResult(state: AttemptState, results: SeenResult[], typed: string): 
     throw new InputError(`Several results have the id ${typed}. Give the input itself instead. Nothing was pinned.`)
   const found = named[0] ?? results.findLast((each) => each.command === command)
   if (found?.whyUnusable !== undefined)
-    throw new InputError(`${typed} cannot become a check: ${found.whyUnusable.replace(/\.$/, '')}. Nothing was pinned.`)
+    throw new InputError(`${typed} cannot become a check: it ${found.whyUnusable}. Nothing was pinned.`)
   if (found) return found
   throw new InputError(
     question
@@ -84,5 +84,10 @@ function answerOf(state: AttemptState, plan: Plan, result: SeenResult, isBefore:
     )
   const { command } = result
   const question = listQuestions(state).find(({ id }) => id === result.questionId)?.text
-  return { question, command, outcomes: [isBefore ? result.before : result.after] }
+  const outcome = isBefore ? result.before : result.after
+  if (outcome.includes('[secret]'))
+    throw new InputError(`${result.id} cannot become a check: it prints a secret. Nothing was pinned.`)
+  // A person's earlier words may say more than this one result does.
+  const words = step.answers?.find((answer) => answer.command === command)?.words
+  return { question, command, outcomes: [outcome], words }
 }

@@ -34,6 +34,7 @@ test("the README's commands work as they stand, with a script for the agent", { 
     2: put('shop.js', 'console.log(process.argv[3] - (process.argv[5] ?? 0))'),
     3: `touch balance.html; echo '\`cat balance.txt\` → \`70\`'`,
   })
+  const examiner = 'echo {\\"probes\\":[\\"cat lib.js\\"]} > examiner.json'
   const page = '<!doctype html><html lang="en"><title>Shop</title><main><h1>Shop</h1></main>'
   const { url } = await serveApp(context, () => page)
   const before = {
@@ -48,6 +49,7 @@ test("the README's commands work as they stand, with a script for the agent", { 
     const [, name] = written.split(' ')
     repo.write(before[name] ?? {})
     const line = written
+      .replace('--agent codex', `--agent-cmd '${examiner}'`)
       .replace(/--agent claude|(?<=^tieoff draft)/, ` --agent-cmd '${agent}'`)
       .replace('http://localhost:3000', url)
     const { exitCode, stderr } = await repo.shell(line)

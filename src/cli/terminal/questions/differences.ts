@@ -12,7 +12,8 @@ export interface Character {
 const segmenter = new Intl.Segmenter()
 const longestDiff = 1500
 
-export function charactersOf(text: string): string[] {
+function charactersOf(text: string): string[] {
+  if (/^[\n -~]*$/.test(text)) return [...text]
   // A carriage return and its line feed would count as one.
   return text.split(/(\n)/).flatMap((part) => [...segmenter.segment(part)].map(({ segment }) => segment))
 }

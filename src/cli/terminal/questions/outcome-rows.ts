@@ -1,6 +1,6 @@
 import stringWidth from 'string-width'
 import type { TextStyle } from '../../../report/index.js'
-import { count } from '../../../support/index.js'
+import { count, memoize } from '../../../support/index.js'
 import type { Character, Spelling } from './differences.js'
 
 export interface OutcomeLayout {
@@ -20,6 +20,8 @@ interface Glyph {
   differs?: boolean
   isSign?: boolean
 }
+
+const widthOfText = memoize((text: string) => stringWidth(text))
 
 const gutterWidth = 2
 const shortOutcome = 24
@@ -101,19 +103,19 @@ function glyphOf(
   if (text === '\n') return sign(spaces && differs ? '↵' : '')
   if (text === '\t') return sign('⇥')
   if (text === ' ') return spaces || isTrailing ? sign('·') : { text, differs }
-  const isInvisible = /^[\p{C}\p{Z}]|[\p{Cf}]$/u.test(text) || stringWidth(text) === 0
+  const isInvisible = /^[\p{C}\p{Z}]|[\p{Cf}]$/u.test(text) || widthOfText(text) === 0
   if (!isInvisible && !(nonAscii && differs)) return { text, differs }
   const spelled = text.replace(/[^!-~]/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`)
   return spelled === text ? { text, differs } : sign(spelled.slice(0, 20))
 }
 
-const widthOf = (glyphs: Glyph[]) => glyphs.reduce((sum, { text }) => sum + stringWidth(text), 0)
+const widthOf = (glyphs: Glyph[]) => glyphs.reduce((sum, { text }) => sum + widthOfText(text), 0)
 
 function wrap(glyphs: Glyph[], width: number): Glyph[][] {
   const rows: Glyph[][] = [[]]
   let used = 0
   for (const glyph of glyphs) {
-    const needed = stringWidth(glyph.text)
+    const needed = widthOfText(glyph.text)
     if (used + needed > width) {
       rows.push([])
       used = 0
@@ -138,6 +140,6 @@ function paint(row: Glyph[], isMarked: boolean, { colors }: OutcomeLayout): stri
 function caretRow(row: Glyph[], { colors }: OutcomeLayout): string[] {
   const [whole, differing] = [widthOf(row), widthOf(row.filter(({ differs }) => differs))]
   if (whole <= shortOutcome || differing === 0 || differing > whole / 2) return []
-  const carets = row.map(({ text, differs }) => (differs ? '^' : ' ').repeat(stringWidth(text))).join('')
+  const carets = row.map(({ text, differs }) => (differs ? '^' : ' ').repeat(widthOfText(text))).join('')
   return [colors.yellow(`${' '.repeat(gutterWidth)}${carets.trimEnd()}`)]
 }
