@@ -24,7 +24,7 @@ export async function askPlan(
 ): Promise<AskedPlan> {
   const examination = await examinePlan(root, plan, flags, progress)
   rememberAskedPlan(root, plan)
-  return { ...examination, ...(await readPlanQuestions(root, plan)) }
+  return { ...examination, ...readPlanQuestions(root, plan, examination.merged) }
 }
 
 export function summarizeAsking({ open, ...rest }: AskedPlan): AskResult {

@@ -1,7 +1,6 @@
-import { buildOutline, markMergedSteps } from '../engine/index.js'
 import type { Plan, Step } from '../plan/index.js'
 import { readExamination } from '../project/index.js'
-import { type Question, resolveCommit } from '../store/index.js'
+import type { Question } from '../store/index.js'
 
 export interface StepQuestion {
   step: Step
@@ -16,9 +15,9 @@ export interface PlanQuestions {
   probes: number
 }
 
-export async function readPlanQuestions(root: string, plan: Plan): Promise<PlanQuestions> {
-  const steps = await listUnmergedSteps(root, plan)
-  const examined = steps
+export function readPlanQuestions(root: string, plan: Plan, merged: string[]): PlanQuestions {
+  const examined = plan.chain.steps
+    .filter(({ id }) => !merged.includes(id))
     .toSorted((a, b) => Number(b.foundation) - Number(a.foundation))
     .map((step) => ({ step, questions: [], probes: [], ...readExamination(root, plan, step) }))
   const all = examined.flatMap(({ step, questions }) => questions.map((question) => ({ step, question })))
@@ -33,13 +32,6 @@ function isAnswered({ chain }: Plan, { step, question }: StepQuestion): boolean 
       (answer) => answer.command === question.command && (id === step.id || answer.question === question.text),
     ),
   )
-}
-
-async function listUnmergedSteps(root: string, plan: Plan): Promise<Step[]> {
-  // History knows a step by its request alone, so the sealed files need not be read.
-  const outline = buildOutline({ root, plan, copies: [], isSealed: () => false }, new Map(), false)
-  const { steps } = await markMergedSteps(outline, root, await resolveCommit(root, 'HEAD'))
-  return plan.chain.steps.filter((_, at) => steps[at]?.mergedAs === undefined)
 }
 
 /** A question as scripts get it. */

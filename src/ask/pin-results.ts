@@ -3,7 +3,7 @@ import { type AttemptState, comparisonsOf, resultIdOf } from '../engine/index.js
 import { type Answer, type Plan, saveAnswer } from '../plan/index.js'
 import { findPlan } from '../project/index.js'
 import { readRun } from '../run/index.js'
-import type { Comparison } from '../store/index.js'
+import type { Comparison, Question } from '../store/index.js'
 import { InputError, replaceFile } from '../support/index.js'
 import type { SavedAnswer } from './answer-question.js'
 import { hasSameRequest } from './find-question.js'
@@ -35,7 +35,7 @@ export async function pinResults(folder: string, typed: string[], { before = fal
   const { state } = run
   const { root, plan } = await findPlan(state.started.root, state.started.plan)
   const results = listResults(state)
-  const chosen = [...new Set(typed.map((each) => findResult(state, results, each)))]
+  const chosen = [...new Set(typed.map((each) => findResult(state, results, each, before)))]
   const pins = chosen.map((result) => ({ result, answer: answerOf(state, plan, result, before) }))
   for (const each of [run, latestRunOf(root, plan.path)]) refuseIfEditVoids(each)
 
@@ -55,14 +55,15 @@ export async function pinResults(folder: string, typed: string[], { before = fal
   })
 }
 
-function findResult(state: AttemptState, results: SeenResult[], typed: string): SeenResult {
+function findResult(state: AttemptState, results: SeenResult[], typed: string, isBefore: boolean): SeenResult {
   const isId = (id?: string) => id?.toLowerCase() === typed.toLowerCase()
   const question = listQuestions(state).find(({ id }) => isId(id))
-  const command = question?.command ?? typed.trim()
   const named = question ? [] : results.filter(({ id }) => isId(id))
   if (new Set(named.map((each) => each.command)).size > 1)
     throw new InputError(`Several results have the id ${typed}. Give the input itself instead. Nothing was pinned.`)
-  const found = named[0] ?? results.findLast((each) => each.command === command)
+  const found = question
+    ? findFinalResult(state, results, question)
+    : (named[0] ?? findLatestResult(state, results, typed.trim(), isBefore))
   if (found?.whyUnusable !== undefined)
     throw new InputError(`${typed} cannot become a check: it ${found.whyUnusable}. Nothing was pinned.`)
   if (found) return found
@@ -71,6 +72,28 @@ function findResult(state: AttemptState, results: SeenResult[], typed: string): 
       ? `The run has no result for question ${question.id} yet. Answer it with \`tieoff answer ${question.id} --option N\`. Nothing was pinned.`
       : `The run has no result ${typed}. \`tieoff pin\` lists those that it has. Nothing was pinned.`,
   )
+}
+
+const isKept = (state: AttemptState, { step }: SeenResult) => state.kept.some((each) => each.step === step)
+
+/** What the finished code gives for a question: its own step's result, unless work that was kept later has changed it. */
+function findFinalResult(state: AttemptState, results: SeenResult[], question: Question): SeenResult | undefined {
+  const same = results.filter(({ command }) => command === question.command)
+  const at = same.findIndex(({ step }) => step === question.step)
+  if (at === -1) return undefined
+  return same.slice(at + 1).findLast((each) => each.isChanged && isKept(state, each)) ?? same[at]
+}
+
+/** Work that was kept comes before work that failed. Whoever asks for the earlier result means the latest change. */
+function findLatestResult(
+  state: AttemptState,
+  results: SeenResult[],
+  command: string,
+  isBefore: boolean,
+): SeenResult | undefined {
+  const same = results.filter((each) => each.command === command)
+  const kept = same.filter((each) => isKept(state, each))
+  return kept.findLast(({ isChanged }) => isBefore && isChanged) ?? kept.at(-1) ?? same.at(-1)
 }
 
 const listQuestions = (state: AttemptState) => state.launch.outline.steps.flatMap(({ questions = [] }) => questions)

@@ -30,7 +30,7 @@ export async function ask(path: string | undefined, options: Options, agentArgs:
     return exitCodeOf(asked)
   }
   const saved = await promptForAnswers(asked.open, (id, reply) => answerQuestion(cwd, id, reply, { plan: plan.path }))
-  const left = { ...asked, ...(await readPlanQuestions(root, (await findPlan(cwd, plan.path)).plan)) }
+  const left = { ...asked, ...readPlanQuestions(root, (await findPlan(cwd, plan.path)).plan, asked.merged) }
   printLines(process.stdout, await closingLines(left, path, saved))
   return exitCodeOf(left)
 }

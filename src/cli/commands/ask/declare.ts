@@ -8,8 +8,8 @@ export function declareAskCommands({ command, exit, rest }: Declaring): void {
     "the examiner (default: the plan's, or an installed agent); best not the one that will do the work",
   )
     .option('--budget <usd>', 'stop examining when it has cost this much', dollars)
-    .option('--timeout <duration>', "the examiner's time limit for each step", duration)
-    .option('--jobs <n>', 'steps that are examined at once', positive)
+    .option('--timeout <duration>', "the examiner's time limit for each step (default: 15m)", duration)
+    .option('--jobs <n>', 'steps that are examined at once (default: 4)', positive)
     .action(async (plan, options) => exit((await import('./ask.js')).ask(plan, options, rest)))
   command('answer <id>', "answer the examiner's question by its id, or the working agent's by its step")
     .option('--option <n>', 'that option is right, counting from 1', positive)

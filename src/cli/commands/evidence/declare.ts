@@ -40,10 +40,10 @@ function declareRecord({ command, rest }: Declaring): void {
 function declareDraft({ command, exit, rest }: Declaring): void {
   withAgent(
     command('draft [step]', 'have a separate agent propose checks, for you to accept'),
-    "the drafting agent (default: the plan's, or the one installed)",
+    'the drafting agent (default: as for `ask`)',
   )
     .option('--plan <file>', 'the plan (default: CHAIN.md)')
-    .option('--timeout <duration>', 'time limit for each step (default: 30m)', duration)
+    .option('--timeout <duration>', 'time limit for each step (default: 15m)', duration)
     .option('--list', 'show the proposals that wait, and draft nothing')
     .option('--accept <ids...>', 'add these proposals to the plan')
     .option('--discard <ids...>', 'drop these proposals')

@@ -22,7 +22,7 @@ export function examinationLines({
 }: AskedPlan): string[] {
   const cost = usage.cost === undefined ? '; the examiner reported no cost' : ` for ${formatCost(usage.cost)}`
   const work = examined.length > 0 && `Examined ${count(examined.length, 'step')}${cost}.`
-  const reuse = unexamined.length === 0 ? 'No request is new, so the examiner was not called.' : ''
+  const reuse = unexamined.length === 0 ? 'No step needed the examiner.' : ''
   const questions = `${count(open.length, 'open question')}${answered > 0 ? `, ${answered} answered` : ''}`
   return [
     ...discarded.map(
