@@ -62,7 +62,7 @@ export class AttendedRun {
     const { attempt, action } = this.#dueCall()
     const { step, round, tree } = action
     const hasChanges = (await snapshotCheckout(attempt.context.runtime.store, attempt.project)) !== tree
-    const isChecked = plannedStep(attempt, step).checks.length > 0
+    const isChecked = plannedStep(attempt, step).checks.some(({ kind }) => kind !== 'behaviour')
     return { step, round, hasChanges, isChecked, isHandedOut: openRound(this.state, step) !== undefined }
   }
 

@@ -117,6 +117,7 @@ test('a stop hook holds a step to its behaviour, and a step that shows nothing g
     const input = JSON.stringify({ cwd: repo.root, stop_hook_active: true, last_assistant_message: 'Done.' })
     return JSON.parse((await repo.start(['hook', 'stop'], { input, stdin: 'pipe' })).stdout)
   }
+  expect((await stop({})).reason).toContain('Tidy up')
   expect((await stop({ price: '9\n' })).reason).toMatch(/before: 10\n\s*after: +9/)
   expect((await stop({ price: '10\n', tidy: '' })).reason).toContain('Drop the price')
   await stop({ price: '8\n' })

@@ -9,7 +9,7 @@ import {
   savedFilesKeyOf,
   shareCommandRuns,
 } from '../checks/run-checks.js'
-import { type Grading, stepsBefore, withExamplesInForce } from '../context.js'
+import { type Grading, stepsBefore, stepsInForce, withExamplesInForce } from '../context.js'
 import type { RerunnableFailure } from '../failures/flaky.js'
 import { type OwnedInput, selectInputs } from '../probes/select-inputs.js'
 
@@ -36,7 +36,7 @@ export async function runStepChecks(
   const runChecks = shareCommandRuns()
   const owners = [grading.step, ...earlierSteps]
   const examples = createExampleRunner(owners.flatMap((owner) => withExamplesInForce(grading, owner).checks))
-  const work = { tree, probes: selectInputs(probes, [...earlierSteps, grading.step]) }
+  const work = { tree, probes: selectInputs(probes, stepsInForce(grading, grading.step)) }
   for (const owner of owners) {
     const isOwn = owner === grading.step
     const checkContext = { ...createCheckContext(grading, isOwn ? 'own' : 'later', owner.id), ...(isOwn && { work }) }

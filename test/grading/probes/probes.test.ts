@@ -9,7 +9,12 @@ const secret = 'q8Zr2LmX0vTb7Yw4'
 const mask = createSecretMask([secret])
 const same = (command, more = {}) => ({ command, owner: '2', before: '1', after: '1', isChanged: false, ...more })
 const changed = (command, more = {}) => same(command, { after: '2', isChanged: true, ...more })
-const step = (id, answers = [], replaces = {}) => ({ id, answers, replaces: { steps: [], patterns: [], ...replaces } })
+const step = (id, answers = [], replaces = {}) => ({
+  id,
+  answers,
+  checks: answers.flatMap((answer) => (answer.outcomes.length > 0 ? { kind: 'example', ...answer } : [])),
+  replaces: { steps: [], patterns: [], ...replaces },
+})
 
 test.each(['keeps: behaviour', 'Keeps: Behavior.', '**keeps:** behaviour', 'keep: `behaviour`'])('reads %s', (cell) => {
   expect(readCheckCell(cell, {})).toEqual([{ kind: 'behaviour', keeps: true }])
