@@ -50,7 +50,7 @@ function keysOf(step: Step, sealed: Files): OutlineStep['keys'] {
   const written = hashOf([checks, files, replaces, surface, required, ...(ledger ? [ledger] : [])])
   if (!answers) return { request, checks: written }
   const words = answers.flatMap((answer) => (answer.words ? hashOf([answer.command, answer.words]) : []))
-  return { request, checks: hashOf([written, answers]), written, words }
+  return { request, checks: hashOf([written, answers]), written, answers: hashOf(answers), words }
 }
 
 function retiredBy({ replaces, surface }: Step): Step['replaces'] | undefined {

@@ -14,15 +14,15 @@ export function applyPlanChanges(state: AttemptState, id: string, old: Keys, key
   const hasNewWords = keys.words?.some((words) => !old.words?.includes(words)) ?? false
   const isRequestChanged = old.request !== keys.request || hasNewWords
   const areWrittenChecksChanged = (old.written ?? old.checks) !== (keys.written ?? keys.checks)
-  const mayHaveNewAnswers = (old.written ?? keys.written) !== undefined
+  const hasNewAnswers = keys.answers !== undefined && keys.answers !== old.answers
   // A conversation that went on would never be given the request as it now reads.
-  if (isRequestChanged || mayHaveNewAnswers) step.conversation = undefined
+  if (isRequestChanged || hasNewAnswers) step.conversation = undefined
   if (isRequestChanged && step.pendingRound) step.pendingRound.paused = undefined
   reopen(state, id, 'checks')
   const { work } = step
   if (!work) return
   step.repairs = 0
-  work.hasNewAnswers ||= mayHaveNewAnswers
+  work.hasNewAnswers ||= hasNewAnswers
   work.hasNewWords ||= hasNewWords
   work.isRequestChanged ||= isRequestChanged
   if (!isRequestChanged && !areWrittenChecksChanged) return

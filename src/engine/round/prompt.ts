@@ -18,6 +18,8 @@ export interface RoundContext {
   hasPerson?: boolean
   /** Whether the workspace holds earlier work on the step. */
   hasWork: boolean
+  /** Whether the request has other answers than when that work was done. */
+  hasNewAnswers?: boolean
   /** Whether the conversation has had this request, and what has become of its last turn. */
   knowsRequest: boolean
   interruption?: 'paused' | 'undone'
@@ -58,6 +60,7 @@ function historyParts(context: PromptContext): string[] {
   const remembersTree = knowsRequest || newAnswer !== undefined
   return [
     hasWork && !knowsRequest && roundWording.hasWork,
+    hasWork && context.hasNewAnswers === true && roundWording.newAnswers,
     interruption === 'paused' && roundWording.paused,
     interruption === 'undone' && knowsRequest && roundWording.undone,
     ...answerParts(context),

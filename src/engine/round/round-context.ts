@@ -19,6 +19,7 @@ export function buildRoundContext(state: AttemptState, step: OutlineStep, isPaus
     leftOut: work?.leftOut,
     hasPerson,
     hasWork: work !== undefined && !hasOnlyAsked,
+    hasNewAnswers: work?.hasNewAnswers,
     knowsRequest: conversation !== undefined && rounds.length > 0 && !work?.isRequestChanged,
     interruption: pendingRound?.wasUndone ? 'undone' : interruption,
     answers,

@@ -27,6 +27,8 @@ export const briefWording = {
 /** Benchmarks get these too, and their results compare only for as long as the words stay the same. */
 export const roundWording = {
   hasWork: 'Earlier work on this request is already in the working tree.',
+  newAnswers:
+    'Since then, the author has changed the answers at the end of the request. Check the work against each, and change what does not meet them.',
   paused: 'An earlier try was interrupted. Any edits that it made are still in place.',
   undone: 'Your last turn was interrupted, and the edits that you made in it were undone.',
   rejected: 'A person reviewed the work and rejected it:',

@@ -1,4 +1,4 @@
-import { checkKindOf, keepsBehaviour, type Step, testFilesOf } from '../../plan/index.js'
+import { checkKindOf, keepsBehaviour, namesExample, type Step, testFilesOf } from '../../plan/index.js'
 import type { Failure, StartResults } from '../../store/index.js'
 import { count } from '../../support/index.js'
 import {
@@ -109,7 +109,8 @@ function unmatchedReplaces(context: GradingContext, step: Step, testIds: Set<str
   const sealed = [...stepsBefore(context, step), step].flatMap(({ files }) => files.map(({ to }) => to))
   const matches = (pattern: string) =>
     [...context.startFiles.keys(), ...sealed].some(pathMatcher([pattern])) ||
-    [...testIds].some(testIdMatcher([pattern]))
+    [...testIds].some(testIdMatcher([pattern])) ||
+    stepsBefore(context, step).some((earlier) => namesExample(pattern, earlier))
   return step.replaces.patterns
     .filter((pattern) => !matches(pattern))
     .map((pattern) => `Replaces names ${pattern}, which matches no file or test yet.`)

@@ -1,7 +1,7 @@
 import { type Failure, type TreeId, takeFrom, type Verdict } from '../../store/index.js'
 import { requiredSuites, runTestsOn, type SuiteResults, type TestsToRun } from '../../test-environment/index.js'
 import { createCheckContext } from '../checks/run-checks.js'
-import { emptyVerdict, type Grading, stepsInForce } from '../context.js'
+import { emptyVerdict, type Grading, stepsInForce, withExamplesInForce } from '../context.js'
 import { blameDownServices, runOrBlame } from '../failures/blame.js'
 import { findFlaky } from '../failures/flaky.js'
 import {
@@ -136,7 +136,7 @@ function selectRequiredTests({ grading, trees }: SubmittedTrees, { earlier, ownF
  * tests of `proof` have passed already, beside the whole suite.
  */
 async function confirmProof(grading: Grading, trees: GradingTrees, wanted: TestsToRun, proof: string[]) {
-  const step = withRepeatableChecks(grading.step)
+  const step = withRepeatableChecks(withExamplesInForce(grading, grading.step))
   // Prepared anew, since the first run may have written to the dependencies.
   const prepared = await prepareForChecks(grading, trees)
   const alone = await runOwnChecks(grading, prepared, step, createCheckContext(grading, 'own', step.id))

@@ -84,7 +84,7 @@ function escapeInside(text: string, marks: RegExp, canEncode: CanEncode): string
   const unnested = isTooDeep(text.replaceAll('\n', ' ')) ? /[[{]/ : undefined
   return text
     .replace(/&(?=#|\w+;)/g, '&amp;')
-    .replaceAll('<', '&lt;')
+    .replace(/<(?! )/g, '&lt;')
     .replace(/[^ -~]|[[{]/gu, (character) => {
       if (character === '\n') return '<br>'
       return isHidden(character) || !canEncode(character) || unnested?.test(character)

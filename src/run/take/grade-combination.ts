@@ -79,7 +79,12 @@ export async function gradeCombination(
   const context = await openGrading(project, store, start, { ...options, checkRunners, roundLimitMs })
   const graded = await gradeCombinedWork(context, work).finally(context[Symbol.dispose])
   const unplanned = required.filter(({ step }) => step.checks?.length && !plannedAs(step))
+  const hasNewWords = (step: OutlineStep) =>
+    findInOutline(outline, step)?.keys.words?.some((words) => !step.keys.words?.includes(words))
   graded.notes.push(
+    ...required
+      .filter(({ step }) => hasNewWords(step))
+      .map(({ step }) => `The agent has not seen step ${step.id}'s new answer in words. \`tieoff resume\` gives it.`),
     ...unplanned.map(({ step }) => `Step ${step.id} is no longer in the plan, so its checks did not run.`),
   )
   return maskEvent({ ...emptyVerdict(), ...graded }, createRunMask(folder, collectSecrets(project, {})))

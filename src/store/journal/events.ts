@@ -67,8 +67,9 @@ const outlineStep = z.object({
     request: text,
     /** Of its checks and its answers. */
     checks: text,
-    /** Where it has answers: what `checks` would be without them, and a hash of each answer that has words. */
+    /** Where it has answers: what `checks` would be without them, a hash of them all, and one of each that has words. */
     written: text.optional(),
+    answers: text.optional(),
     words: texts.optional(),
     /** Under `keeps: behaviour`: its stored probes, and those of the steps before it. */
     probes: text.optional(),

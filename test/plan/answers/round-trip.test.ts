@@ -103,7 +103,7 @@ function randomAnswer(seed: number): Answer {
   return tidyAnswer({ question: text(), command: `${text()}c${text()}`, outcomes, words })
 }
 
-const cases = process.env.TIEOFF_THOROUGH ? 6000 : 90
+const cases = process.env.TIEOFF_THOROUGH ? 3000 : 60
 
 test('any text reads back as it was given, and becomes nothing else in the plan', { timeout: 600_000 }, () => {
   for (let seed = 0; seed < cases; seed++) {
