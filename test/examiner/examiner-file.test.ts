@@ -42,7 +42,8 @@ test.each(['utf8', 'utf16le'] as const)('a byte order mark is read past, in %s',
 })
 
 test('options keep their order and spelling, and are merged where they are the same', () => {
-  const optionsOf = (list) => sound(`{"questions": [{"text": "?", "command": "x", "options": ${list}}]}`).questions[0].options
+  const optionsOf = (list) =>
+    sound(`{"questions": [{"text": "?", "command": "x", "options": ${list}}]}`).questions[0].options
   expect(optionsOf('[1.0, 1, false]')).toEqual(['1.0', '1', 'false'])
   expect(optionsOf('["b\\r\\nc\\n", "", "\\u001b[31mb\\nc\\u001b[0m"]')).toEqual(['b\nc', ''])
   expect(optionsOf('["d", "c", "b", "a"]')).toEqual(['d', 'c', 'b'])
@@ -71,7 +72,9 @@ test.each([
 })
 
 test('probes come in two forms, and thousands of them are cut with one message', () => {
-  const items = sound({ probes: ['a', { command: 'b', expects: 'same' }, { command: 'c', expects: 'no idea' }, 5, null] })
+  const items = sound({
+    probes: ['a', { command: 'b', expects: 'same' }, { command: 'c', expects: 'no idea' }, 5, null],
+  })
   expect(items.probes).toEqual([{ command: 'a' }, { command: 'b', expects: 'same' }, { command: 'c' }])
   expect(items.discarded.map(({ command }) => command)).toEqual(['probe 4', 'probe 5'])
 

@@ -25,7 +25,9 @@ test('a step that keeps behaviour is probed for what exists', async () => {
 })
 
 test('a long backlog is bounded, and keeps the nearest steps and the whole of the request', async () => {
-  const rows = Array.from({ length: 140 }, (_, index) => [index === 131 ? 'Short.' : `Do ${'this '.repeat(90)}end${index}`])
+  const rows = Array.from({ length: 140 }, (_, index) => [
+    index === 131 ? 'Short.' : `Do ${'this '.repeat(90)}end${index}`,
+  ])
   const prompt = await promptFor(rows, 130)
   expect(prompt.length).toBeLessThan(36_000)
   expect(prompt).toContain('end130\n</request>')

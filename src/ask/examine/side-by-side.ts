@@ -18,6 +18,7 @@ export interface SideBySideResult {
   usage: Usage
 }
 
+const noCost = 'This examiner reports no cost, so the budget cannot stop it.'
 const defaultJobs = 4
 const defaultTimeoutMs = 15 * 60_000
 
@@ -34,6 +35,7 @@ export async function forEachStep(
   const warn = (message: string) => progress.onProgress?.({ type: 'warning', message: mask(message) })
   const limit = flags.budget ?? settings.budget
   const budget = new SharedBudget(agent.isOpaque ? undefined : limit, settings.prices)
+  if (limit !== undefined && agent.isOpaque) warn(noCost)
   const fixedPort = Object.entries(settings.services).find(([, service]) => fixedPortOf(service))?.[0]
   if (fixedPort && steps.length > 1 && flags.jobs !== 1)
     warn(`The service ${fixedPort} has a fixed port, so steps are examined one at a time. Have it listen on $PORT.`)
@@ -42,6 +44,7 @@ export async function forEachStep(
   const running = new Set<string>()
   const errors = new Map<Step, unknown>()
   let unavailable: ExaminerUnavailable | undefined
+  let hasAnswered = false
   let doneCount = 0
 
   const showProgress = () => {
@@ -67,7 +70,9 @@ export async function forEachStep(
     running.add(step.id)
     showProgress()
     try {
-      return await (fixedPort ? trial.exclusively(callAlone) : call())
+      const answer = await (fixedPort ? trial.exclusively(callAlone) : call())
+      hasAnswered = true
+      return answer
     } catch (error) {
       if (error instanceof ExaminerUnavailable) unavailable ??= error
       throw error
@@ -91,8 +96,8 @@ export async function forEachStep(
 
   if (runtime.signal.aborted) throw new Interrupted()
   for (const error of errors.values()) if (!isOperationalError(error)) throw error
-  if (limit !== undefined && budget.usage.cost === undefined && !unavailable)
-    warn('This examiner reports no cost, so the budget cannot stop it.')
+  const isUnreported = hasAnswered && Object.keys(budget.usage).every((name) => name === 'calls')
+  if (budget.limit !== undefined && isUnreported) warn(noCost)
   const failed = steps.filter((step) => errors.has(step))
   return {
     failures: failed.map((step) => ({ step: step.id, message: mask(messageOf(errors.get(step))) })),

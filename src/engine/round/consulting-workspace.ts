@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { LocalWorkspace, type Runtime } from '../../environment/index.js'
-import { type Files, GitWorkTree, type Ignores, stateFolder } from '../../store/index.js'
+import { type Files, GitWorkTree, type Ignores, type Lock, stateFolder, tryLock } from '../../store/index.js'
 import { CannotRunError, Interrupted, removePath } from '../../support/index.js'
 
 /** A workspace for agents whose work is thrown away. It keeps its dependencies from one use to the next. */
 export class ConsultingWorkspace implements Disposable {
-  #home: string | undefined
+  #held: { home: string; lock: Lock } | undefined
   #workspace: LocalWorkspace | undefined
   /** What `setup` had put there when the last agent began. */
   #installed: string[] = []
@@ -27,8 +27,9 @@ export class ConsultingWorkspace implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (this.#home) removePath(this.#home)
-    this.#home = this.#workspace = undefined
+    if (this.#held) removePath(this.#held.home)
+    this.#held?.lock.release()
+    this.#held = this.#workspace = undefined
   }
 
   /** Gives nothing if the last agent has deleted the dependencies, or left the folder beyond repair. */
@@ -47,11 +48,9 @@ export class ConsultingWorkspace implements Disposable {
 
   async #create(files: Files): Promise<LocalWorkspace> {
     const { store, setupConfig } = this.runtime
-    const parent = join(stateFolder(), 'consulting')
-    mkdirSync(parent, { recursive: true, mode: 0o700 })
-    this.#home = mkdtempSync(join(parent, 'agent-'))
+    this.#held = takeFreeFolder()
     const rules = { name: 'project', ignores: this.ignores, copies: setupConfig.copies }
-    const workspace = new LocalWorkspace(this.runtime, new GitWorkTree(store, this.#home, rules))
+    const workspace = new LocalWorkspace(this.runtime, new GitWorkTree(store, this.#held.home, rules))
     this.#workspace = await this.#fill(workspace, files)
     return workspace
   }
@@ -64,5 +63,19 @@ export class ConsultingWorkspace implements Disposable {
     const inTree = [...workspace.workTree.installed, ...setupConfig.copies].map((path) => join(workspace.folder, path))
     this.#installed = [...inTree, join(workspace.virtualenv, 'bin')].filter((path) => existsSync(path))
     return workspace
+  }
+}
+
+/** The same few folders are used again and again, so what a killed command has left does not pile up. */
+function takeFreeFolder(): { home: string; lock: Lock } {
+  const parent = join(stateFolder(), 'consulting')
+  mkdirSync(parent, { recursive: true, mode: 0o700 })
+  for (let number = 0; ; number++) {
+    const lock = tryLock(join(parent, String(number)))
+    if (!lock) continue
+    const home = join(parent, String(number), 'agent')
+    removePath(home)
+    mkdirSync(home)
+    return { home, lock }
   }
 }

@@ -1,5 +1,5 @@
 import { type ServiceInstance, variablePrefixOf } from '../../environment/index.js'
-import { type Chain, requestWithoutAnswers, type Settings, type Step } from '../../plan/index.js'
+import { type Chain, keepsBehaviour, requestWithoutAnswers, type Settings, type Step } from '../../plan/index.js'
 import type { Probe } from '../../store/index.js'
 import { clip, oneLine } from '../../support/index.js'
 import * as wording from './wording.js'
@@ -21,6 +21,7 @@ export function buildExaminationPrompt({ settings, steps }: Chain, step: Step, s
     steps.length > 1 && `${wording.backlog}\n\n${tagged('backlog', describeBacklog(steps, step))}`,
     wording.questionRules,
     wording.probeRules,
+    keepsBehaviour(step) && wording.keepsBehaviour,
     ...describeInputs(settings, services),
     wording.fileWithQuestions,
   ])
@@ -40,6 +41,7 @@ export function buildWorkPrompt(
     tagged('diff', diff),
     tagged('known-probes', clip(commands, roomForKnownProbes) || 'There are none.'),
     wording.laterProbeRules,
+    keepsBehaviour(step) && wording.keepsBehaviour,
     ...describeInputs(settings, services),
     wording.fileWithProbes,
   ])

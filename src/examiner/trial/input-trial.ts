@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import type { GradingContext } from '../../grading/index.js'
+import { ensureServed, type GradingContext } from '../../grading/index.js'
 import { type InputResult, observeInputs } from '../../inputs/index.js'
 import type { Step } from '../../plan/index.js'
 import type { Files, SecretMask } from '../../store/index.js'
@@ -29,6 +29,7 @@ export class InputTrial {
     return this.#inTurn(async () => {
       const tree = await this.#treeFor([])
       await tree.start()
+      ensureServed(tree)
       return tree.buildFailure
     })
   }

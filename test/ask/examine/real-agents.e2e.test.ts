@@ -22,7 +22,9 @@ test.for(process.env.TIEOFF_THOROUGH ? everyAgent : ['claude', 'codex'])(
   '%s examines a step in the sandbox, and mends its file after one follow-up',
   slow,
   async (name, context) => {
-    const { cli, repo, ask } = await withExaminer(context, name, [['Change `one`', '-', 'No', '`echo sealed` → `sealed`']])
+    const { cli, repo, ask } = await withExaminer(context, name, [
+      ['Change `one`', '-', 'No', '`echo sealed` → `sealed`'],
+    ])
     cli.server.script(
       cli.run(`cat ${repo.root}/CHAIN.md; echo "role=$TIEOFF_ROLE step=$TIEOFF_STEP"`),
       cli.say('I have one question.'),

@@ -51,7 +51,11 @@ test('a service that is still to be written, and a plan with the network, excuse
 test('two questions are kept once the useless and the answered ones are out of the count', () => {
   const commands = ['useless', 'answered', 'same', 'first', 'second', 'third']
   const uuids = ['3f2b8c1e-9d4a-4e6b-8a7c-1b2d3e4f5a6b', '7a1c2d3e-4f5b-4a6c-9d8e-0f1a2b3c4d5e']
-  const questions = commands.map((command) => ({ text: '?', command, options: command === 'same' ? uuids : ['b', 'a'] }))
+  const questions = commands.map((command) => ({
+    text: '?',
+    command,
+    options: command === 'same' ? uuids : ['b', 'a'],
+  }))
   const results = commands.map((command) => ({
     command,
     outcome: command === 'same' ? '<uuid>' : 'a',
