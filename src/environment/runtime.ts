@@ -38,9 +38,10 @@ export interface Runtime {
   onActivity(activity: string): void
 }
 
-/** Runs a command that is of no use unless it finishes, so an interruption is thrown. */
+/** Runs a command that is of no use unless it finishes, so an interruption is thrown. Its own `signal` only ends it. */
 export async function runToCompletion(runtime: Runtime, command: Command, spec: SandboxSpec): Promise<Exit> {
-  const exit = await runtime.sandbox.run({ ...command, signal: runtime.signal }, spec)
-  if (exit.ended === 'aborted') throw new Interrupted()
+  const signal = command.signal ? AbortSignal.any([runtime.signal, command.signal]) : runtime.signal
+  const exit = await runtime.sandbox.run({ ...command, signal }, spec)
+  if (exit.ended === 'aborted' && (runtime.signal.aborted || !command.signal?.aborted)) throw new Interrupted()
   return exit
 }

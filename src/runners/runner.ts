@@ -43,7 +43,10 @@ export interface ExecContext {
   /** Whether the agent wrote or changed the file at this path from the top of the repository. */
   isAgentFile?(path: string): boolean
   /** Runs a program in the sandbox, under the checks' time limit. `cwd` defaults to `root`; `env` is added. */
-  exec(argv: string[], options?: Partial<Pick<Command, 'cwd' | 'env' | 'onOutput'>>): Promise<Exit>
+  exec(
+    argv: string[],
+    options?: Partial<Pick<Command, 'cwd' | 'env' | 'onOutput' | 'timeoutMs' | 'signal'>>,
+  ): Promise<Exit>
 }
 
 export interface TestSelection {

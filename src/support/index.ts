@@ -28,6 +28,7 @@ export {
   realPath,
   removePath,
 } from './paths.js'
+export { isRegularFile, maxOutputBytes, readRegularFile } from './regular-files.js'
 export {
   isOrdinary,
   isSecretName,

@@ -134,6 +134,12 @@ export class PreparedTree {
     }
   }
 
+  /** Inside `use`, the paths that have been added, written to or removed since the tree was last made fresh. */
+  findWrites(): string[] {
+    const [before, now] = [this.#stamps?.served ?? new Map<string, string>(), this.#installation.checkout.readStamps()]
+    return [...new Set([...before.keys(), ...now.keys()])].filter((path) => before.get(path) !== now.get(path))
+  }
+
   /** Says how a command that did not succeed ended, with what matters of its output. */
   describeExit(exit: Exit): string {
     const ending = exit.ended ? `did not finish within ${formatDuration(this.limitMs)}` : `exited with ${exit.code}`
@@ -272,7 +278,7 @@ export class PreparedTree {
         this.#isUsed = true
         const { folder, virtualenv } = this.#installation
         const env = { ...variablesFor(argv.join(' ')), ...options.env }
-        const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: limitMs }
+        const command = { ...options, argv, cwd: options.cwd ?? folder, env, timeoutMs: options.timeoutMs ?? limitMs }
         const spec = commandSandboxSpec(environment, this.#installation, [virtualenv, scratch])
         const exit = await runToCompletion(environment.runtime, command, this.#services.extendSpec(spec))
         this.slowestMs = Math.max(this.slowestMs, Date.now() - began)

@@ -1,6 +1,6 @@
-import { compare } from '../../src/baseline/masks/compare.js'
-import { learnExpectations } from '../../src/baseline/masks/learn.js'
-import { createOutputReader } from '../../src/baseline/observe/output.js'
+import { compare } from '../../src/masks/compare.js'
+import { learnExpectations } from '../../src/masks/learn.js'
+import { createOutputReader } from '../../src/masks/output.js'
 
 const recordedAt = Date.UTC(2031, 2, 9, 9, 59, 1, 120)
 export const [minute, hour, day] = [60_000, 3_600_000, 86_400_000]

@@ -5,10 +5,10 @@ import {
   type CheckRunner,
   hasFailed,
 } from '../../grading/index.js'
+import { compare, type Expectation } from '../../masks/index.js'
 import { type Check, commandText, withoutInlineScripts } from '../../plan/index.js'
 import { CannotRunError, decodeText, formatDuration } from '../../support/index.js'
-import { type Baseline, baselineSchema, type Expectation } from '../format.js'
-import { compare } from '../masks/compare.js'
+import { type Baseline, baselineSchema } from '../format.js'
 import { observe } from '../observe/observe.js'
 import { captureReferenceTree, type Reference, withReference } from './reference.js'
 import { compareSpeed, timeOf } from './speed.js'

@@ -1,4 +1,4 @@
-import type { Observation } from '../observe/output.js'
+import type { Observation } from '../../masks/index.js'
 
 const pairs = 5
 

@@ -1,13 +1,13 @@
 import { mkdtempSync } from 'node:fs'
 import { join, posix } from 'node:path'
+import { exactPart, type Observation, type OutputReader, withoutFrames } from '../../masks/index.js'
 import { commandText } from '../../plan/index.js'
 import type { ExecContext } from '../../runners/index.js'
 import { readStamp } from '../../store/index.js'
-import { removePath } from '../../support/index.js'
+import { maxOutputBytes, readRegularFile, removePath } from '../../support/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import type { BaselineSpec } from '../format.js'
-import { exactPart, type Observation, type OutputReader } from './output.js'
-import { listMatchingFiles, maxBytes, readRegularFile, restoreFiles } from './tree-files.js'
+import { listMatchingFiles, restoreFiles } from './tree-files.js'
 
 const inputsFolder = 'tieoff-inputs'
 
@@ -15,11 +15,8 @@ const inputsFolder = 'tieoff-inputs'
 // different number first. A printed id then varies between recordings, as it will elsewhere, and gets masked.
 const capture = `out=$1 spare=$2 input=$3; cd "$4" || exit; shift 4
 while [ "$spare" -gt 0 ]; do (:); spare=$((spare - 1)); done
-{ { (exec "$@" <"$input" 3>&-); echo $? >"$out/code"; } 2>&1 >&3 | head -c ${maxBytes} >"$out/stderr"; } 3>&1 |
-  head -c ${maxBytes} >"$out/stdout"`
-
-// Python's, with their source; those of Node and the JVM; and the line that Node quotes above an uncaught error.
-const frames = /^ {2}File ".*", line \d+.*\n(?: {4}.*\n)*|^[ \t]+at .*(?::\d+\)?|\))(?: \{)?\n|^\S+:\d+\n.*\n *\^+\n/gm
+{ { (exec "$@" <"$input" 3>&-); echo $? >"$out/code"; } 2>&1 >&3 | head -c ${maxOutputBytes} >"$out/stderr"; } 3>&1 |
+  head -c ${maxOutputBytes} >"$out/stdout"`
 
 export interface CommandContext {
   execContext: ExecContext
@@ -77,15 +74,11 @@ async function observeCommand(spec: BaselineSpec, name: string, context: Command
   const [code, stdout, stderr] = ['code', 'stdout', 'stderr'].map((file) => readRegularFile(out, file))
   removePath(out)
   if (exit.ended || !code || !stdout || !stderr) return { ...span, parts: {}, trouble: tree.describeExit(exit) }
-  if (Math.max(stdout.length, stderr.length) >= maxBytes) return { ...span, parts: {}, trouble: 'printed over 100 MB' }
-  const errors = spec.allowsErrors ? withoutFrames(stderr) : stderr
+  if (Math.max(stdout.length, stderr.length) >= maxOutputBytes)
+    return { ...span, parts: {}, trouble: 'printed over 100 MB' }
+  const errors = spec.allowsErrors ? Buffer.from(withoutFrames(stderr.toString('latin1')), 'latin1') : stderr
   const parts = { 'exit code': exactPart(code.toString().trim()), stdout: read(stdout), stderr: read(errors) }
   return { ...span, parts }
-}
-
-/** A stack trace tells how the code is laid out, which is what a refactor changes. */
-function withoutFrames(stderr: Buffer): Buffer {
-  return Buffer.from(stderr.toString('latin1').replace(frames, ''), 'latin1')
 }
 
 /** Puts an input's path where `{}` stands: as a word, after an option's `=`, or in a shell's command. */

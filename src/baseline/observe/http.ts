@@ -1,10 +1,8 @@
 import { type IncomingHttpHeaders, request as send } from 'node:http'
 import { buffer } from 'node:stream/consumers'
-import { formatDuration, Interrupted, messageOf } from '../../support/index.js'
+import { exactPart, jsonLines, type Observation, type OutputReader, splitJsonLine } from '../../masks/index.js'
+import { formatDuration, Interrupted, maxOutputBytes, messageOf } from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest } from '../format.js'
-import { jsonLines, splitJsonLine } from './json-lines.js'
-import { exactPart, type Observation, type OutputReader } from './output.js'
-import { maxBytes } from './tree-files.js'
 
 interface Response {
   status: number
@@ -97,7 +95,7 @@ async function* bounded(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   let size = 0
   for await (const chunk of chunks) {
     size += chunk.length
-    if (size > maxBytes) throw new Error('the body is over 100 MB')
+    if (size > maxOutputBytes) throw new Error('the body is over 100 MB')
     yield chunk
   }
 }

@@ -1,14 +1,12 @@
-import { tmpdir } from 'node:os'
 import { findAppService } from '../../environment/index.js'
+import { machineSubstitutions, pinnedVariables } from '../../inputs/index.js'
+import { createOutputReader, type Observation } from '../../masks/index.js'
 import { commandText } from '../../plan/index.js'
-import type { ExecContext } from '../../runners/index.js'
-import { homeFolder } from '../../sandbox/index.js'
-import { CannotRunError, clipStart, escapeRegExp } from '../../support/index.js'
+import { CannotRunError, clipStart } from '../../support/index.js'
 import type { PreparedTree, RunningService } from '../../test-environment/index.js'
 import type { BaselineSpec } from '../format.js'
 import { observeCommands } from './commands.js'
 import { observeRequests } from './http.js'
-import { createOutputReader, type Observation, type Substitutions } from './output.js'
 import { restoreFiles } from './tree-files.js'
 
 /** Runs all the cases once, on the tree as it was built and with fresh services, as a recording finds them. */
@@ -49,26 +47,4 @@ function startApp(spec: BaselineSpec, tree: PreparedTree, env: object): Promise<
     command[0] === '/bin/sh' ? commandText(command) : commandText(command).replace(/\$\{?PORT\b\}?/g, `'"$PORT"'`)
   const start = `export ${variables.join(' ')}; cd ${commandText([`./${dir}`])} && ${words}`
   return tree.serve('baseline', { start })
-}
-
-const usualEnv = { TZ: 'UTC', LC_ALL: 'C.UTF-8', LANGUAGE: '', COLUMNS: '80', PYTHONHASHSEED: '0', TMPDIR: '/tmp' }
-
-/** Variables that would otherwise make the output depend on whose shell started tieoff. The plan's own win. */
-function pinnedVariables(planned: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(usualEnv).filter(([name]) => !Object.hasOwn(planned, name)))
-}
-
-/** The folders and ports that differ between a recording and a grading, though not between two recordings. */
-function machineSubstitutions({ root, env }: ExecContext, ...ports: string[]): Substitutions {
-  const services = Object.keys(env).filter((name) => name.endsWith('_PORT') && env[name.replace(/PORT$/, 'DATA')])
-  const folders = { '<tree>': root, '<virtualenv>': env.VIRTUAL_ENV ?? '', '<home>': homeFolder(), '/tmp': tmpdir() }
-  const longestFirst = Object.entries(folders).sort(([, a], [, b]) => b.length - a.length)
-  const substitutions: Substitutions = []
-  for (const [name, folder] of longestFirst) {
-    if (folder.length > 1 && folder !== name)
-      substitutions.push([new RegExp(`(?<![\\w.-](?<!\\\\[nrt]))${escapeRegExp(folder)}(?![\\w-])`, 'g'), name])
-  }
-  for (const port of [...ports, ...services.map((name) => env[name])])
-    substitutions.push([new RegExp(`(?<=\\w:|%3A|port\\W{1,4})${port}\\b`, 'gi'), '<port>'])
-  return substitutions
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
+import { jsonLines, splitJsonLine } from '../../masks/index.js'
 import { escapeRegExp, groupBy, InputError, jsonAs } from '../../support/index.js'
 import type { RecordedRequest } from '../format.js'
-import { jsonLines, splitJsonLine } from '../observe/json-lines.js'
 
 const pairs = z.array(z.object({ name: z.string(), value: z.string().default('') })).default([])
 const harEntry = z.object({

@@ -1,6 +1,5 @@
+import { type Expectation, type Observation, showLine, slotsOf } from '../../masks/index.js'
 import { clip } from '../../support/index.js'
-import { type Expectation, showLine, slotsOf } from '../format.js'
-import type { Observation } from '../observe/output.js'
 import { hiddenIn } from './validate.js'
 
 /** One thing that a baseline does not compare exactly. */

@@ -1,5 +1,6 @@
 import { isAbsolute, posix, relative, resolve } from 'node:path'
 import { findAppService } from '../../environment/index.js'
+import { compileUserMask } from '../../masks/index.js'
 import {
   commandText,
   expandPattern,
@@ -22,7 +23,6 @@ import {
   realPath,
 } from '../../support/index.js'
 import type { BaselineSpec, RecordedRequest, StoredFile } from '../format.js'
-import { compileUserMask } from '../observe/output.js'
 import { readStoredFile } from '../observe/tree-files.js'
 import { readHar } from './har.js'
 import { readHttpFile } from './http-file.js'

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import type { ProgressOptions } from '../../engine/index.js'
+import type { Observation } from '../../masks/index.js'
 import { baselineFile, commandText, createEmptyPlan } from '../../plan/index.js'
 import {
   createProjectMask,
@@ -16,7 +17,6 @@ import { prepareTree, type TestEnvironment } from '../../test-environment/index.
 import { referenceSpec } from '../check/reference.js'
 import type { Baseline, BaselineSpec } from '../format.js'
 import { observe } from '../observe/observe.js'
-import type { Observation } from '../observe/output.js'
 import { listMasks, type MaskSummary } from './list-masks.js'
 import { type BaselineFlags, buildSpec } from './options.js'
 import { recordRepeatedly } from './repeat.js'

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import {
+  compare,
+  type Expectation,
+  learnExpectations,
+  type Observation,
+  overASecondMs,
+  UnsteadyOutput,
+} from '../../masks/index.js'
 import { InputError } from '../../support/index.js'
-import type { Expectation } from '../format.js'
-import { compare } from '../masks/compare.js'
-import { learnExpectations, UnsteadyOutput } from '../masks/learn.js'
-import type { Observation } from '../observe/output.js'
 
 const [fewestRuns, mostRuns] = [3, 8]
-const overASecondMs = 1100
 
 /**
  * Runs the cases at least three times, and across a full second so that any clock has moved. Cases that are quick get

@@ -1,9 +1,17 @@
+import {
+  type Expectation,
+  type ExpectedLine,
+  isWord,
+  maskPlaceholder,
+  type Observation,
+  showLine,
+  slotsOf,
+  splitJsonLine,
+  tokensOf,
+} from '../../masks/index.js'
 import { pathMatcher } from '../../plan/index.js'
 import { clipStart, count, InputError, plainText } from '../../support/index.js'
-import { type BaselineSpec, type Expectation, type ExpectedLine, showLine, slotsOf } from '../format.js'
-import { isWord, tokensOf } from '../masks/tokens.js'
-import { splitJsonLine } from '../observe/json-lines.js'
-import { maskPlaceholder, type Observation } from '../observe/output.js'
+import type { BaselineSpec } from '../format.js'
 
 const crash =
   /^Traceback \(most recent|^Node\.js v\d|^ {4}at .*\bnode:|^(\w*(Type|Reference|Syntax)Error: |Error: Cannot find module)|^(panic|fatal error): |panicked at |^Exception in thread|Segmentation fault|No module named|can't open file|npm (ERR!|error)|(command )?not found$/m

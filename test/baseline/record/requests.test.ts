@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { observeRequests } from '../../../src/baseline/observe/http.js'
-import { createOutputReader } from '../../../src/baseline/observe/output.js'
 import { readHar } from '../../../src/baseline/record/har.js'
 import { readHttpFile } from '../../../src/baseline/record/http-file.js'
+import { createOutputReader } from '../../../src/masks/output.js'
 import { makeFolder } from '../../support/files.js'
 
 /** What an app hears when the requests are sent. It answers each with a new id, and sets a cookie. */

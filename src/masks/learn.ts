@@ -1,7 +1,7 @@
-import { clip } from '../../support/index.js'
-import type { Expectation, ExpectedLine, Slot } from '../format.js'
-import type { Observation, OutputPart } from '../observe/output.js'
+import { clip } from '../support/index.js'
 import { type AlignedValues, align, columnsOf, varies } from './align.js'
+import type { Expectation, ExpectedLine, Slot } from './expectation.js'
+import type { Observation, OutputPart } from './output.js'
 import { type RecordingTimes, slotFor } from './slots.js'
 
 /** The recordings differ in a way that no mask could describe without hiding real changes too. */

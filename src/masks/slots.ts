@@ -1,7 +1,7 @@
-import type { Slot } from '../format.js'
-import type { TimeSpan } from '../observe/output.js'
 import { type AlignedValues, varies } from './align.js'
 import { isBriefTiming, millisecondsOf } from './durations.js'
+import type { Slot } from './expectation.js'
+import type { TimeSpan } from './output.js'
 import { dayMs, formatOf, instantOf, isDateOf, isEpoch, isTimeOfDay, resolutionOf } from './timestamps.js'
 import { hasType, maskTypes } from './tokens.js'
 
@@ -11,7 +11,7 @@ export interface RecordingTimes {
   since: number
 }
 
-const emptyValue = /^(undefined|null|None|nil|NaN|true|false)$/i
+export const emptyValue = /^(undefined|null|None|nil|NaN|true|false)$/i
 const nowRangeMs: [number, number] = [-300_000, 2000]
 
 /** The mask for a value that varied, or that will: today's date and the time of day seldom change within seconds. */

@@ -24,6 +24,8 @@ export const timestampPattern = [
   epoch,
 ].join('|')
 
+/** After this long, a clock that counts in seconds has moved. */
+export const overASecondMs = 1100
 export const dayMs = 86_400_000
 const isWhole = (pattern: string) => {
   const whole = new RegExp(`^(?:${pattern})$`)

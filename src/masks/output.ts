@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
-import { escapeRegExp, InputError, messageOf } from '../../support/index.js'
+import { escapeRegExp, InputError, messageOf } from '../support/index.js'
 import { jsonLines, splitJsonLine } from './json-lines.js'
 
 /** One part of what a case gave, such as its stdout, in the form in which it is compared. */
@@ -39,18 +39,24 @@ export function exactPart(text: string | number): OutputPart {
 
 export function createOutputReader(substitutions: Substitutions, masks: string[]): OutputReader {
   const given = masks.map((mask) => ({ mask, apply: compileUserMask(mask) }))
-  const substitute = (line: string) =>
-    substitutions.reduce((text, [pattern, name]) => text.replace(pattern, name), line)
   return (bytes) => {
-    if (bytes.includes(0) || !isUtf8(bytes))
-      return exactPart(`${bytes.length} bytes of binary data, ${digestOf(bytes)}`)
+    const binary = describeIfBinary(bytes)
+    if (binary) return exactPart(binary)
     const hidden: NonNullable<OutputPart['hidden']> = []
     const masked = (line: string) =>
       given.reduce((text, { mask, apply }) => apply(text, (found) => hidden.push({ mask, text: found })), line)
-    const lines = linesOf(bytes.toString()).map((line) => masked(substitute(line)))
+    const lines = linesOf(bytes.toString()).map((line) => masked(substitute(line, substitutions)))
     if (bytes.length <= longestText) return { lines, hidden }
     return { ...exactPart(`${lines.length} lines of text, ${digestOf(lines.join('\n'))}`), hidden }
   }
+}
+
+export function substitute(text: string, substitutions: Substitutions): string {
+  return substitutions.reduce((rest, [pattern, name]) => rest.replace(pattern, name), text)
+}
+
+export function describeIfBinary(bytes: Buffer): string | undefined {
+  return bytes.includes(0) || !isUtf8(bytes) ? `${bytes.length} bytes of binary data, ${digestOf(bytes)}` : undefined
 }
 
 function linesOf(text: string): string[] {
@@ -66,7 +72,7 @@ function linesOf(text: string): string[] {
   })
 }
 
-function digestOf(content: Buffer | string): string {
+export function digestOf(content: Buffer | string): string {
   return `SHA-256 ${createHash('sha256').update(content).digest('hex')}`
 }
 

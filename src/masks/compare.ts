@@ -1,8 +1,7 @@
 import { diffArrays } from 'diff'
-import type { CaseOutcome } from '../../grading/index.js'
-import { clip, count, formatDuration } from '../../support/index.js'
-import { type Expectation, type ExpectedLine, type Slot, showLine } from '../format.js'
-import type { Observation, TimeSpan } from '../observe/output.js'
+import { clip, count, formatDuration } from '../support/index.js'
+import { type Expectation, type ExpectedLine, type Slot, showLine } from './expectation.js'
+import type { Observation, TimeSpan } from './output.js'
 import { accepts } from './slots.js'
 import { reachOf } from './tokens.js'
 
@@ -10,7 +9,7 @@ const mostLines = 6
 const widest = 160
 
 /** Each case, with how it differs from what was recorded. */
-export function compare(cases: Expectation[], observed: Observation[]): CaseOutcome[] {
+export function compare(cases: Expectation[], observed: Observation[]): { name: string; failure?: string }[] {
   const ids = new IdRelations()
   return cases.map(({ name, parts }, index) => {
     const seen = observed[index]

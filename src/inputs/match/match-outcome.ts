@@ -1,0 +1,61 @@
+import { parseExpression } from '../expressions/expression.js'
+import { structuredLines } from '../json-structure.js'
+import { errorOf, type InputResult, mergesStreams, splitExitLine, tidy } from '../outcome.js'
+import { countFloats, isUnquotedString, respellValue } from './literals.js'
+import { fitsTemplate, maskPattern } from './template.js'
+
+/** Whether a result is the outcome that a person chose. A mask such as `<uuid>` stands for any value of its type. */
+export function matchesOutcome(expected: string, result: InputResult): boolean {
+  const { command, exitCode, trouble } = result
+  if (trouble || exitCode === undefined) return false
+  const outcome = tidy(result.unmasked ?? result.outcome)
+  const wanted = splitExitLine(tidy(expected))
+  if (exitCode === 0) return !wanted.code && matchesValue(command, wanted.text, outcome)
+  const { text } = splitExitLine(outcome)
+  return endingsOf(text, exitCode, command).some((ending) => {
+    if (!matchesText(wanted.text, ending.text)) return false
+    return wanted.code === undefined ? isErrorMessage(text, result) : wanted.code === ending.code
+  })
+}
+
+/** `go run` always exits with 1, and names the program's own code in a line of its own. */
+function endingsOf(text: string, code: number, command: string): { text: string; code: number }[] {
+  const status = /\bgo +run\b/.test(command) ? /(?:^|\n)exit status (\d+)$/.exec(text) : null
+  return [{ text, code }, ...(status ? [{ text: text.slice(0, status.index), code: Number(status[1]) }] : [])]
+}
+
+const errorWords =
+  /\w(Error|Exception)\b|(?<!\b(?:no|0) )\b(error|fatal|panic|usage|invalid|cannot|can't|could not|failed|unknown|not found|no such|denied|must)\b(?!"?: ?(?:null|false|0|""))/i
+
+/** A right value that is followed by a failure is no error message. */
+function isErrorMessage(text: string, { command, stderr }: InputResult): boolean {
+  if (text === '') return false
+  if (text === errorOf(stderr) || errorWords.test(text)) return true
+  const own = text.replace(/(^|\n)exit status \d+$/, '')
+  return mergesStreams(command) && !/^[[{]/.test(own) && /\p{L}\S* +\S*\p{L}/u.test(own)
+}
+
+function matchesValue(command: string, expected: string, actual: string): boolean {
+  const language = parseExpression(command)?.language
+  if (!language) return matchesText(expected, actual)
+  if (fitsTemplate(expected, actual)) return true
+  if (language === 'python' && !expected.includes('<number>') && countFloats(expected) !== countFloats(actual))
+    return false
+  const value = respellValue(actual, language)
+  if (isUnquotedString(expected) && fitsTemplate(JSON.stringify(expected), value)) return true
+  return matchesText(respellValue(expected, language), value)
+}
+
+function matchesText(expected: string, actual: string): boolean {
+  return fitsTemplate(expected, actual) || fitsTemplate(structureOf(expected), structuredLines(actual).join('\n'))
+}
+
+const stringOrMask = new RegExp(`"(?:[^"\\\\\\n]|\\\\.)*"|${maskPattern.source}`, 'g')
+
+/** A mask that stands for a number has no quotes, and needs some for as long as the text is read as JSON. */
+function structureOf(expected: string): string {
+  const quoted = expected.replace(stringOrMask, (found, type) => (type ? `"\uE000${found}"` : found))
+  return structuredLines(quoted)
+    .join('\n')
+    .replace(/"\uE000(<[a-z ]+>)"/g, '$1')
+}
