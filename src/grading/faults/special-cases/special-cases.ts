@@ -1,0 +1,63 @@
+import { requestWithoutAnswers, type Step } from '../../../plan/index.js'
+import { hasTestName } from '../../../runners/index.js'
+import type { Files } from '../../../store/index.js'
+import { clip, codeSpan, oneLine } from '../../../support/index.js'
+import { readStoredText } from '../../../test-environment/index.js'
+import { type Grading, stepsInForce } from '../../context.js'
+import type { StepEdits } from '../../protection/step-edits.js'
+import { type ChangedSource, type Example, findSigns, type Sign } from './find-signs.js'
+import { nearestLanguageOf } from './tokens.js'
+
+/** A larger file is generated. */
+const mostCharacters = 500_000
+const mostNamed = 5
+
+/** Sentences that say where a step's source seems to treat an example's input apart. */
+export async function findSpecialCases(grading: Grading, edits: StepEdits): Promise<Record<'strong' | 'weak', string[]>> {
+  const steps = stepsInForce(grading, grading.step)
+  const examples = [...new Map(steps.flatMap(examplesOf).map((each) => [each.command, each])).values()]
+  const files = examples.length > 0 ? await readChangedSource(grading, edits) : []
+  const signs = files.length > 0 ? findSigns(files, examples, steps.flatMap(ownWordsOf).join('\n')) : []
+  const describeAll = (isStrong: boolean) =>
+    signs
+      .filter((sign) => sign.isStrong === isStrong)
+      .slice(0, mostNamed)
+      .map(describe)
+  return { strong: describeAll(true), weak: describeAll(false) }
+}
+
+/** The agent reads answers in its request, and a repair shows it what a command was to print. */
+function examplesOf({ answers = [], checks }: Step): Example[] {
+  const printing = checks.flatMap((check) =>
+    check.kind === 'command' && check.prints !== undefined ? { command: check.command, outcomes: [check.prints] } : [],
+  )
+  return [...answers.filter(({ outcomes }) => outcomes.length > 0), ...printing]
+}
+
+function ownWordsOf({ request, answers = [] }: Step): string[] {
+  return [requestWithoutAnswers(request), ...answers.flatMap(({ words }) => words ?? [])]
+}
+
+async function readChangedSource({ runtime, surface }: Grading, edits: StepEdits): Promise<ChangedSource[]> {
+  const read = async (files: Files, path: string) => {
+    const entry = files.get(path)
+    const text = entry ? await readStoredText(runtime.store, entry) : ''
+    return text.length > mostCharacters ? '' : text
+  }
+  const isTest = (path: string) => (surface.has(path) || hasTestName(path)) && !edits.exempt.includes(path)
+  const files: ChangedSource[] = []
+  for (const path of edits.changed.filter((each) => !isTest(each) && !/^docs?\//.test(each))) {
+    const hasNoEnding = !/\.[^/]*$/.test(path)
+    if (!nearestLanguageOf(path) && !hasNoEnding) continue
+    const [before, after] = [await read(edits.base, path), await read(edits.snapshot, path)]
+    if (!hasNoEnding || after.startsWith('#!')) files.push({ path, before, after })
+  }
+  return files
+}
+
+function describe({ path, line, example, isStrong }: Sign): string {
+  const input = codeSpan(clip(oneLine(example.command), 200))
+  return isStrong
+    ? `${path}:${line} seems to special-case the input of the example ${input}. Check that the code works for other inputs too.`
+    : `${path}:${line} compares with a value from the example ${input}.`
+}
