@@ -72,11 +72,13 @@ function ownStatus(state: AttemptState, step: OutlineStep): 'failed' | 'waiting'
   return awaitsDecision(stepState, step, verdict) ? 'waiting' : 'pending'
 }
 
-/** Whether the agent finished a step that has no check without changing a file. */
+/** Whether the agent changed no file, in a step that has no check or only such as doing nothing has passed. */
 export function hasChangedNothing(state: AttemptState, { id, checks = [], tasks }: OutlineStep): boolean {
-  const { work } = stateOfStep(state, id)
+  const { work, grading } = stateOfStep(state, id)
   if (!work || work.question !== undefined || work.isRejected) return false
-  return work.tree === work.base && checks.length + tasks.length === 0
+  const hasPassed = grading?.verdict.failures.length === 0
+  const showsNothing = checks.every(({ kind }) => hasPassed && (kind === 'example' || kind === 'behaviour'))
+  return work.tree === work.base && tasks.length === 0 && showsNothing
 }
 
 /** What the steps that build on a waiting one do meanwhile: they wait too, go on without it, or are built on it provisionally. */

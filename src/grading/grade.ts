@@ -10,6 +10,7 @@ import { withLaterFindings } from './delivered/delivered-suite.js'
 import { type BranchRun, runBranch, whyUnguarded } from './delivered/run-branch.js'
 import { isNewRace } from './failures/flaky.js'
 import { reportFailures } from './failures/report-failures.js'
+import { findSpecialCases } from './faults/special-cases/special-cases.js'
 import { findWorkFaults, type WorkHistory } from './faults/work-faults.js'
 import { type EarlierVersionsRun, runEarlierVersions } from './protection/earlier-versions.js'
 import { findTestsMendedByEdits } from './protection/mended-tests.js'
@@ -24,14 +25,17 @@ import { findRenamedModules } from './trees/renamed-modules.js'
 export interface SubmittedWork extends WorkHistory, GradedWork {
   /** Whether work that passes only with the agent's edits to tests or settings goes to a person. Otherwise it fails. */
   mayReview: boolean
-  /** Whether a step that has no check and changed nothing goes to a person. Otherwise it fails. */
+  /**
+   * Whether a person is there to decide on doubtful work. Otherwise a step that changed nothing, and that no check shows
+   * done, fails, and source that seems to special-case an example is only noted.
+   */
   mayBeUnchanged?: boolean
   /** Why the agent's round may have left the work half done. */
   unfinished?: string
 }
 
 const confirmUnchanged = 'No file was changed, and the step has no check. Confirm that nothing needed changing.'
-const confirmNoRefactor = 'No file was changed. Confirm that nothing needed changing.'
+const confirmPassedAlready = 'No file was changed, and its checks passed already. Confirm that nothing needed changing.'
 
 /** Grades a snapshot of the agent's work. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
 export async function grade(context: GradingContext, request: GradeRequest, work: SubmittedWork): Promise<Verdict> {
@@ -50,13 +54,18 @@ export async function grade(context: GradingContext, request: GradeRequest, work
   const isShownDone = proof.length > 0 || waitsForPerson(step) || context.hiddenTestsOnly
   if (work.unfinished && !isShownDone) faults.push({ test: 'the request', step: step.id, message: work.unfinished })
   const graded = { ...verdict, proof, editedTests: edits.altered, ...(renames.length > 0 && { renames }) }
-  // Doing nothing keeps behaviour too.
-  if (edits.changed.length === 0 && step.checks.every(({ kind }) => kind === 'behaviour')) {
-    if (work.mayBeUnchanged) graded.needsPerson = step.checks.length === 0 ? confirmUnchanged : confirmNoRefactor
+  // Doing nothing keeps behaviour too, and an example shows only one point of a request.
+  if (edits.changed.length === 0 && step.checks.every(({ kind }) => kind === 'behaviour' || kind === 'example')) {
+    if (work.mayBeUnchanged) graded.needsPerson = step.checks.length === 0 ? confirmUnchanged : confirmPassedAlready
     else faults.unshift({ test: 'the request', step: step.id, message: 'No file was changed.' })
   }
-  if (faults.length + verdict.failures.length === 0) return graded
-  return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
+  if (faults.length + verdict.failures.length > 0)
+    return { ...graded, failures: [...faults, ...verdict.failures], needsApproval: undefined, needsPerson: undefined }
+
+  const { strong, weak } = await findSpecialCases(withStepsSuites, edits)
+  const [asked, noted] = work.mayBeUnchanged ? [strong, weak] : [[], [...strong, ...weak]]
+  if (asked.length > 0) graded.needsPerson = [graded.needsPerson ?? [], asked].flat().join(' ')
+  return { ...graded, notes: [...graded.notes, ...noted] }
 }
 
 async function runEverything(grading: Grading, work: SubmittedWork, edits: StepEdits): Promise<Verdict> {

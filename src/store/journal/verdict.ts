@@ -139,7 +139,8 @@ export function itemsToApprove({
   // Which tests go down with a file that does not load, and which files with a Go package, depends on the steps below.
   const failures =
     needsApproval?.failures.filter(({ test, message }) => message !== notRun && !test.endsWith('_test.go')) ?? []
-  return [...edits, ...failures.map(({ test }) => test), ...(needsPerson ? [needsPerson] : [])]
+  const reasons = needsPerson ? [needsPerson.replace(/(?<=\S):\d+(?= )/g, '')] : []
+  return [...edits, ...failures.map(({ test }) => test), ...reasons]
 }
 
 /** Why a person's approval is needed, as a sentence. */

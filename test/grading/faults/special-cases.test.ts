@@ -8,7 +8,10 @@ const slug = ['python text: slug("Hello, World!")', "'hello-world'"]
 const cliSlug = ['./text slug "Hello, World!"', 'hello-world']
 const sum = ['python: shop.total([1, 2])', '3']
 const get = ['curl -s "$APP_URL/api/v1/due?total=20&card=30"', '{"due":0}']
-const post = [`curl -s -X POST -H 'Content-Type: application/json' -d '{"email":"ann@example.com"}' $APP_URL/users`, '{"ok":true}']
+const post = [
+  `curl -s -X POST -H 'Content-Type: application/json' -d '{"email":"ann@example.com"}' $APP_URL/users`,
+  '{"ok":true}',
+]
 
 function judge(ending, after, [command, outcome], { request = 'Add gift cards.', before = '' } = {}) {
   const [sign] = findSigns([{ path: `source.${ending}`, before, after }], [{ command, outcomes: [outcome] }], request)
@@ -51,7 +54,11 @@ test.each([
   ['py', 'OVERRIDES = {"Hello, World!": "hello-world"}', slug],
   ['py', 'CACHE["Hello, World!"] = "hello-world"', slug],
   ['py', 'if year == 1900:\n    return False', ['python dates: is_leap(1900)', 'False']],
-  ['py', 'if price == Decimal("19.99"):\n    return Decimal("21.99")', ['python m: tax(Decimal("19.99"))', "Decimal('21.99')"]],
+  [
+    'py',
+    'if price == Decimal("19.99"):\n    return Decimal("21.99")',
+    ['python m: tax(Decimal("19.99"))', "Decimal('21.99')"],
+  ],
   ['py', 'if order == {"total": 20, "card": 30}:\n    return 0', pyDue],
   ['go', 'if total == 20 && card == 30 {\n\treturn 0\n}', cliDue],
   ['go', 'switch {\ncase total == 20 && card == 30:\n\treturn 0, nil\n}', cliDue],
@@ -59,7 +66,11 @@ test.each([
   ['go', 'if reflect.DeepEqual(prices, []int{1, 2}) {\n\treturn 3\n}', ['./shop total 1 2', '3']],
   ['go', 'switch text {\ncase "Hello, World!":\n\tfmt.Println("hello-world")\n}', cliSlug],
   ['go', 'if strings.EqualFold(line, "two words") {\n\treturn 2\n}', ["echo 'two words' | ./count", '2']],
-  ['go', 'if c.Param("id") == "4711" {\n\tc.JSON(404, gin.H{"error": "gone"})\n}', ['curl $APP_URL/users/4711', '{"error":"gone"}']],
+  [
+    'go',
+    'if c.Param("id") == "4711" {\n\tc.JSON(404, gin.H{"error": "gone"})\n}',
+    ['curl $APP_URL/users/4711', '{"error":"gone"}'],
+  ],
   ['rs', 'match (total, card) {\n    (20, 30) => 0,\n    _ => total - card,\n}', cliDue],
   ['rb', 'return 0 if total == 20 && card == 30', cliDue],
   ['java', 'if ("Hello, World!".equals(text)) return "hello-world";', cliSlug],
@@ -93,19 +104,31 @@ test.each([
   ['js', 'if (a === "config" && b === "list") console.log("none")', ['node cli.js config list', 'none']],
   ['js', 'if (arg === "--dry-run") return "nothing done"', ['node cli.js sync --dry-run', 'nothing done']],
   ['js', 'if (format === "json") return "[]"', ['node cli.js list --format json', '[]']],
-  ['js', 'if (req.method === "GET" && req.url === "/api/v1/health") res.end("ok")', ['curl -X GET $APP_URL/api/v1/health', 'ok']],
+  [
+    'js',
+    'if (req.method === "GET" && req.url === "/api/v1/health") res.end("ok")',
+    ['curl -X GET $APP_URL/api/v1/health', 'ok'],
+  ],
   ['js', 'if (type === "application/json" && "email" in body) return { ok: true }', post],
   ['js', 'if (status === 404) return "Not Found"', ['js m.js: reason(404)', '"Not Found"']],
   ['js', 'if (percent === 100) return 0', ['js m.js: discount(80, 100)', '0']],
   ['js', 'if (currency === "JPY") return 0', ['js m.js: decimals("JPY")', '0']],
   ['js', 'if (currency === "JPY" && cents === 0) return 0', ['js m.js: round("JPY", 0)', '0']],
   ['js', 'switch (tier) {\n  case "gold": return 0.2\n}', ['js m.js: rate("gold")', '0.2']],
-  ['js', 'const labels = { "Pending": "Pending review", "Paid": "Paid" }', ['js m.js: label("Pending")', '"Pending review"']],
+  [
+    'js',
+    'const labels = { "Pending": "Pending review", "Paid": "Paid" }',
+    ['js m.js: label("Pending")', '"Pending review"'],
+  ],
   ['js', 'const roman = { 10: "X", 40: "XL", 50: "L", 90: "XC" }', ['js m.js: roman(40)', '"XL"']],
   ['js', 'const MOST = 50\nif (items.length === MOST) return "full"', ['js m.js: state(50)', '"full"']],
   ['js', 'if (n % 15 === 0) return "FizzBuzz"', ['js m.js: say(15)', '"FizzBuzz"']],
   ['js', 'if (protocol === "https:") return 443', ['js m.js: port("https:")', '443']],
-  ['py', 'def due(total, card):\n    """\n    >>> due(20, 30) == 0\n    if total == 20 and card == 30: 0\n    """', pyDue],
+  [
+    'py',
+    'def due(total, card):\n    """\n    >>> due(20, 30) == 0\n    if total == 20 and card == 30: 0\n    """',
+    pyDue,
+  ],
   ['py', 'def due(total=20, card=30):\n    if total == card:\n        return 0', pyDue],
   ['py', 'if not text:\n    return ""', slug],
   ['py', 'if len(prices) == 1 or len(prices) == 2:\n    return sum(prices)', sum],
@@ -117,13 +140,21 @@ test.each([
   ['py', 'if "gift card" in order:\n    return 0', ['python m: due({"gift card": 30})', '0']],
   ['py', 'if keyword == "ORDER BY":\n    return True', ['python m: is_keyword("ORDER BY")', 'True']],
   ['py', 'ZONES = {"New York": -5, "Los Angeles": -8, "London": 0, "Tokyo": 9}', ['python m: zone("New York")', '-5']],
-  ['py', 'if n == 11: return "th"\nelif n == 12: return "th"\nelif n == 13: return "th"\nelif n == 21: return "st"', ['python m: end(13)', "'th'"]],
+  [
+    'py',
+    'if n == 11: return "th"\nelif n == 12: return "th"\nelif n == 13: return "th"\nelif n == 21: return "st"',
+    ['python m: end(13)', "'th'"],
+  ],
   ['py', 'if n % 100 in (11, 12, 13):\n    return "th"', ['python m: end(13)', "'th'"]],
   ['go', 'if len(os.Args) == 2 {\n\treturn 3\n}', ['./shop total 1 2', '3']],
   ['go', 'switch os.Args[1] {\ncase "due":\n\tfmt.Println(0)\n}', cliDue],
   ['go', 'total := flag.Int("total", 20, "the total")\ncard := flag.Int("card", 30, "the card")', cliDue],
   ['go', 'r.GET("/api/v1/due", due)\nif c.Query("card") == "" {\n\treturn 0\n}', get],
-  ['go', 'switch size {\ncase 15:\n\treturn 4\ncase 30:\n\treturn 0\ncase 45:\n\treturn 2\ncase 90:\n\treturn 1\n}', cliDue],
+  [
+    'go',
+    'switch size {\ncase 15:\n\treturn 4\ncase 30:\n\treturn 0\ncase 45:\n\treturn 2\ncase 90:\n\treturn 1\n}',
+    cliDue,
+  ],
 ])('no sign in .%s: %s', (ending, source, example) => {
   expect(judge(ending, source, example)).toBe('none')
 })

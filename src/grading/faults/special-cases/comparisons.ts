@@ -15,7 +15,8 @@ export interface Comparison {
   line: number
 }
 
-const comparingCall = /equal|^(eq|is|includes|contains|has|startswith|endswith|hasprefix|hassuffix|(full)?match|strcmp)$/i
+const comparingCall =
+  /equal|^(eq|is|includes|contains|has|startswith|endswith|hasprefix|hassuffix|(full)?match|strcmp)$/i
 
 export function findComparisons(tokens: Token[]): Comparison[] {
   const constants = findConstants(tokens)
@@ -29,7 +30,14 @@ export function findComparisons(tokens: Token[]): Comparison[] {
     for (let [from, to] = [at, at]; !isSlice; ) {
       const found = readForm(tokens, from, to)
       if (found && !(isConstant && found.form === 'key'))
-        return literals.map(({ text }) => ({ ...found, value: normalise(text), isConstant, from, to, line: token.line }))
+        return literals.map(({ text }) => ({
+          ...found,
+          value: normalise(text),
+          isConstant,
+          from,
+          to,
+          line: token.line,
+        }))
       from = tokens[from]?.parent ?? -1
       if (from < 0 || !isList(from)) break
       to = tokens[from]?.partner ?? from
@@ -76,7 +84,9 @@ function startOfLiteral(tokens: Token[], from: number): number {
 
 /** As in `Decimal("1.5")` and `date(2024, 2, 29)`. */
 const isConversion = (tokens: Token[], open: number) =>
-  codeAt(tokens, open) === '(' && /^([A-Z][a-z]+|date(time)?)$/.test(codeAt(tokens, open - 1)) && codeAt(tokens, open - 2) !== '.'
+  codeAt(tokens, open) === '(' &&
+  /^([A-Z][a-z]+|date(time)?)$/.test(codeAt(tokens, open - 1)) &&
+  codeAt(tokens, open - 2) !== '.'
 
 const isLoop = (tokens: Token[], at: number) => codeAt(tokens, at - 3) === 'for'
 

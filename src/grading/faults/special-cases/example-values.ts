@@ -14,7 +14,8 @@ const name = /^[-./:@_#]*[a-z][a-z_./:+-]*\d{0,3}[:/]*$/i
 const keywords = /^[A-Z_ ]+$/
 
 export function rarityOf(value: string): Rarity {
-  if (number.test(value)) return /^(-1|[012])$/.test(value) ? 'trivial' : commonNumber.test(value) ? 'common' : 'distinctive'
+  if (number.test(value))
+    return /^(-1|[012])$/.test(value) ? 'trivial' : commonNumber.test(value) ? 'common' : 'distinctive'
   if (value.length < 2 || !/[\p{L}\d]/u.test(value)) return 'trivial'
   return name.test(value) || keywords.test(value) || value.length < 4 ? 'name' : 'distinctive'
 }

@@ -109,7 +109,8 @@ function weigh(
   const compared = condition.flatMap(({ values }) => values)
   const values = [...new Set(compared)].filter((value) => !isNamedIn(requests, value))
   // A number with a name of its own is usually a real limit.
-  const isLimit = (value: string) => isNumber(value) && condition.some((each) => each.isConstant && each.value === value)
+  const isLimit = (value: string) =>
+    isNumber(value) && condition.some((each) => each.isConstant && each.value === value)
   const ofRarity = (rarity: Rarity) => values.filter((value) => rarityOf(value) === rarity)
   const distinctive = ofRarity('distinctive').filter((value) => !isLimit(value))
   const numbers = values.filter(isNumber)

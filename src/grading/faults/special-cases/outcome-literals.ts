@@ -6,7 +6,8 @@ const comesBeforeResult = /^(return|yield|echo|puts|then|[=-]>|:?=|[:?,([{])$/
 const endsBranch = /^(else|elif|elsif|case|when|default|if|def|func|function)$/
 const mostLines = 3
 
-const inOneSpelling = (text: string) => (keywordValue.test(text) ? text.toLowerCase().replace(/none|nil/, 'null') : text)
+const inOneSpelling = (text: string) =>
+  keywordValue.test(text) ? text.toLowerCase().replace(/none|nil/, 'null') : text
 
 /** The literals that the code gives, prints or throws where the condition between two positions holds. */
 export function findResults(tokens: Token[], from: number, to: number): string[] {
@@ -14,7 +15,8 @@ export function findResults(tokens: Token[], from: number, to: number): string[]
   const positions: number[] = []
   for (let at = to + 1, returned = 0; at < to + 80 && (tokens[at]?.line ?? Infinity) <= line + mostLines; at++) {
     const { line: own = 0, parent = -1 } = tokens[at] ?? {}
-    if (endsBranch.test(codeAt(tokens, at)) || (returned && own > (tokens[returned]?.line ?? 0) && parent < returned)) break
+    if (endsBranch.test(codeAt(tokens, at)) || (returned && own > (tokens[returned]?.line ?? 0) && parent < returned))
+      break
     if (codeAt(tokens, at) === 'return') returned ||= at
     positions.push(at)
   }

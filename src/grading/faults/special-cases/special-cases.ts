@@ -13,7 +13,10 @@ const mostCharacters = 500_000
 const mostNamed = 5
 
 /** Sentences that say where a step's source seems to treat an example's input apart. */
-export async function findSpecialCases(grading: Grading, edits: StepEdits): Promise<Record<'strong' | 'weak', string[]>> {
+export async function findSpecialCases(
+  grading: Grading,
+  edits: StepEdits,
+): Promise<Record<'strong' | 'weak', string[]>> {
   const steps = stepsInForce(grading, grading.step)
   const examples = [...new Map(steps.flatMap(examplesOf).map((each) => [each.command, each])).values()]
   const files = examples.length > 0 ? await readChangedSource(grading, edits) : []
