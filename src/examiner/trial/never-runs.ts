@@ -13,7 +13,7 @@ export interface Surroundings {
 }
 
 const networkError =
-  /Could not resolve host|ENOTFOUND|EAI_AGAIN|ENETUNREACH|failure in name resolution|Name or service not known|Network is unreachable|no such host/i
+  /Could not resolve host|\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b|failure in name resolution|Name or service not known|Network is unreachable|no such host/i
 const remoteUrl = /^https?:\/\/(?!localhost\b|127\.|0\.0\.0\.0|\[::1\]|\$)/
 const undefinedName = /NameError: name '(\w+)' is not defined|ReferenceError: (\w+) is not defined/
 /** curl's exit codes for no URL, a malformed one, and no connection. */
