@@ -1,4 +1,4 @@
-import { isExampleCheck, waitsForPerson } from '../plan/index.js'
+import { waitsForPerson } from '../plan/index.js'
 import { pythonInstallSurface } from '../runners/index.js'
 import type { Failure, Verdict } from '../store/index.js'
 import { filesOf } from '../test-environment/index.js'

@@ -1,4 +1,5 @@
 export { compareInputs, type InputComparison, type TreeToCompare } from './compare/compare-inputs.js'
+export { findLoaderFiles } from './expressions/evaluators.js'
 export { parseExpression } from './expressions/expression.js'
 export { machineSubstitutions, pinnedVariables } from './machine-independence.js'
 export { maskLike } from './match/mask-like.js'

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import type { Chain } from '../../../plan/index.js'
+import { findLoaderFiles, parseExpression } from '../../../inputs/index.js'
+import { type Chain, checkKindOf } from '../../../plan/index.js'
 import {
   blobOf,
   createIgnoreTest,
@@ -17,7 +18,7 @@ import { type ChainRecord, graderFile, testParts } from './chain-record.js'
 export type TaskFiles = [path: string, content: string | Buffer][]
 
 /** What the grader runs inside the runners and the sandbox. */
-const gradingAssets = /^(runners|exit-guard|python-environment\.py|network-keeper\.cjs)/
+const gradingAssets = /^(runners|exit-guard|expressions|python-environment\.py|network-keeper\.cjs)/
 
 /** The `tests` folder that all steps share: the grader, the chain and its sealed files. */
 export async function buildTestsFolder(
@@ -52,6 +53,7 @@ export async function buildTestsFolder(
     unignored: await findUnignored(loaded, store),
   }
   const contents: TaskFiles = [[testParts.record, `${JSON.stringify(record, null, 2)}\n`], ...readGraderFiles()]
+  if (evaluatesJavaScript(plan.chain)) contents.push(...readLoaderFiles())
   for (const [blob, path] of Object.entries(blobs))
     contents.push([`${testParts.checks}/${path}`, await store.read(`100644 ${blob}`)])
   return contents
@@ -91,6 +93,17 @@ async function findUnignored({ start, references = {} }: LoadedChain, store: Sto
     for (const path of files.keys()) if (!first.has(path) && (isIgnored(path) || isIgnoredThere(path))) paths.add(path)
   }
   return [...paths]
+}
+
+function evaluatesJavaScript({ steps }: Chain): boolean {
+  const commands = steps.flatMap(({ checks }) => checks.flatMap((check) => checkKindOf(check).commands?.(check) ?? []))
+  return commands.some((command) => parseExpression(command)?.language === 'js')
+}
+
+/** They lie where the bundled grader finds them as a package. */
+function readLoaderFiles(): TaskFiles {
+  const { top, paths } = findLoaderFiles()
+  return paths.map((path) => [`${testParts.grader}/node_modules/jiti/${path}`, readFileSync(join(top, path))])
 }
 
 function readGraderFiles(): TaskFiles {
