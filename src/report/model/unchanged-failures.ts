@@ -20,17 +20,18 @@ export function judgeUnchangedFailures(
   const doubted = unchanged.filter((failure) => failure.step === step.id && isOfCheck(failure, step, verdict))
   const [first] = doubted
   if (!first) return { advice: unchanged.flatMap((failure) => adviseReplaces(state, step, failure) ?? [])[0] }
-  return {
-    doubted,
-    advice: `${failedAgain(first)}, so ${doubts[kindOfCheck(first, step)] ?? doubts.other}; ${regrading}`,
-  }
+  return { doubted, advice: `${failedAgain(first)}, so ${describeDoubt(first, step)}; ${regrading}` }
 }
 
-const doubts: Record<string, string> = {
-  example: 'your answer may be wrong. If so, change it in the plan',
-  behaviour: 'the request may need that change. If so, remove `keeps: behaviour` from the step',
-  other: 'the check itself may be wrong. If so, mend it',
+function describeDoubt(failure: Failure, step: OutlineStep): string {
+  const kind = kindOfCheck(failure, step)
+  if (kind === 'example') return 'your answer may be wrong. If so, change it in the plan'
+  if (kind !== 'behaviour') return 'the check itself may be wrong. If so, mend it'
+  const command = failure.test.slice(failure.test.indexOf(' > ') + 3)
+  return `the request may need that difference. If so, write ${codeSpan(oneLine(command))} ${replacesCell(step)}`
 }
+
+const replacesCell = ({ id }: OutlineStep) => `under Replaces in the row of step ${id}`
 
 function kindOfCheck({ test }: Failure, { checks = [] }: OutlineStep): string {
   return checks.find(({ name }) => isNameOf(test, name))?.kind ?? 'other'
@@ -69,10 +70,12 @@ function adviseReplaces(state: AttemptState, step: OutlineStep, failure: Failure
   const { steps } = state.launch.outline
   const owner = steps.slice(0, steps.indexOf(step)).find(({ id }) => id === failure.step)
   const verdict = state.kept.find((kept) => kept.step === failure.step)?.verdict
-  if (owner && kindOfCheck(failure, owner) === 'example')
-    return `${failedAgain(failure)}. If the request outdates that answer of step ${owner.id}, remove it from the plan; ${regrading}`
+  if (owner && kindOfCheck(failure, owner) === 'example') {
+    const retire = state.started.detected ? 'remove it' : `write ${codeSpan(failure.test)} ${replacesCell(step)}`
+    return `${failedAgain(failure)}. If the request outdates that answer of step ${owner.id}, ${retire}; ${regrading}`
+  }
   if (!owner || state.started.detected || !isOfCheck(failure, owner, verdict)) return undefined
-  const cell = `under Replaces in the row of step ${step.id}`
+  const cell = replacesCell(step)
   // A command cannot be retired by its name, but only with the rest of its step's checks.
   const retire = isTest(failure, verdict)
     ? `that test of step ${owner.id}, write ${codeSpan(failure.test)} ${cell}`

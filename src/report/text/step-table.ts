@@ -79,6 +79,8 @@ function acceptedText(step: StepSummary): string {
   if (caught && repairs > 0)
     return `${status}: repaired ${caught.step === id ? 'a miss' : `a regression in ${ownerName(caught.step)}`}`
   if (decision === 'approved' && proof.length === 0) return `${status} by a person`
+  if (status === 'no-regressions' && step.checks.some(({ kind }) => kind === 'behaviour'))
+    return `${status}: its probes did not change`
   return `${status}${afterRepairs(step, ' ')}${status === 'no-regressions' ? ': no check shows it done' : ''}`
 }
 
