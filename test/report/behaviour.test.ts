@@ -127,3 +127,12 @@ test('inputs and outcomes stay text in every format, and secrets are masked', ()
   expect(markdown.replace(/^(`{4,})text\n[\s\S]*?\n\1$/gm, '')).not.toMatch(/<img|@someone/)
   expect(markdown).toMatch(/`tieoff pin 1-\w{4} --before --run /)
 })
+
+test('the examiner’s cost is in the total, and is named', () => {
+  const run = probedNight([{}])
+  run.add({ type: 'used', step: '1', round: 1, usage: { cost: 1 } })
+  const model = run.add({ type: 'examiner-used', step: '1', usage: { cost: 0.25 } }).finish()
+  expect(model.summary).toMatchObject({ usage: { cost: 1.25 }, examinerUsage: { cost: 0.25 } })
+  for (const text of [summaryText(model.summary, plainStyle), runMarkdown(model), runHtml(model, [])])
+    expect(text).toMatch(/1\.25.*, of which \\?\$0\.25 for the examiner/)
+})

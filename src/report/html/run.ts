@@ -9,6 +9,7 @@ import { allFindings, type ReportModel, type StepReport } from '../model/report-
 import {
   agentLabel,
   costText,
+  examinerShare,
   outcomeLabel,
   ratesText,
   runHeadline,
@@ -66,7 +67,7 @@ function tiles({ summary, figures, turns }: ReportModel): Html {
     ${tile('False “done”s', falseDones, `of ${count(claimedDone, 'claim')} to be done`, falseDones > 0 && 'failed')}
     ${tile('Defects caught', defects, ratesText(figures))}
     ${tile('Time', formatDuration(activeMs), `${formatDuration(agentMs)} of it the agent’s`)}
-    ${tile('Cost', costText(summary), `for ${count(rounds.length, 'round')}`)}
+    ${tile('Cost', costText(summary), `for ${count(rounds.length, 'round')}${examinerShare(summary)}`)}
     ${tile('Seal', seal, sealMeanings[seal], seal !== 'enforced' && 'waiting')}
   </dl>`
 }

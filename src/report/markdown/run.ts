@@ -9,6 +9,7 @@ import { type ResultRowDetail, repairId, repairRequest, resultHeaders, resultRow
 import {
   agentLabel,
   costText,
+  examinerShare,
   outcomeLabel,
   ratesText,
   runHeadline,
@@ -84,7 +85,7 @@ function leadOf(model: ReportModel, commands: RunCommands): string[] {
   )
   const points = [
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesText(figures)}).`,
-    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}. Agent: ${agentLabel(model)}.`,
+    `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}${examinerShare(summary)}. Agent: ${agentLabel(model)}.`,
     `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,
     sources.length > 0 && `Checks: ${sources.join('; ')}.`,
     summary.uncommitted.length > 0 &&

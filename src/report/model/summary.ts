@@ -1,5 +1,12 @@
 import { dirname } from 'node:path'
-import { type Outcome, runOutcome, stepStatuses, totalSpending, weakestIsolation } from '../../engine/index.js'
+import {
+  examinerSpending,
+  type Outcome,
+  runOutcome,
+  stepStatuses,
+  totalSpending,
+  weakestIsolation,
+} from '../../engine/index.js'
 import { listRuns, type Run } from '../../run/index.js'
 import type { Isolation } from '../../sandbox/index.js'
 import { hasSecretName } from '../../store/index.js'
@@ -34,6 +41,8 @@ export interface Summary {
   /** The user's untracked secret files, which the agent and the checks get and no commit does. */
   secretFiles: string[]
   usage: UsageSummary
+  /** The part of `usage` that the plan's examiner used during the run. */
+  examinerUsage: UsageSummary
   /** Whether `usage.cost` leaves out rounds whose cost is unknown. */
   costIsPartial: boolean
   steps: StepSummary[]
@@ -62,6 +71,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     uncommitted: started.origin.edits,
     secretFiles: launch.copies.filter(hasSecretName),
     usage: summarizeUsage(usage),
+    examinerUsage: summarizeUsage(examinerSpending(state).usage),
     costIsPartial: isPartial && usage.cost !== undefined,
     steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status, current)),
   }

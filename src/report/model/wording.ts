@@ -173,6 +173,12 @@ export function costText({ usage, costIsPartial }: Summary): string {
   return usage.cost === null ? 'unknown' : `${costIsPartial ? '≥ ' : ''}${formatCost(usage.cost)}`
 }
 
+/** Follows the total cost, in a run whose examiner reported any usage. */
+export function examinerShare({ examinerUsage }: Summary): string {
+  if (examinerUsage.cost !== null) return `, of which ${formatCost(examinerUsage.cost)} for the examiner`
+  return Object.values(examinerUsage).some((amount) => amount !== null) ? ', and the examiner’s cost is unknown' : ''
+}
+
 export function ratesText({ defectsPerHour, defectsPerDollar }: RunFigures): string {
   const rate = (amount: number | null, unit: string) =>
     amount === null

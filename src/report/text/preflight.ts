@@ -1,6 +1,6 @@
 import type { PreflightReport, SealReport } from '../../engine/index.js'
 import type { Preflight, StepPreview } from '../../grading/index.js'
-import { isExpectedToPassAtStart, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
+import { isExpectedToPassAtStart, keepsBehaviour, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
 import { clip, oneLine, someOf } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
 import { failureGist } from '../../test-results/index.js'
@@ -40,12 +40,15 @@ function previewLines(previews: StepPreview[]): string[] {
   return [...previews.filter(({ step }) => step.checks.length > 0).map(lineOf), shared, hint]
 }
 
-function previewText({ step, failing, passing }: StepPreview): string {
+function previewText({ step, failing, ...preview }: StepPreview): string {
+  // It compares two trees, so on the start tree it has shown nothing.
+  const passing = preview.passing.filter((name) => name !== 'keeps: behaviour')
   const tasks = personTasksOf(step)
   const names = failing.map((name) => clip(name, 160))
   const parts = [
     failing.length > 0 && `${someOf(names, 3)} ${failing.length === 1 ? 'fails' : 'fail'} now`,
     passing.length > 0 && `${someOf(passing, 3)} already ${passing.length === 1 ? 'passes' : 'pass'}`,
+    keepsBehaviour(step) && 'must leave the result of every probe as it is',
     tasks.length > 0 && `will wait for a person: ${clip(someOf(tasks, 2), 200)}`,
     step.checks.length === 0 && 'has no check of its own, so it can only show no regressions',
   ]

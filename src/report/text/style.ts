@@ -49,7 +49,8 @@ export function failureLines(all: Failure[], style: TextStyle, most: number, mes
   const lines = failures.slice(0, most).flatMap((failure) => {
     const message = plainText(failure.message)
       .split('\n')
-      .filter((line) => line.trim() !== '')
+      // An example's failure is named after its input already.
+      .filter((line) => line.trim() !== '' && oneLine(line) !== `input: ${failure.test}`)
     const shown =
       message.length > messageLines
         ? [...message.slice(0, messageLines - 1), message.slice(messageLines - 1).join(' ')]

@@ -6,7 +6,7 @@ import { RunCommands } from '../model/commands.js'
 import { listDecisions, statementsOf } from '../model/decisions.js'
 import type { StepSummary } from '../model/step-summary.js'
 import type { Summary } from '../model/summary.js'
-import { statusNames } from '../model/wording.js'
+import { examinerShare, statusNames } from '../model/wording.js'
 import { behaviourBlocks } from './behaviour.js'
 import { nextCommandLines } from './command-lines.js'
 import { decisionBlocks } from './decisions.js'
@@ -54,7 +54,8 @@ function heading({ title, outcome, running, run, isolation }: Summary, style: Te
   return `${style.colors.bold(`${clip(oneLine(title), 50)}: ${word}`)}  ${style.colors.dim(`run ${run}, seal ${isolation}`)}`
 }
 
-function tally({ steps, usage, costIsPartial }: Summary): string {
+function tally(summary: Summary): string {
+  const { steps, usage, costIsPartial } = summary
   const statuses = Object.keys(statusNames) as Status[]
   const counts = statuses.flatMap((status) => {
     const amount = steps.filter((step) => step.status === status).length
@@ -67,5 +68,5 @@ function tally({ steps, usage, costIsPartial }: Summary): string {
     ...(tokens.length > 0 ? [`${tokens.reduce((a, b) => a + b).toLocaleString('en-US')} tokens`] : []),
     usage.cost === null ? 'cost unknown' : `${costIsPartial ? 'at least ' : ''}${formatCost(usage.cost)}`,
   ]
-  return `${counts.join(', ')}.${rounds > 0 ? ` ${spent.join(', ')}.` : ''}`
+  return `${counts.join(', ')}.${rounds > 0 ? ` ${spent.join(', ')}${examinerShare(summary)}.` : ''}`
 }
