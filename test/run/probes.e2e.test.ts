@@ -3,7 +3,8 @@ import { writeFiles } from '../support/files.js'
 import { failed, makeRepo, plan, statuses, withoutSandbox } from '../support/repo.js'
 
 const secret = 'q8Zr2LmX0vTb7Yw4Hn'
-const files = { price: '10\n', name: 'shop\n', legacy: 'old\n' }
+// No outcome has a digit, which would be run again a second later to see whether it is a clock.
+const files = { price: 'ten\n', legacy: 'old\n', 'name.sh': 'echo shop\n' }
 
 /** An examiner that gives each step its probes, and logs its calls. */
 function examiner(repo, probesByStep) {
@@ -36,24 +37,27 @@ test('a night shows what each step changed, and fails only a step that must keep
     { API_TOKEN: secret },
   )
   const turns = {
-    1: 'echo 12 > price',
-    2.1: 'echo 13 > price; echo new > legacy',
-    2.2: 'echo 12 > price',
-    3: 'echo store > name',
+    1: 'echo twelve > price',
+    2.1: 'echo dozens > price; echo new > legacy',
+    2.2: 'echo twelve > price',
+    3: "echo 'echo store $API_TOKEN' > name.sh",
   }
   for (const refused of [await repo.run(turns), await repo.tieoff('validate')])
     expect(refused.error).toMatch(/Step 2 has `keeps: behaviour`.*`tieoff ask`/)
   expect(repo.calls()).toEqual([])
 
-  const token = 'echo $API_TOKEN $(cat name)'
-  const probes = { 1: ['cat price', 'find . -name sealed.sh; echo end'], 2: ['cat legacy', token], 3: ['cat price'] }
+  const probes = {
+    1: ['cat price', 'find . -name sealed.sh; echo end'],
+    2: ['cat legacy', 'sh name.sh'],
+    3: ['cat price'],
+  }
   await repo.tieoff('ask', '--agent-cmd', examiner(repo, probes))
   const summary = await repo.run(turns)
   expect(statuses(summary)).toEqual(['no-regressions', 'no-regressions', 'failed'])
   expect(summary.steps.map(changesOf)).toEqual([
-    [['cat price', '10', '12']],
+    [['cat price', 'ten', 'twelve']],
     [['cat legacy', 'old', 'new']],
-    [[token, '[secret] shop', '[secret] store']],
+    [['sh name.sh', 'shop', 'store [secret]']],
   ])
   const [first, , third] = eventsOf(repo, 'compared')
   expect(first.results[1]).toMatchObject({ before: 'end', after: 'end' })
@@ -62,12 +66,12 @@ test('a night shows what each step changed, and fails only a step that must keep
     ['2', 'prints a secret'],
   ])
   expect(repo.journal()).not.toContain(secret)
-  expect(repo.logged('2.2')).toMatch(/keeps: behaviour > cat price[\s\S]*before: 12\n\s*after: +13/)
-  expect(['1.1', '2.1', '2.2', '3.1', '3.2'].map(repo.logged).join()).not.toMatch(/cat legacy|API_TOKEN|find \./)
+  expect(repo.logged('2.2')).toMatch(/keeps: behaviour > cat price[\s\S]*before: twelve\n\s*after: +dozens/)
+  expect(['1.1', '2.1', '2.2', '3.1', '3.2'].map(repo.logged).join()).not.toMatch(/cat legacy|name\.sh|find \./)
 
   await repo.tieoff('resume')
   expect(eventsOf(repo, 'compared')).toHaveLength(3)
-  repo.write({ price: '11\n' })
+  repo.write({ price: 'eleven\n' })
   expect(failed(await repo.tieoff('verify', '2'))).toEqual(['2: keeps: behaviour > cat price'])
 })
 
@@ -87,10 +91,10 @@ test("the plan's examiner adds probes for the work, and its failure fails nothin
   expect(attended.stderr).toContain('No sandbox works here')
 
   const turns = {
-    1: 'echo 5 > discount',
-    2.1: 'echo 9 > price',
-    2.2: 'echo 10 > price; touch tidy',
-    4: 'echo 11 > price',
+    1: 'echo five > discount',
+    2.1: 'echo nine > price',
+    2.2: 'echo ten > price; touch tidy',
+    4: 'echo eleven > price',
   }
   const summary = await repo.run(turns)
   expect(statuses(summary)).toEqual(Array(4).fill('no-regressions'))
@@ -100,8 +104,8 @@ test("the plan's examiner adds probes for the work, and its failure fails nothin
     ['2', false],
     ['4', true],
   ])
-  expect(changesOf(summary.steps[0])).toEqual([['cat discount', expect.stringContaining('(exit 1)'), '5']])
-  expect(changesOf(summary.steps[3])).toEqual([['cat price', '10', '11']])
+  expect(changesOf(summary.steps[0])).toEqual([['cat discount', expect.stringContaining('(exit 1)'), 'five']])
+  expect(changesOf(summary.steps[3])).toEqual([['cat price', 'ten', 'eleven']])
 })
 
 test('a stop hook holds a step to its behaviour, and a step that shows nothing goes to a person', async () => {
@@ -118,11 +122,11 @@ test('a stop hook holds a step to its behaviour, and a step that shows nothing g
     return JSON.parse((await repo.start(['hook', 'stop'], { input, stdin: 'pipe' })).stdout)
   }
   expect((await stop({})).reason).toContain('Tidy up')
-  expect((await stop({ price: '9\n' })).reason).toMatch(/before: 10\n\s*after: +9/)
-  expect((await stop({ price: '10\n', tidy: '' })).reason).toContain('Drop the price')
-  await stop({ price: '8\n' })
+  expect((await stop({ price: 'nine\n' })).reason).toMatch(/before: ten\n\s*after: +nine/)
+  expect((await stop({ price: 'ten\n', tidy: '' })).reason).toContain('Drop the price')
+  await stop({ price: 'eight\n' })
   const summary = await repo.tieoff('status')
   expect(statuses(summary)).toEqual(['no-regressions', 'waiting'])
   expect(eventsOf(repo, 'graded').at(-1).verdict.needsPerson).toContain('Nothing shows that the step keeps behaviour')
-  expect(changesOf(summary.steps[1])).toEqual([['cat price', '10', '8']])
+  expect(changesOf(summary.steps[1])).toEqual([['cat price', 'ten', 'eight']])
 })

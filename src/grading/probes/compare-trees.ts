@@ -17,11 +17,13 @@ export async function compareTrees(
 ): Promise<ComparedInput[]> {
   if (inputs.length === 0) return []
   const { runtime, settings } = environment
+  const commands = inputs.map(({ command }) => command)
+  // The commands decide whether a tree gets a git repository.
+  const withInputs = { ...environment, commands: [...environment.commands, ...commands] }
   const toCompare = (id: TreeId): TreeToCompare => ({
     key: hashOf([runtime.store.folder, settings, id]),
-    prepare: async () => prepareTree(environment, await runtime.store.files(id), { limitMs }),
+    prepare: async () => prepareTree(withInputs, await runtime.store.files(id), { limitMs }),
   })
-  const commands = inputs.map(({ command }) => command)
   const results = await compareInputs(commands, toCompare(base), toCompare(tree)).catch(async (error) => {
     if (!(error instanceof SetupFailed) || error.failure.isOutage) throw error
     // The first step of a new project brings what `setup` needs. If the work is at fault, this throws again.
