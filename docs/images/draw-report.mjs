@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
-import { findChromium } from '../../dist/qa/chromium.js'
+import { findChromium } from '../../dist/qa/browser/chromium.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
 const folder = mkdtempSync(join(tmpdir(), 'tieoff-picture-'))
@@ -18,8 +18,12 @@ try {
   const { path } = tieoff('report', tieoff('demo').run, '--out', join(folder, 'report.html'))
   const page = await browser.newPage({ viewport: { width: 1100, height: 1000 } })
   await page.goto(pathToFileURL(path).href)
-  const { y, height } = await page.locator('.chain').boundingBox()
-  await page.screenshot({ path: here('report.png'), clip: { x: 0, y: 0, width: 1100, height: y + height + 24 } })
+  const { y, height } = await page.locator('[aria-labelledby=changes]').boundingBox()
+  await page.screenshot({
+    path: here('report.png'),
+    clip: { x: 0, y: 0, width: 1100, height: y + height + 24 },
+    fullPage: true,
+  })
 } finally {
   await browser.close()
   rmSync(folder, { recursive: true, force: true })

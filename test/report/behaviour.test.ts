@@ -2,6 +2,7 @@ import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
 import { runHtml } from '../../src/report/html/run.js'
 import { runMarkdown } from '../../src/report/markdown/run.js'
+import { buildGrid } from '../../src/report/model/grid.js'
 import { stepBehaviourText } from '../../src/report/text/behaviour.js'
 import { eventLines } from '../../src/report/text/events.js'
 import { plainStyle } from '../../src/report/text/style.js'
@@ -97,7 +98,9 @@ test('twenty steps with a dozen long changes each give a short summary that fits
   expect(text.split('\n').length).toBeLessThan(130)
   expect(text).toMatch(/before {2}line 31: ….* old\n {2}after {3}line 31: ….* new/)
   expect(text).toContain('Not shown: 228 more changes worth a look, in steps 1–20.')
-  expect(stepBehaviourText(summary, summary.steps[0], plainStyle).match(/値 same/g)).toHaveLength(12 * 2 * 30)
+  const whole = stepBehaviourText(summary, summary.steps[0], plainStyle)
+  expect(whole.match(/ {3}値 same/g)).toHaveLength(12 * 2 * 30)
+  expect(whole.match(/> (word ){40}(old|new)/g)).toHaveLength(12 * 2)
 })
 
 test('progress has one line for a step’s probes', () => {
@@ -135,4 +138,16 @@ test('the examiner’s cost is in the total, and is named', () => {
   expect(model.summary).toMatchObject({ usage: { cost: 1.25 }, examinerUsage: { cost: 0.25 } })
   for (const text of [summaryText(model.summary, plainStyle), runMarkdown(model), runHtml(model, [])])
     expect(text).toMatch(/1\.25.*, of which \\?\$0\.25 for the examiner/)
+})
+
+test('the grid shows no pass for `keeps: behaviour` in later steps, nor for an answer that a later one replaced', () => {
+  const check = (kind, name) => ({ kind, name, source: 'person' })
+  const first = [check('behaviour', 'keeps: behaviour'), check('example', 'a'), check('example', 'b')]
+  const { rows } = buildGrid(probedNight([{ checks: first }, { checks: [check('example', 'b')] }]).finish())
+  const ofFirst = rows.filter(({ owner, name }) => owner === '1' && name !== 't1')
+  expect(ofFirst.map(({ name, marks }) => `${name}: ${marks}`)).toEqual([
+    'keeps: behaviour: passed,unrun',
+    'a: passed,passed',
+    'b: passed,unrun',
+  ])
 })

@@ -1,7 +1,7 @@
 import type { AttemptState } from '../../engine/index.js'
 import { collectRequiredTests } from '../../grading/index.js'
-import { hasCheckRunner } from '../../plan/index.js'
-import { type EventOf, type Failure, type OutlineStep, suiteOwner } from '../../store/index.js'
+import { hasCheckRunner, namesCommand } from '../../plan/index.js'
+import { type CheckSource, type EventOf, type Failure, type OutlineStep, suiteOwner } from '../../store/index.js'
 import { oneLine } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
 
@@ -34,7 +34,9 @@ export function deferChecksRun(state: AttemptState, { step: id, verdict }: Event
     const live = new Set([id, ...required.steps.map((step) => step.id)])
     const scope = [
       ...[...owners].map(([test, step]) => ({ test, step })),
-      ...inForce.filter((step) => live.has(step.id)).flatMap(runnerCheckNames),
+      ...inForce.flatMap((step, place) =>
+        live.has(step.id) ? runnerCheckNames(step, id, inForce.slice(place + 1)) : [],
+      ),
     ]
     return wasUnserved(verdict.failures, scope) ? [] : scope
   }
@@ -52,9 +54,17 @@ function wasUnserved(failures: Failure[], scope: ChecksRun): boolean {
   )
 }
 
-/** The step's checks that are neither test files nor a person. */
-function runnerCheckNames({ id, checks = [] }: OutlineStep): NamedCheck[] {
-  return checks.flatMap(({ kind, name }) => (hasCheckRunner({ kind }) ? { test: name, step: id } : []))
+/** The step's checks that are neither test files nor a person, and that run when `graded` is graded with `later` in force. */
+function runnerCheckNames({ id, checks = [] }: OutlineStep, graded: string, later: OutlineStep[]): NamedCheck[] {
+  const isRetired = (command: string) =>
+    later.some(
+      (step) =>
+        step.replaces?.patterns.some((pattern) => namesCommand(pattern, command)) ||
+        step.checks?.some(({ kind, name }) => kind === 'example' && name === command),
+    )
+  const runs = ({ kind, name }: CheckSource) =>
+    kind === 'behaviour' ? id === graded : hasCheckRunner({ kind }) && !(kind === 'example' && isRetired(name))
+  return checks.filter(runs).map(({ name }) => ({ test: name, step: id }))
 }
 
 /** Whether a failure's name is that of a check, or of one of its cases. Browser QA shortens a long task. */

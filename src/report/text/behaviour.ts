@@ -1,6 +1,6 @@
 import type { InputCard } from '../model/behaviour/cards.js'
 import { changeCard } from '../model/behaviour/cards.js'
-import { breakAtColumn, excerptOutcomes, outcomeLines } from '../model/behaviour/excerpts.js'
+import { breakAtColumn, compareLines, excerptOutcomes, outcomeLines } from '../model/behaviour/excerpts.js'
 import { describeProbes, openQuestionCards, overviewBehaviour, probeRemarks } from '../model/behaviour/overview.js'
 import { RunCommands } from '../model/commands.js'
 import { mayDecide } from '../model/next-commands.js'
@@ -21,7 +21,10 @@ export function behaviourBlocks(summary: Summary, commands: RunCommands, style: 
   const paragraphs = (texts: string[]) => texts.flatMap((text) => wholeLines(text, '', style))
   const resume = { command: commands.forRun('resume'), note: 'grade again; the agent mends what then fails' }
   const example = changes.find((card) => card.commands.length > 0)
-  const hasChoices = example || questions.some((card) => card.commands.length > 0)
+  // With new answers, the summary ends by suggesting a resume anyway.
+  const hasChoices =
+    [...changes, ...questions].some((card) => card.commands.length > 0) &&
+    !summary.steps.some(({ hasNewAnswers }) => hasNewAnswers)
   const lead = changes.length > 1 ? 'To make a result a check, give its id:' : 'To make a result a check:'
   return [
     // The commands are the same for every change, so they are given once.
@@ -64,17 +67,21 @@ function cardLines(card: InputCard, style: TextStyle, most?: number): string[] {
   ]
 }
 
-/** The command, and below it each outcome beside its label. */
+/** The command, and below it each outcome beside its label. In long outcomes that are whole, `>` marks what differs. */
 export function inputLines({ command, outcomes }: InputCard, style: TextStyle, most?: number): string[] {
   const { colors, width, wraps } = style
   const column = Math.max(...outcomes.map(({ label }) => label.length)) + 4
-  const whole = (text: string, room: number) =>
-    outcomeLines(text).flatMap((line) => (wraps || most ? breakAtColumn(line, room) : line))
+  const broken = (line: string, room: number) => (wraps || most ? breakAtColumn(line, room) : [line])
   const texts = outcomes.map(({ text }) => text)
+  const isMarked = texts.some((text) => outcomeLines(text).length > mostLines)
+  const whole = ({ text, differs }: { text: string; differs: boolean }) =>
+    isMarked
+      ? broken(text, width - column - 2).map((line) => `${differs ? '>' : ' '} ${line}`)
+      : broken(text, width - column)
   const shown = most
     ? excerptOutcomes(texts, { lines: most, width: width - column })
-    : texts.map((text) => whole(text, width - column))
-  const typed = whole(command, width - 4)
+    : compareLines(texts).map((lines) => lines.flatMap(whole))
+  const typed = outcomeLines(command).flatMap((line) => broken(line, width - 4))
   const shownCommand = most && typed.length > most ? [...typed.slice(0, most - 1), '…'] : typed
   return [
     ...shownCommand.map((line, index) => `  ${colors.dim(index === 0 ? '$' : ' ')} ${line}`),

@@ -20,14 +20,19 @@ export function outcomeLines(outcome: string): string[] {
   return outcome.split('\n').map((line) => markSpaces(showControls(line).replaceAll('\t', '⇥')))
 }
 
-/** Outcomes of one input, each within `room`. Of long ones, it keeps the parts in which they differ. */
-export function excerptOutcomes(outcomes: string[], room: ExcerptRoom): string[][] {
+/** Each outcome's lines, and whether any of the other outcomes lacks them. */
+export function compareLines(outcomes: string[]): { text: string; place: number; differs: boolean }[][] {
   const all = outcomes.map(outcomeLines)
-  const areShort = all.every((lines) => lines.length <= room.lines)
-  const numbered = all.map((lines) => {
+  return all.map((lines) => {
     const places = new Set(all.flatMap((other) => (other === lines ? [] : findDifferingLines(lines, other))))
     return lines.map((text, place) => ({ text, place, differs: places.has(place) }))
   })
+}
+
+/** Outcomes of one input, each within `room`. Of long ones, it keeps the parts in which they differ. */
+export function excerptOutcomes(outcomes: string[], room: ExcerptRoom): string[][] {
+  const numbered = compareLines(outcomes)
+  const areShort = numbered.every((lines) => lines.length <= room.lines)
   return numbered.map((lines) => {
     const others = numbered.flatMap((other) => (other === lines ? [] : other.filter(({ differs }) => differs)))
     const rivals = others.map(({ text }) => text)
