@@ -59,7 +59,7 @@ export async function qa(url: string, options: QaOptions) {
   const end = Date.now() + timeoutMs
   const scratch = mkdtempSync(join(tmpdir(), 'tieoff-qa-'))
   try {
-    const basis = testers && !requirements.trim() ? await describeFirstPage(app, options) : requirements
+    const basis = testers && !requirements.trim() ? await describeFirstPage(app, testers, options) : requirements
     const { criteria, outage } =
       testers && basis ? await saveCriteria(testers, out, { ...options, requirements: basis, timeoutMs }) : {}
     const modelTesting = testers && criteria && { testers, requirements: basis, criteria, maxSteps: options.maxSteps }
@@ -78,12 +78,12 @@ export async function qa(url: string, options: QaOptions) {
 }
 
 /** With no requirements, all that is known of an app is its first page. Empty if that cannot be entered. */
-function describeFirstPage(app: QaApp, { browsers = [], signal }: QaOptions): Promise<string> {
+function describeFirstPage(app: QaApp, { partSize }: Testers, { browsers = [], signal }: QaOptions): Promise<string> {
   return withQaSession(app, browsers, signal, (session) =>
     BrowserVisit.during(session, 'desktop', session.paces.quick, async (visit) => {
       await performStep(visit, { do: 'open', path: '' })
       await visit.loadedView()
-      return `None were written, so all criteria are implied. ${dataRule}\n\n${await readSnapshot(visit)}`
+      return `None were written, so all criteria are implied. ${dataRule}\n\n${await readSnapshot(visit, partSize)}`
     }).catch(() => ''),
   )
 }

@@ -26,11 +26,15 @@ export async function serveApp(context, answer) {
 }
 
 /** Runs a command that needs no repository, with `--json`. */
-export async function tieoff(args, variables = {}) {
+export async function tieoff(args, variables = {}, cwd = undefined) {
   const home = makeFolder()
   const env = { PATH: process.env.PATH, HOME: home, TIEOFF_HOME: home, ...variables }
-  const options = { cwd: home, env, extendEnv: false, reject: false }
-  const { stdout, stderr, exitCode } = await execa(process.execPath, [cli, ...args, '--json'], options)
+  const options = { cwd: cwd ?? home, env, extendEnv: false, reject: false }
+  const { stdout, stderr, exitCode } = await execa(
+    process.execPath,
+    [cli, args[0], '--json', ...args.slice(1)],
+    options,
+  )
   return { ...JSON.parse(stdout), stderr, exitCode }
 }
 

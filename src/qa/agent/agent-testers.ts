@@ -37,6 +37,8 @@ const mostIdleStarts = 3
 export class AgentTesters implements Testers {
   /** A start is slow and counts against a subscription, but a long conversation is dear too. */
   readonly batchSize = 5
+  /** Some agents cut a command's output at 10,000 characters. */
+  readonly partSize = 8000
   private used: Usage = {}
   private starts = 0
   private idleStarts = 0
@@ -56,7 +58,7 @@ export class AgentTesters implements Testers {
     const policy = createTesterPolicy(agentCmd ?? options.agent ?? '', unseen, allow)
     const seal = await measureSeal(policy, stateFolder(), [])
     requireSandbox(seal, agent)
-    const name = mask(clip(oneLine(agent.name), 60) + (model ? ` (${model})` : ''))
+    const name = clip(oneLine(mask(agent.name)), 60) + (model ? ` (${model})` : '')
     return new AgentTesters({ agent, sandbox: seal.sandbox, policy, mask, step }, name, options)
   }
 

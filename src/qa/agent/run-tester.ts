@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs'
+import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import type { Agent, AgentReply } from '../../agents/index.js'
 import { callWithWatchdog, type Workspace } from '../../engine/index.js'
@@ -66,8 +66,10 @@ export async function runTester(
       if (dirs) saveRefreshedLogins(dirs)
       return exit
     }
-    // Masked before the command's path is in it, which a short password could otherwise spoil.
-    const prompt = agentPrompt({ ...question, prompt: mask(question.prompt) }, installCommand(bin, url))
+    // A login shell, such as Codex's, resets PATH.
+    symlinkSync(installCommand(bin, url), join(folder, commandName))
+    const { background = '', prompt: task } = question
+    const prompt = agentPrompt({ ...question, background: mask(background) || undefined, prompt: mask(task) })
     const { reply } = await callWithWatchdog(
       agent,
       { prompt, step, round: 1, budget },

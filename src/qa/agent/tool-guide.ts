@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { ModelQuestion, Tools } from '../models/testers.js'
+import { type ModelQuestion, type Tools, wholePrompt } from '../models/testers.js'
 
 export const commandName = 'tieoff-qa'
 export const mcpConfigName = 'mcp.json'
@@ -22,7 +22,7 @@ function fieldWords({ properties = {}, required = [] }: Schema): string[] {
 const examples = {
   criteria: `set_criteria '{"criteria": [{"text": "A saved note is listed."}]}'`,
   test: `act '{"action": "fill", "ref": "e12", "text": "Milk"}'`,
-  review: `review '{"reason": "It expects the total that the requirements give.", "sound": true}'`,
+  review: `review '{"reason": "WHY IT IS SOUND OR NOT", "sound": false}'`,
 }
 
 /** How to call the tools of a task. It is the command's `--help`, and a part of the prompt. */
@@ -30,24 +30,24 @@ export function toolGuide({ task, tools }: Pick<ModelQuestion<Tools>, 'task' | '
   const described = Object.entries(tools).map(([name, schema]) =>
     [`${name}: ${schema.description}`, ...fieldWords(z.toJSONSchema(schema))].join('\n    '),
   )
-  return `Usage: ${commandName} TOOL 'JSON'
-       ${commandName} TOOL - < FILE     reads the JSON from stdin, which spares you quoting
-Example: ${commandName} ${examples[task]}
+  return `Usage: ./${commandName} TOOL 'JSON'
+       ./${commandName} TOOL - < FILE     reads the JSON from stdin, which spares you quoting
+Example: ./${commandName} ${examples[task]}
 
 The tools, where ? marks a field that may be left out:
 ${described.join('\n')}`
 }
 
-/** All that an agent is told when it starts. `command` is the full path, since a login shell may reset PATH. */
-export function agentPrompt(question: ModelQuestion<Tools>, command: string): string {
+/** All that an agent is told when it starts. */
+export function agentPrompt(question: ModelQuestion<Tools>): string {
   return `${question.system}
 
-You call a tool by running the command ${commandName} in your shell. If it is not on your PATH, it is ${command}. The same tools are served over MCP, as ${mcpConfigName} in your folder says.
+You call a tool by running ./${commandName} in your shell, in the folder where you start. The same tools are served over MCP, as ${mcpConfigName} there says.
 Only tool calls count: what you say or write is not read. Use nothing else, and do not look for the app or its code. Nobody can answer a question.
 Wait for each reply and read it whole, since it may bring your next task. Go on until a reply says that you are done.
 
 ${toolGuide(question)}
 
-${question.prompt}
+${wholePrompt(question)}
 `
 }

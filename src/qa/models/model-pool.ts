@@ -13,6 +13,7 @@ import {
   type Tools,
   tokensOf,
   usageWords,
+  wholePrompt,
 } from './testers.js'
 
 export interface ModelPoolOptions extends SpendingLimits {
@@ -30,6 +31,8 @@ const outagePauseMs = 60_000
 /** The models of a run. Each question stands alone, so any of them can take over from another at any time. */
 export class ModelPool implements Testers {
   readonly batchSize = 1
+  /** About 5,000 tokens. */
+  readonly partSize = 20_000
   /** By model. */
   readonly used = new Map<string, Usage>()
   /** The last error of each model. */
@@ -112,7 +115,8 @@ export class ModelPool implements Testers {
   }
 
   private async call<T extends Tools>({ name, model }: LoadedModel, question: ModelQuestion<T>): Promise<ToolCall<T>> {
-    const { system, prompt, tools, signal } = question
+    const { system, tools, signal } = question
+    const prompt = wholePrompt(question)
     const toTool = (inputSchema: z.ZodType) =>
       tool({ description: inputSchema.description, inputSchema, strict: false })
     const { toolCalls, usage, text, finishReason } = await generateText({

@@ -140,13 +140,8 @@ async function reviewTest(
     `Assert that ${assertionWords(candidate.assertion as ReplayAssertion)}.`,
     verdict === 'met' ? 'That holds.' : `That does not hold. ${candidate.actual}`,
   ]
-  const prompt = [
-    `Requirements:\n${requirements}`,
-    `Criterion: ${candidate.criterion}`,
-    `The test:\n${asData(test.join('\n'))}`,
-    page,
-  ].join('\n\n')
+  const prompt = [`Criterion: ${candidate.criterion}`, `The test:\n${asData(test.join('\n'))}`, page].join('\n\n')
   const question = { system: reviewerPrompt, prompt, tools: reviewTools, rotation: rotation + 1, signal }
-  const { input } = await ask({ task: 'review', ...question })
+  const { input } = await ask({ task: 'review', background: `Requirements:\n${requirements}`, ...question })
   return input.sound ? undefined : `A second look found the test unsound: ${clip(input.reason, 300)}`
 }

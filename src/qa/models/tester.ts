@@ -80,8 +80,8 @@ export class Tester {
   }
 
   private async turn(walk: RecordedWalk): Promise<Conclusion | { device?: Device } | undefined> {
-    const { signal } = this.context
-    const page = await readSnapshot(walk.visit, this.part)
+    const { signal, testers } = this.context
+    const page = await readSnapshot(walk.visit, testers.partSize, this.part)
     const call = await this.ask(walk.visit, page)
     this.part = call.name === 'read' ? call.input.part : 1
     const done = walk.length
@@ -108,12 +108,19 @@ export class Tester {
       `You are on a ${device}${app.user ? `, logged in as ${app.user}` : ''}, with ${maxSteps - this.turns} calls left.`,
     ]
     const story = (from: number) => asData(this.history.slice(from).join('\n') || 'Nothing.')
-    const prompt = [`Requirements:\n${requirements}`, ...standing, `So far:\n${story(0)}`, page].join('\n\n')
+    const prompt = [...standing, `So far:\n${story(0)}`, page].join('\n\n')
     const update = this.turns > 0 ? [`What happened:\n${story(this.told)}`, ...standing, page].join('\n\n') : undefined
     this.turns++
     this.told = this.history.length
-    const { rotation } = this
-    return this.conversation.ask({ task: 'test', system, prompt, update, tools: testerTools, rotation, signal })
+    const question = {
+      system,
+      background: `Requirements:\n${requirements}`,
+      prompt,
+      update,
+      tools: testerTools,
+      signal,
+    }
+    return this.conversation.ask({ task: 'test', ...question, rotation: this.rotation })
   }
 
   private restart(device: Device | undefined) {

@@ -10,6 +10,8 @@ export type ToolCall<T extends Tools> = {
 export interface ModelQuestion<T extends Tools> {
   task: 'criteria' | 'test' | 'review'
   system: string
+  /** Comes before the prompt, and is the same for all questions of a conversation. */
+  background?: string
   prompt: string
   /** Set when the question goes on from the one before: all that is new, for one who remembers that. */
   update?: string
@@ -32,6 +34,8 @@ export interface Conversation {
 export interface Testers {
   /** The most criteria for one conversation. */
   readonly batchSize: number
+  /** The characters of a page's snapshot that it is shown at a time. */
+  readonly partSize: number
   readonly usage: Usage
   startConversation(): Conversation
   /** What was used and what went wrong, a sentence each. */
@@ -52,6 +56,9 @@ export async function converse<T>(testers: Testers, use: (conversation: Conversa
     await conversation.end()
   }
 }
+
+export const wholePrompt = ({ background, prompt }: ModelQuestion<Tools>): string =>
+  background === undefined ? prompt : `${background}\n\n${prompt}`
 
 export const tokensOf = ({ input = 0, output = 0, cacheRead = 0, cacheWrite = 0 }: Usage): number =>
   input + output + cacheRead + cacheWrite

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { makeFolder } from '../../support/files.js'
 import { failures, startModelServer } from '../../support/model-server.js'
 import { needs } from '../../support/needs.js'
 import { modelVariables, scriptedTesters } from '../../support/qa.js'
@@ -73,6 +74,21 @@ test.concurrent(
     expect(model.requests).toHaveLength(4)
   },
 )
+
+test.concurrent("a plan's tester can be a command, which needs no key", slow, async (context) => {
+  needs(context, 'chromium')
+  const tester = `case $TIEOFF_QA_TASK in
+    criteria) tieoff-qa set_criteria '{"criteria": [{"text": "${criterion}"}]}' ;;
+    test) tieoff-qa act "{\\"action\\": \\"click\\", \\"ref\\": \\"$(sed -n 's/.*"Use card" .ref=\\(.*\\).$/\\1/p')\\"}"
+      tieoff-qa conclude '{"verdict": "met", "that": "shows", "text": "Total: 70"}' ;;
+    review) tieoff-qa review '{"reason": "Fair.", "sound": true}' ;;
+  esac`
+  const command = `sh ${join(makeFolder({ 'tester.sh': tester }), 'tester.sh')}`
+  const repo = makeRepo({ ...project, 'CHAIN.md': plan([card], settings(`, agent-cmd: ${command}`)) })
+  const summary = await repo.run({ 1: works })
+  expect(statuses(summary), summary.error).toEqual(['verified'])
+  expect(summary.steps[0].proof).toEqual(['qa: use the card'])
+})
 
 test.concurrent(
   'with no model QA fails a step but never verifies it, and an outage is an error',
