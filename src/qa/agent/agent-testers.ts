@@ -134,16 +134,20 @@ export class AgentTesters implements Testers {
   /** Says why an agent exited with a question open, and remembers it if another start would go the same way. */
   private noteFailure({ outcome, stoppedFor, hasCalled }: AgentProcess): string {
     const reply = outcome as AgentReply
-    const failure = stoppedFor ?? describeExit(reply, hasCalled, this.tester.mask)
+    const failure = stoppedFor ?? describeExit(reply, hasCalled, this.tester)
     if (!hasCalled) this.idleStarts++
     if ((reply.kind !== 'ended' && !stoppedFor) || this.idleStarts >= mostIdleStarts) this.lastingFailure ??= failure
     return failure
   }
 }
 
-function describeExit(reply: AgentReply, hasCalled: boolean, mask: SecretMask): string {
+function describeExit(reply: AgentReply, hasCalled: boolean, { agent, mask }: SandboxedTester): string {
   const shown = (text: string) => oneLine(mask(plainText(text)))
-  if (reply.kind === 'error') return clip(shown(reply.message), 1200)
+  if (reply.kind === 'error') {
+    // A command's last line of advice takes the project to be in the workspace.
+    const advice = '. The tester runs in an empty folder, so name its script by the full path.'
+    return clip(shown(agent.isOpaque ? reply.message.replace(/\.?\n.*$/, advice) : reply.message), 1200)
+  }
   if (reply.kind === 'limited') {
     const when = reply.resetAt ? `after ${reply.resetAt.toISOString()}` : 'later'
     return `The tester hit a limit or an outage (${clip(shown(reply.message), 500)}). Try again ${when}.`

@@ -91,6 +91,21 @@ test.concurrent(
   },
 )
 
+test.concurrent(
+  'a tester that cannot start blocks the run, and with no sandbox none is started',
+  slow,
+  async (context) => {
+    needs(context, 'chromium')
+    const app = await serveApp(context, () => page('Shop', '<h1>Shop</h1>'))
+    const args = ['qa', app.url, '--out', 'qa', '--device', 'desktop', '--agent-cmd', 'sh tester.sh']
+    const project = makeFolder({ 'tester.sh': 'echo All is met.' })
+    const [blocked, refused] = await Promise.all([{}, { PATH: makeFolder() }].map((env) => tieoff(args, env, project)))
+    expect(blocked).toMatchObject({ outcome: 'blocked', judgedRequirements: false, exitCode: 4 })
+    expect(blocked.summary[0]).toMatch(/could not start.*name its script by the full path\.$/)
+    expect(refused).toMatchObject({ exitCode: 4, error: expect.stringContaining('--no-sandbox') })
+  },
+)
+
 // TIEOFF_TEST_TESTERS names the CLIs to try, since each takes seconds to start.
 for (const name of (process.env.TIEOFF_TEST_TESTERS ?? 'codex').split(',')) {
   test(`the real ${name} is the tester`, slow, async (context) => {
