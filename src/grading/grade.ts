@@ -34,8 +34,9 @@ export interface SubmittedWork extends WorkHistory, GradedWork {
   unfinished?: string
 }
 
-const confirmUnchanged = 'No file was changed, and the step has no check. Confirm that nothing needed changing.'
-const confirmPassedAlready = 'No file was changed, and its checks passed already. Confirm that nothing needed changing.'
+// An approval is bound to these words, and must outlast an example that is added to the step.
+const confirmUnchanged =
+  'No file was changed, and no check shows that the request is met. Confirm that nothing needed changing.'
 
 /** Grades a snapshot of the agent's work. What the snapshot is not to blame for is thrown as a `CannotRunError`. */
 export async function grade(context: GradingContext, request: GradeRequest, work: SubmittedWork): Promise<Verdict> {
@@ -56,7 +57,7 @@ export async function grade(context: GradingContext, request: GradeRequest, work
   const graded = { ...verdict, proof, editedTests: edits.altered, ...(renames.length > 0 && { renames }) }
   // Doing nothing keeps behaviour too, and an example shows only one point of a request.
   if (edits.changed.length === 0 && step.checks.every(({ kind }) => kind === 'behaviour' || kind === 'example')) {
-    if (work.mayBeUnchanged) graded.needsPerson = step.checks.length === 0 ? confirmUnchanged : confirmPassedAlready
+    if (work.mayBeUnchanged) graded.needsPerson = confirmUnchanged
     else faults.unshift({ test: 'the request', step: step.id, message: 'No file was changed.' })
   }
   if (faults.length + verdict.failures.length > 0)

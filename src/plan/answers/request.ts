@@ -1,3 +1,4 @@
+import { maskTypes } from '../../masks/index.js'
 import { codeSpan, plainText } from '../../support/index.js'
 import { fencedBlock } from '../markdown/code-spans.js'
 import type { Answer } from './answer.js'
@@ -8,6 +9,8 @@ const lead = '\n\nThe author of this request has settled these points:\n\n'
 const generalRule =
   'Each is one example of a general rule. Implement the rule, and do not special-case these inputs. Each input runs at the top of a fresh checkout, and gives what it prints, trimmed.'
 
+const mask = new RegExp(`<(${maskTypes.join('|')})( \\d+)?>`)
+
 const notation: { isUsed(answer: Answer): boolean; meaning: string }[] = [
   {
     isUsed: ({ command }) => /^\s*(python3?|py|js|javascript|ts|typescript|node)( \S+)?:(\s|[\w$.]+\()/.test(command),
@@ -15,8 +18,7 @@ const notation: { isUsed(answer: Answer): boolean; meaning: string }[] = [
       'An input that starts with a language and a colon, such as `python:` or `js:`, is one expression, and gives its value. A module that is named before the colon has its names in scope.',
   },
   {
-    isUsed: ({ outcomes }) =>
-      outcomes.some((text) => /<(uuid|timestamp|date|time|duration|number|id|hex)\b/.test(text)),
+    isUsed: ({ outcomes }) => outcomes.some((text) => mask.test(text)),
     meaning: 'A mask such as `<uuid>` or `<timestamp>` stands for any value of that kind.',
   },
   {
