@@ -10,7 +10,7 @@ import { type InputExit, mostOutput } from '../outcome.js'
 // each sandbox, so each run first uses up a different number of them, and a printed id varies as it does elsewhere.
 const capture = `out=$1 spare=$2
 while [ "$spare" -gt 0 ]; do (:); spare=$((spare - 1)); done
-{ { (exec "$3" -c "$4" </dev/null 3>&-); echo $? >"$out/code"; (sleep 1; kill $$) >/dev/null 2>&1 3>&- &
+{ { (exec /bin/sh -c "$3" </dev/null 3>&-); echo $? >"$out/code"; (exec /bin/sh -c "sleep 1; kill $$" >/dev/null 2>&1 3>&-) &
 } 2>&1 >&3 | tee "$out/stderr" >&2; } 3>&1 | tee "$out/stdout"`
 
 export interface CommandOptions {
@@ -31,7 +31,7 @@ export async function runCommand(context: ExecContext, command: string, options:
     printed += text.length
     if (printed > mostOutput) flood.abort()
   }
-  const argv = ['/bin/sh', '-c', capture, 'sh', out, String(options.runIndex * 7), '/bin/sh', command]
+  const argv = ['/bin/sh', '-c', capture, 'sh', out, String(options.runIndex * 7), command]
   const env = { ...cargoVariables(context, command), ...options.env }
   const exit = await context.exec(argv, { env, onOutput, timeoutMs: options.limitMs, signal: flood.signal })
   const read = (name: string) => readRegularFile(out, name)
