@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { execa } from 'execa'
 import { quote } from 'shell-quote'
-import { vi } from 'vitest'
+import { onTestFinished, vi } from 'vitest'
 import { cli } from './repo.js'
 
 /** Runs tieoff in a real terminal of 80 by 24, which afterwards prints the exit code and its own modes. */
@@ -11,18 +11,19 @@ export function startInTerminal(repo, args) {
     cwd: repo.root,
     env: { ...repo.env, TERM: 'xterm' },
     extendEnv: false,
-    timeout: 120_000,
+    reject: false,
   })
+  onTestFinished(() => void child.kill())
   let [output, read] = ['', 0]
   child.stdout.setEncoding('utf8').on('data', (chunk) => {
     output += chunk
   })
-  const screen = () => stripVTControlCharacters(output).replaceAll('\r\n', '\n')
+  const screen = () => stripVTControlCharacters(output).replace(/\r+\n/g, '\n')
   const sees = (text) =>
     vi.waitFor(
       () => {
         const at = screen().indexOf(text, read)
-        if (at === -1) throw new Error(`The terminal never showed "${text}":\n${screen().slice(read)}`)
+        if (at === -1) throw new Error(`The terminal never showed "${text}":\n${screen().slice(-2000)}`)
         read = at + text.length
       },
       { timeout: 60_000, interval: 10 },

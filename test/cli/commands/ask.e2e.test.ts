@@ -33,7 +33,7 @@ test('in a terminal one key answers a question, and nothing else does', async (c
   expect(await answersIn(repo)).toEqual({})
   await terminal.type('1', '2 of 6')
   await terminal.type('1111', 'A paste or a held key answers nothing')
-  await terminal.type('b', 'Answered.')
+  await terminal.type('b', 'You answered with option 1.')
   await terminal.type('2', '2 of 6')
   const second = /2 +│ (\w+)/.exec(terminal.screen())[1]
   await terminal.type('\u001b[200~1\u001b[201~', 'A paste or a held key answers nothing')

@@ -30,14 +30,31 @@ function wordsOf(text: string): string[] {
   return words
 }
 
-/** The characters of `outcome`, marked where it is unlike any of `others`. */
+interface Change {
+  added: boolean
+  removed: boolean
+  count: number
+}
+
+/** Whether the two have most of the shorter one in common. */
+function areVariants(changes: Change[]): boolean {
+  const total = (kept: Change[]) => kept.reduce((sum, { count }) => sum + count, 0)
+  const shared = total(changes.filter(({ added, removed }) => !added && !removed))
+  return shared > Math.min(total(changes.filter(({ added }) => added)), total(changes.filter(({ removed }) => removed)))
+}
+
+/**
+ * The characters of `outcome`, marked where it is unlike `others`. One that is wholly different, such as an error, is told
+ * apart at a glance, and must not drown the small difference between two variants.
+ */
 export function markDifferences(outcome: string, others: string[]): Character[] {
   const words = wordsOf(outcome)
+  const replaced = [{ added: false, removed: true, count: words.length }]
+  const diffs = others.map((other) => diffArrays(words, wordsOf(other), { maxEditLength: longestDiff }) ?? replaced)
   const [differing, bordering] = [new Set<number>(), new Set<number>()]
-  for (const other of others) {
-    const changes = diffArrays(words, wordsOf(other), { maxEditLength: longestDiff })
+  for (const changes of diffs.some(areVariants) ? diffs.filter(areVariants) : diffs) {
     let at = 0
-    for (const { added, removed, count } of changes ?? [{ added: false, removed: true, count: words.length }]) {
+    for (const { added, removed, count } of changes) {
       if (added && !differing.has(at - 1)) bordering.add(Math.min(at, words.length - 1))
       if (removed) for (let offset = 0; offset < count; offset++) differing.add(at + offset)
       if (!added) at += count

@@ -1,7 +1,7 @@
 import type { Reply, SavedAnswer, StepQuestion } from '../../../ask/index.js'
 import { styleFor } from '../../../report/index.js'
 import { InputError, isOperationalError, messageOf, plainText } from '../../../support/index.js'
-import { answerLine } from './answer-text.js'
+import { briefOutcome } from './answer-text.js'
 import { Keyboard } from './keyboard.js'
 import { questionCard, type Screen, wrapWords } from './question-card.js'
 import { readText } from './read-text.js'
@@ -28,7 +28,7 @@ export async function promptForAnswers(
       try {
         const answer = await save(id, reply)
         saved.set(id, answer)
-        say(`✔ ${answerLine(answer)}`, 'green')
+        say(`✔ Saved ${describeAnswer(answer, asked)}.`, 'green')
         at += 1
       } catch (error) {
         if (!(error instanceof InputError) && !isOperationalError(error)) throw error
@@ -71,6 +71,14 @@ async function askOne(
   }
 }
 
+function describeAnswer({ outcomes }: SavedAnswer, { question }: StepQuestion): string {
+  const [outcome, other] = outcomes
+  if (outcome === undefined) return 'your words, which are no check'
+  if (other !== undefined) return 'any of the options'
+  const option = question.options.indexOf(outcome) + 1
+  return option > 0 ? `option ${option}` : `your own value: ${briefOutcome(outcome)}`
+}
+
 const editingKeys = 'Enter saves, \\ and Enter starts a new line, and Esc goes back.'
 
 async function readValue(keyboard: Keyboard): Promise<Reply | undefined> {
@@ -111,7 +119,7 @@ function show(asked: StepQuestion, title: string, earlier: SavedAnswer | undefin
     ['q', 'stop'],
   ].map(([key, meaning]) => `${colors.bold(colors.cyan(key))} ${meaning}`)
   const footer = [
-    ...(earlier ? wrapWords(`Answered. ${answerLine(earlier)}`, columns) : []),
+    ...(earlier ? wrapWords(`You answered with ${describeAnswer(earlier, asked)}.`, columns) : []),
     ...wrapWords(keys.join('  '), columns),
   ]
   // One row is the cursor's, and one parts the keys from the options.

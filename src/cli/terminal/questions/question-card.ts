@@ -66,7 +66,10 @@ function prepareCard({ step, question }: StepQuestion, title: string, { columns,
       options.filter((other) => other !== option),
     ),
   )
-  const markedToday = markDifferences(today, options)
+  const markedToday = markDifferences(
+    today,
+    options.filter((option) => option !== today),
+  )
   const request = requestWithoutAnswers(step.request).split('\n').map(oneLine).filter(Boolean)
   const name = oneLine(`── ${title} ── Step ${step.id}${step.foundation ? ', a foundation' : ''}`)
   const heading = wrapWords(`${name} ${'─'.repeat(Math.max(0, columns - stringWidth(name) - 1))}`, columns)

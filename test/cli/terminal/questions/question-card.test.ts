@@ -47,6 +47,11 @@ test.each([
 
 test.each([
   [
+    'two variants and an error',
+    [numbered({ 30: 'ALPHA' }), numbered({}), 'No such order'],
+    ['ALPHA', 'line 30', 'No such order'],
+  ],
+  [
     'many lines',
     [numbered({ 7: 'ALPHA', 50: 'GAMMA' }), numbered({ 7: 'BETA' })],
     ['ALPHA', 'BETA', 'GAMMA', 'line 50'],
