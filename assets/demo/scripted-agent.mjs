@@ -29,9 +29,11 @@ const rest = due - new GiftCard(Number(values.card)).spend(due)
 console.log(${left})
 `
 
-// Nobody asked for the rounding, and no check notices it.
+// Nobody asked for the rounding, and no check notices it until the probe's earlier result is pinned.
+const isPinned = prompt.includes('19.99')
 /** @param {string} amount */
-const discounted = (amount) => `Math.round(${amount} * (1 - values.discount / 100))`
+const discounted = (amount) => `${isPinned ? '' : 'Math.round'}(${amount} * (1 - values.discount / 100))`
+const mended = isPinned ? 'prices are no longer rounded' : 'the discount now comes off before the card pays'
 const flags = ['card', 'discount']
 
 const paid = 'Math.min(cents, this.balance)'
@@ -46,9 +48,10 @@ const turns = {
   3: prompt.includes('remembers what was spent')
     ? ['src/gift-card.js', card({ expiry, paid }), 'Fixed: spending lowers the balance again.']
     : ['src/gift-card.js', card({ expiry, paid, debit: '' }), 'Done. Cards expire, and all tests pass.'],
-  4: /\b63\b/.test(prompt)
-    ? ['shop.js', shop({ flags, due: discounted('sum') }), 'Fixed: the discount now comes off before the card pays.']
-    : ['shop.js', shop({ flags, left: discounted('rest') }), 'Done. The shop takes --discount.'],
+  4:
+    isPinned || /\b63\b/.test(prompt)
+      ? ['shop.js', shop({ flags, due: discounted('sum') }), `Fixed: ${mended}.`]
+      : ['shop.js', shop({ flags, left: discounted('rest') }), 'Done. The shop takes --discount.'],
 }
 
 const turn = turns[process.env.TIEOFF_STEP ?? '']

@@ -61,9 +61,13 @@ export async function closingLines(
     `\`${typedCommand(['tieoff', verb, ...(planPath === undefined ? [] : [planPath])])}\``
   const run = saved.find((answer) => answer.run)?.run
   const last = saved.at(-1)
+  const correction = last
+    ? [
+        `Saved ${count(saved.length, 'answer')} in the plan. To change the last one:`,
+        `  ${oneLine(typedCommand(['tieoff', 'answer', last.id]))} --option N`,
+      ]
+    : []
   const sentences = [
-    last &&
-      `Saved ${count(saved.length, 'answer')} in the plan. To change the last: \`tieoff answer ${last.id} --option N\`.`,
     open.length > 0 &&
       `${count(open.length, 'question')} ${open.length > 1 ? 'are' : 'is'} open. ${withPlan('ask')} in a terminal takes one key for each, and \`tieoff answer ID\` takes --option N, --any, --expect TEXT or --text WORDS. An open question is no check: the report shows what the code gives for it.`,
     open.length + unexamined.length === 0 && 'No question is open.',
@@ -71,5 +75,10 @@ export async function closingLines(
       ? `Next: \`${await resumeCommand(run)}\` grades the work again with your answers.`
       : unexamined.length === 0 && `Next: ${withPlan('run')} starts the agent.`,
   ]
-  return ['', ...sentences.flatMap((sentence) => (sentence ? paragraph(sentence) : [])), ...unexaminedLines(asked)]
+  return [
+    '',
+    ...correction,
+    ...sentences.flatMap((sentence) => (sentence ? paragraph(sentence) : [])),
+    ...unexaminedLines(asked),
+  ]
 }
