@@ -11,8 +11,7 @@ const rows = [
 ]
 
 /** A repository with the hooks installed, and a way to call the installed command as an agent would. */
-async function hooked(files = { 'CHAIN.md': plan(rows) }) {
-  const repo = makeRepo(files)
+async function hooked(files = { 'CHAIN.md': plan(rows) }, repo = makeRepo(files)) {
   const installed = await repo.start(['hook', 'install', '--agent', 'claude'])
   const { command } = JSON.parse(repo.read('.claude/settings.local.json')).hooks.Stop[0].hooks[0]
   const call = (hook_event_name, stop_hook_active = false, last_assistant_message = 'Done.') => {
@@ -144,4 +143,17 @@ test('a step that nobody was given is handed out, not accepted, and gc and litte
   expect((await stop('Stop')).reason).toMatch(/\n\nTidy\n\n---\n/)
   await repo.tieoff('gc', '--all')
   expect((await repo.tieoff('status')).steps).toMatchObject([{ status: 'verified' }, { status: 'pending', refs: [] }])
+})
+
+test('the user hears how the probes fared, and the agent hears nothing of them', async () => {
+  const repo = makeRepo({ 'CHAIN.md': plan(rows), price: '1' })
+  const examiner = `echo '{"questions": [], "probes": ["cat price"]}' > examiner.json`
+  await repo.tieoff('ask', '--agent-cmd', examiner)
+  const { stop } = await hooked(undefined, repo)
+  await stop('Stop', false, 'What shall I work on?')
+  repo.write({ a: 'a', price: '2' })
+  const { reason, systemMessage } = await stop('Stop', true)
+  expect(systemMessage).toContain('In step 1, 1 of 1 probe changed.')
+  expect(reason).not.toMatch(/probe|price/)
+  expect((await repo.tieoff('diff', '1')).changes).toMatchObject([{ command: 'cat price', before: '1', after: '2' }])
 })

@@ -151,3 +151,12 @@ test('the grid shows no pass for `keeps: behaviour` in later steps, nor for an a
     'b: passed,unrun',
   ])
 })
+
+test.each([{ status: 'failed' }, { status: 'blocked' }, { status: 'pending', awaitsRegrading: true }])(
+  'the summary offers nothing from work that is %j',
+  (standing) => {
+    const { summary } = probedNight(shop.slice(0, 2)).finish()
+    const steps = summary.steps.map((step) => ({ ...step, ...standing }))
+    expect(summaryText({ ...summary, steps }, terminal)).not.toMatch(/changed a|tieoff pin/)
+  },
+)

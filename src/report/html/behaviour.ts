@@ -8,7 +8,7 @@ import type { ReportModel, StepReport } from '../model/report-model.js'
 import { disclosure, type Html, type HtmlContent, html, prose, section } from './markup.js'
 
 const mostChanges = 30
-const room = { lines: 8, width: 240 }
+const room = { lines: 8, width: 110 }
 const mostCharacters = 20_000
 
 /** The surprising changes of the whole run, and the open questions. */

@@ -23,8 +23,10 @@ const mostNotesOfKind = 3
 
 export function overviewBehaviour(summary: Summary, commands: RunCommands, mostChanges: number): BehaviourOverview {
   const all = summary.voided ? [] : summary.steps
-  // Failed work is set aside, so what it changed is on no branch.
-  const steps = all.map((step) => (step.status === 'failed' ? withoutResults(step) : step))
+  // What such work changed is on no branch.
+  const isSetAside = ({ status, awaitsRegrading }: StepSummary) =>
+    status === 'failed' || status === 'blocked' || awaitsRegrading
+  const steps = all.map((step) => (isSetAside(step) ? withoutResults(step) : step))
   const offered = mayDecide(summary) ? commands : undefined
   const surprising = steps
     .flatMap((step) => step.changes.filter(needsLook).map((change, place) => ({ step, change, place })))
