@@ -1,5 +1,5 @@
 import { createSecretMask, type SecretMask } from '../../store/index.js'
-import { someOf } from '../../support/index.js'
+import { clip, oneLine, someOf } from '../../support/index.js'
 import { withOwnCheckouts } from '../../test-environment/index.js'
 import type { CheckOutcome, CheckRunner } from '../checks/check-runner.js'
 import { type ComparedInput, compareTrees } from './compare-trees.js'
@@ -7,7 +7,7 @@ import { nameOfDifference, replacesCommand } from './select-inputs.js'
 import { showComparison } from './shown-comparison.js'
 
 /** Both outcomes fit into what a repair's prompt shows of a failure. */
-const longestShown = 650
+const longestShown = 550
 
 /** Runs `keeps: behaviour`. It holds only for its own step's work, so in any other phase there is nothing to compare. */
 export const behaviourRunner: CheckRunner = {
@@ -54,5 +54,8 @@ export function judgeBehaviour(results: ComparedInput[], step: string, mask: Sec
 function describeDifference(result: ComparedInput, mask: SecretMask): string {
   const { before, after } = showComparison(result, mask, longestShown)
   const indented = (outcome: string) => (outcome || '(no output)').replaceAll('\n', '\n        ')
-  return `must give what it gave before this step\nbefore: ${indented(before)}\nafter:  ${indented(after)}`
+  // The case's name has lost the line breaks and repeated spaces, on which the outcome may depend.
+  const { command } = result
+  const input = oneLine(command) === command ? '' : `input:  ${indented(clip(mask(command), 300))}\n`
+  return `must give what it gave before this step\n${input}before: ${indented(before)}\nafter:  ${indented(after)}`
 }

@@ -53,6 +53,11 @@ test('a difference is a named case with before against after, and verifies nothi
   })
 })
 
+test('an input whose spaces matter is given as it ran', () => {
+  const { cases } = judgeBehaviour([changed('trim "a  b"')], '2', mask)
+  expect(cases[0].failure).toContain('input:  trim "a  b"\n')
+})
+
 test.each([
   ['nothing differs', [same('a'), same('b', { whyUnusable: 'varies' })], 'passes'],
   ['a probe hangs now', [changed('a', { failed: 'after', whyUnusable: 'hangs' })], 'fails'],
