@@ -3,7 +3,7 @@ import wrapAnsi from 'wrap-ansi'
 import type { StepQuestion } from '../../../ask/index.js'
 import { requestWithoutAnswers } from '../../../plan/index.js'
 import type { TextStyle } from '../../../report/index.js'
-import { count, oneLine } from '../../../support/index.js'
+import { clip, count, oneLine } from '../../../support/index.js'
 import { chooseSpelling, markDifferences } from './differences.js'
 import { type OutcomeLayout, outcomeRows } from './outcome-rows.js'
 
@@ -71,6 +71,8 @@ function prepareCard({ step, question }: StepQuestion, title: string, { columns,
     options.filter((option) => option !== today),
   )
   const request = requestWithoutAnswers(step.request).split('\n').map(oneLine).filter(Boolean)
+  const requestRows = wrapRequest(request, columns)
+  const textRows = wrapWords(oneLine(text), columns)
   const name = oneLine(`── ${title} ── Step ${step.id}${step.foundation ? ', a foundation' : ''}`)
   const heading = wrapWords(`${name} ${'─'.repeat(Math.max(0, columns - stringWidth(name) - 1))}`, columns)
 
@@ -104,9 +106,9 @@ function prepareCard({ step, question }: StepQuestion, title: string, { columns,
     })
     return [
       ...heading.map(colors.cyan),
-      ...requestRows(request, detail.requestRows, columns).map(colors.dim),
+      ...requestRows(detail.requestRows).map(colors.dim),
       ...gap,
-      ...wrapWords(oneLine(text), columns).map(colors.bold),
+      ...textRows.map(colors.bold),
       ...gap,
       ...labelled('Input', cut(input, detail.inputRows)),
       ...labelled('Today', isRepeated ? [colors.dim(`(as option ${asNow})`)] : cut(todayRows, detail.todayRows)),
@@ -117,12 +119,14 @@ function prepareCard({ step, question }: StepQuestion, title: string, { columns,
   }
 }
 
-function requestRows(lines: string[], most: number, columns: number): string[] {
+/** Gives the request in at most so many rows. One that is cut is run together, so that more of it shows. */
+function wrapRequest(lines: string[], columns: number): (most: number) => string[] {
   const rows = lines.flatMap((line) => wrapWords(line, columns))
-  if (rows.length <= most) return rows
-  return wrapWords(lines.join(' '), columns - 2)
-    .slice(0, most)
-    .map((row, at, shown) => (at === shown.length - 1 ? `${row} …` : row))
+  return (most) => {
+    if (rows.length <= most) return rows
+    const start = wrapWords(clip(lines.join(' '), most * columns), columns - 2).slice(0, most)
+    return [...start.slice(0, -1), `${start.at(-1)} …`]
+  }
 }
 
 /** Beside a short outcome, and otherwise below it, where it can't be read as a part of a line. */
