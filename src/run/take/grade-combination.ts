@@ -18,6 +18,7 @@ import {
   Store,
   type Verdict,
 } from '../../store/index.js'
+import { InputError } from '../../support/index.js'
 import { checkRunners } from '../check-runners.js'
 import { type Run, storePath } from '../run-folder.js'
 import type { AcceptedWork } from './steps-to-take.js'
@@ -56,6 +57,7 @@ export async function gradeCombination(
   // The run's own store has the files that its checks saved, such as browser replays.
   const store = new Store(storePath(folder))
   const outline = await readOutline(project, store)
+  refuseNewAnswers(required, outline, (old, now) => now.words?.some((words) => !old.words?.includes(words)) ?? false)
   const plannedAs = (step: OutlineStep) => plan.chain.steps.find(({ id }) => id === findInOutline(outline, step)?.id)
   const brought = required.flatMap(({ step, verdict }) => {
     const planned = plannedAs(step)
@@ -78,16 +80,24 @@ export async function gradeCombination(
   const roundLimitMs = state.launch.limits.timeoutMs
   const context = await openGrading(project, store, start, { ...options, checkRunners, roundLimitMs })
   const graded = await gradeCombinedWork(context, work).finally(context[Symbol.dispose])
+  const failing = required.filter(({ step }) => graded.failures.some((failure) => failure.step === plannedAs(step)?.id))
+  refuseNewAnswers(failing, outline, (old, now) => old.answers !== now.answers)
   const unplanned = required.filter(({ step }) => step.checks?.length && !plannedAs(step))
-  const hasNewWords = (step: OutlineStep) =>
-    findInOutline(outline, step)?.keys.words?.some((words) => !step.keys.words?.includes(words))
   graded.notes.push(
-    ...required
-      .filter(({ step }) => hasNewWords(step))
-      .map(({ step }) => `The agent has not seen step ${step.id}'s new answer in words. \`tieoff resume\` gives it.`),
     ...unplanned.map(({ step }) => `Step ${step.id} is no longer in the plan, so its checks did not run.`),
   )
   return maskEvent({ ...emptyVerdict(), ...graded }, createRunMask(folder, collectSecrets(project, {})))
+}
+
+type Keys = OutlineStep['keys']
+
+/** A resume would redo such a step, and work that has been taken must be reverted before it can be taken again. */
+function refuseNewAnswers(work: AcceptedWork[], outline: ChainOutline, isNew: (old: Keys, now: Keys) => boolean): void {
+  const found = work.find(({ step }) => isNew(step.keys, (findInOutline(outline, step) ?? step).keys))
+  if (found)
+    throw new InputError(
+      `Step ${found.step.id} has a new answer that its work may not meet. Run \`tieoff resume\` first.`,
+    )
 }
 
 /** Answers have no say in which tests a verdict requires. */

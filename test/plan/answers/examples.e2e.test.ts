@@ -59,6 +59,7 @@ test('in the morning, only an example that fails or an answer in words calls the
   expect(repo.git('rev-parse', `${night.branch}~2`)).toBe(firstCommit)
 
   repo.write({ 'CHAIN.md': `${table + answers(1, '`cat a` → `x`') + later}- \`cat c\` In words: Say words.\n` })
+  expect((await repo.start(['take'])).stderr).toContain('Step 3 has a new answer that its work may not meet.')
   const corrected = await repo.tieoff('resume')
   expect(corrected.steps.flatMap(failed)).toEqual([])
   expect(statuses(corrected)).toEqual(['verified', 'waiting', 'provisional'])

@@ -1,9 +1,11 @@
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readTicketRecord } from '../../../src/plan/additions/ticket-record.js'
 import { addAnswer } from '../../../src/plan/answers/add-answer.js'
 import { type Answer, tidyAnswer } from '../../../src/plan/answers/answer.js'
 import { parsePlan, requestWithoutAnswers } from '../../../src/plan/index.js'
 import { decodeText, plainText } from '../../../src/support/index.js'
+import { seeded } from '../../support/seeded.js'
 
 const table =
   '| # | Request | Builds on | Foundation? | Check |\n|---|---|---|---|---|\n| 1 | Add totals | - | No | |\n'
@@ -91,38 +93,31 @@ const pieces = [
   '\n\nThe author of this request has settled these points:\n\n',
 ]
 
-function randomAnswer(seed: number): Answer {
-  let state = seed
-  const below = (limit: number) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0
-    return Math.floor((state / 2 ** 32) * limit)
-  }
-  const text = () => Array.from({ length: below(5) }, () => pieces[below(pieces.length)]).join('')
-  const outcomes = Array.from({ length: below(4) }, text)
-  const words = outcomes.length === 0 ? `${text()}w${text()}` : below(4) === 0 ? text() : undefined
-  return tidyAnswer({ question: text(), command: `${text()}c${text()}`, outcomes, words })
-}
+const text = fc.array(fc.constantFrom(...pieces), { maxLength: 4 }).map((parts) => parts.join(''))
+const filled = fc.tuple(text, text).map((ends) => ends.join('c'))
+const answers = fc
+  .record({
+    question: text,
+    command: filled,
+    outcomes: fc.array(text, { maxLength: 3 }),
+    words: fc.oneof(text, filled),
+  })
+  .map(tidyAnswer)
+  .filter(({ outcomes, words }) => outcomes.length > 0 || words !== undefined)
 
-const cases = process.env.TIEOFF_THOROUGH ? 3000 : 60
-
-test('any text reads back as it was given, and becomes nothing else in the plan', { timeout: 600_000 }, () => {
-  for (let seed = 0; seed < cases; seed++) {
-    const original = files[seed % files.length] ?? Buffer.alloc(0)
-    const answer = randomAnswer(Math.imul(seed, 2654435761))
-    const label = `${seed}: ${JSON.stringify(answer)}`
-    let bytes = original
-    expect(() => {
-      bytes = addAnswer(original, '2', answer, '/none/CHAIN.md', '/none')
-    }, label).not.toThrow()
+test('any text reads back as it was given, and becomes nothing else in the plan', () => {
+  const holds = (original: Buffer, answer: Answer) => {
+    const bytes = addAnswer(original, '2', answer, '/none/CHAIN.md', '/none')
     const [before, after] = [read(original), read(bytes)]
     const [first, second] = before.chain.steps
     const { words, ...example } = answer
     const checks = [...(second?.checks ?? []), ...(answer.outcomes.length > 0 ? [{ kind: 'example', ...example }] : [])]
     const steps = [first, { ...second, checks, answers: [answer], request: expect.any(String) }]
 
-    expect(after, label).toEqual({ ...before, chain: { ...before.chain, steps } })
-    expect(requestWithoutAnswers(after.chain.steps[1]?.request ?? ''), label).toBe('Add tax\n\nRound it.')
-    expect(bytes.subarray(0, original.length).equals(original), label).toBe(true)
-    expect(readTicketRecord(decodeText(bytes)).tickets, label).toEqual([])
+    expect(after).toEqual({ ...before, chain: { ...before.chain, steps } })
+    expect(requestWithoutAnswers(after.chain.steps[1]?.request ?? '')).toBe('Add tax\n\nRound it.')
+    expect(bytes.subarray(0, original.length).equals(original)).toBe(true)
+    expect(readTicketRecord(decodeText(bytes)).tickets).toEqual([])
   }
+  fc.assert(fc.property(fc.constantFrom(...files), answers, holds), seeded(60))
 })
