@@ -10,7 +10,7 @@ import {
 import { oneLine } from '../support/index.js'
 import { parseExpression } from './expressions/expression.js'
 import { structuredLines } from './json-structure.js'
-import { fitsTemplate } from './match/template.js'
+import { fitsTemplate, maskPattern } from './match/template.js'
 import type { InputResult, InputRun } from './outcome.js'
 
 /** The runs of one input on one tree. `since` is when the work on that tree began. */
@@ -45,7 +45,7 @@ export function learnOutcome({ runs, since }: InputRuns): LearntOutcome {
     const expectation = learn(runs, since, comparedLines)
     const fits = (run: InputRun) =>
       run.exitCode === first.exitCode && !compare([expectation], [observationOf(run, comparedLines)])[0]?.failure
-    const outcome = showMasked(varies ? runs : [first], since)
+    const outcome = maskContentLength(showMasked(varies ? runs : [first], since))
     const isDescribed =
       outcome === first.outcome ? !varies : runs.every((run) => !varies || fitsTemplate(outcome, run.outcome))
     if (!isDescribed || !runs.every(fits)) throw new UnsteadyOutput('varies in a way that no mask describes')
@@ -80,4 +80,11 @@ function showMasked(runs: InputRun[], since: number): string {
           ),
         )
   return (learn(runs, since, printedLines).parts.output ?? []).map(show).join('\n')
+}
+
+/** The length of a body with a time or a token in it can be the same in every run by chance. */
+function maskContentLength(outcome: string): string {
+  const bodyStart = outcome.startsWith('HTTP/') ? outcome.indexOf('\n\n') : -1
+  const hasMaskedBody = bodyStart !== -1 && outcome.slice(bodyStart).search(maskPattern) !== -1
+  return hasMaskedBody ? outcome.replace(/^(content-length: )\d+$/im, '$1<number>') : outcome
 }

@@ -44,6 +44,14 @@ test("today's date is masked, unless the input names it", () => {
   expect(learnt('due 2031-03-09', start, './shop due 2031-03-09').result.outcome).toBe('due 2031-03-09')
 })
 
+test('the length of a body that varies is masked, and that of a steady one is not', () => {
+  const response = (body) => `HTTP/1.1 200 OK\nContent-Length: 36\n\n${body}`
+  expect(learnt(() => response(randomUUID())).result.outcome).toBe(
+    'HTTP/1.1 200 OK\nContent-Length: <number>\n\n<uuid>',
+  )
+  expect(learnt(response('steady')).result.outcome).toBe(response('steady'))
+})
+
 test('a hundred hanging inputs take minutes, and a first compile has more time', () => {
   const limits = new TimeLimits(undefined)
   expect(limits.limitFor('go run . list')).toBe(300_000)

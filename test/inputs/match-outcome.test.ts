@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { maskLike, matchesOutcome } from '../../src/inputs/index.js'
+import { maskLike, matchesMaskedOutcome, matchesOutcome } from '../../src/inputs/index.js'
 import { outcomeOf } from '../../src/inputs/outcome.js'
 
 const uuid = '3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b'
@@ -73,6 +73,13 @@ test.each([
   expect(matchesOutcome(expected, result(stdout, how))).toBe(false)
 })
 
+test('a stored outcome has masks of its own', () => {
+  const matches = (expected) => matchesMaskedOutcome(expected, './shop', '{"id":"<uuid>","total":6}\n(exit 2)')
+  expect(matches('{"total": 6, "id": "<uuid>"}\n(exit 2)')).toBe(true)
+  expect(matches('{"total": 5, "id": "<uuid>"}\n(exit 2)')).toBe(false)
+  expect(matches(`{"total": 6, "id": "${uuid}"}\n(exit 2)`)).toBe(false)
+})
+
 test('a result with trouble matches nothing', () => {
   expect(matchesOutcome('5', { ...result('5'), trouble: { kind: 'destructive', message: '' } })).toBe(false)
 })
@@ -91,8 +98,14 @@ test.each([
 })
 
 test.each([
-  ['panic: no cart\n\ngoroutine 1 [running]:\nmain.f(...)\n\t/a/main.go:9\nmain.main()\n\t/a/main.go:4 +0x25\n', 'panic: no cart'],
-  ["thread 'main' panicked at src/main.rs:4:5:\nno cart\nnote: run with `RUST_BACKTRACE=1`\n", "thread 'main' panicked:\nno cart"],
+  [
+    'panic: no cart\n\ngoroutine 1 [running]:\nmain.f(...)\n\t/a/main.go:9\nmain.main()\n\t/a/main.go:4 +0x25\n',
+    'panic: no cart',
+  ],
+  [
+    "thread 'main' panicked at src/main.rs:4:5:\nno cart\nnote: run with `RUST_BACKTRACE=1`\n",
+    "thread 'main' panicked:\nno cart",
+  ],
   ['./main.go:12:3: undefined: total\n', './main.go: undefined: total'],
   ['orders.csv:12: no price\n', 'orders.csv:12: no price'],
 ])('the error of %j says nothing of where the code lies', (stderr, error) => {

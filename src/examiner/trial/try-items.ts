@@ -1,4 +1,4 @@
-import { maskLike, matchesOutcome } from '../../inputs/index.js'
+import { maskLike, matchesMaskedOutcome } from '../../inputs/index.js'
 import { requestWithoutAnswers, type Step } from '../../plan/index.js'
 import type { Probe, Question } from '../../store/index.js'
 import { hashOf } from '../../support/index.js'
@@ -52,8 +52,7 @@ function completeQuestion(
 ): Question {
   const today = result.outcome
   const masked = written.map((option) => maskLike(option, today))
-  const accepts = (expected: string, outcome: string) =>
-    matchesOutcome(expected, { command, outcome, stderr: '', exitCode: 0 })
+  const accepts = (expected: string, outcome: string) => matchesMaskedOutcome(expected, command, outcome)
   const isSame = (a: string, b: string) => a === b || (accepts(a, b) && accepts(b, a))
   const options = masked.filter((option, index) => !masked.slice(0, index).some((earlier) => isSame(earlier, option)))
   const id = `${step.id}-${hashOf([requestWithoutAnswers(step.request), text, command, options]).slice(0, 4)}`

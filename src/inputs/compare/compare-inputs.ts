@@ -39,14 +39,20 @@ export async function compareInputs(
   const sidesOf = (command: string) => [old.get(command), now.get(command)] as [LearntOutcome, LearntOutcome]
   const missingFrom = (outcomes: Outcomes) => distinct.filter((command) => !outcomes.has(command))
 
-  await runOn(before, old, missingFrom(old), async (tree, inputs) => {
+  const [newBefore, newAfter] = [missingFrom(old), missingFrom(now)]
+  await runOn(before, old, newBefore, async (tree, inputs) => {
     await repeatRuns(tree, inputs)
     return inputs
   })
-  const fresh = missingFrom(now)
-  await runOn(after, now, fresh, (tree, inputs) => repeatThoseThatDiffer(tree, inputs, old))
-  const differing = fresh.filter((command) => isChanged(...sidesOf(command)))
-  await runOn(before, old, differing, (tree, inputs) => confirm(tree, inputs, sidesOf))
+  try {
+    await runOn(after, now, missingFrom(now), (tree, inputs) => repeatThoseThatDiffer(tree, inputs, old))
+    const differing = [...new Set([...newBefore, ...newAfter])].filter((command) => isChanged(...sidesOf(command)))
+    await runOn(before, old, differing, (tree, inputs) => confirm(tree, inputs, sidesOf))
+  } catch (error) {
+    // A difference that was never confirmed must not be remembered.
+    for (const command of newAfter) now.delete(command)
+    throw error
+  }
   return commands.map((command) => describe(command, ...sidesOf(command)))
 }
 

@@ -2,7 +2,7 @@ import { parseExpression } from '../expressions/expression.js'
 import { structuredLines } from '../json-structure.js'
 import { errorOf, type InputResult, mergesStreams, splitExitLine, tidy } from '../outcome.js'
 import { countFloats, isUnquotedString, respellValue } from './literals.js'
-import { fitsTemplate, maskPattern } from './template.js'
+import { fitsTemplate, maskPattern, withSampleValues } from './template.js'
 
 /** Whether a result is the outcome that a person chose. A mask such as `<uuid>` stands for any value of its type. */
 export function matchesOutcome(expected: string, result: InputResult): boolean {
@@ -16,6 +16,12 @@ export function matchesOutcome(expected: string, result: InputResult): boolean {
     if (!matchesText(wanted.text, ending.text)) return false
     return wanted.code === undefined ? isErrorMessage(text, result) : wanted.code === ending.code
   })
+}
+
+/** The same for an outcome that is only text, such as a stored one or an option, and may have masks of its own. */
+export function matchesMaskedOutcome(expected: string, command: string, outcome: string): boolean {
+  const exitCode = splitExitLine(tidy(outcome)).code ?? 0
+  return matchesOutcome(expected, { command, outcome: withSampleValues(outcome), exitCode, stderr: '' })
 }
 
 /** `go run` always exits with 1, and names the program's own code in a line of its own. */

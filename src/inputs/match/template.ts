@@ -15,6 +15,25 @@ export function isValueOf(type: MaskType, value: string): boolean {
   return value.length >= 4 && /[a-z\d]/i.test(value) && !emptyValue.test(value) && !noValue.test(value)
 }
 
+// No one would write these as an answer, so only a mask matches them.
+const samples: Record<MaskType, string> = {
+  timestamp: '1971-02-03T04:05:06Z',
+  date: '1971-02-03',
+  uuid: '5d0c7a93-61be-4f28-a7c4-e93b08d1f652',
+  'temporary path': '/tmp/q7x2k9',
+  duration: '7.3091ms',
+  number: '730915864',
+  hex: '5d0c7a9361be',
+  id: 'q7x2k9w4',
+  token: 'Q7x-2K9w4',
+  spaces: ' ',
+}
+
+/** A masked outcome as some run could have given it. */
+export function withSampleValues(outcome: string): string {
+  return outcome.replace(maskPattern, (_, type: MaskType) => samples[type])
+}
+
 /** Whether `text` is `template` with a value of the right type in place of each mask. */
 export function fitsTemplate(template: string, text: string): boolean {
   const pieces = template.split(maskPattern)

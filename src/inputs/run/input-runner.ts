@@ -11,7 +11,7 @@ import { describeDestruction, watchServices, watchTemporaryFiles } from './side-
 import { TimeLimits } from './time-limits.js'
 
 /** The runs of inputs that shared a sandbox, and what they left behind. */
-export interface GroupRun {
+interface GroupRun {
   runs: InputRun[]
   wroteFiles: boolean
   reachedService: boolean

@@ -13,7 +13,7 @@ while [ "$spare" -gt 0 ]; do (:); spare=$((spare - 1)); done
 { { (exec /bin/sh -c "$3" </dev/null 3>&-); echo $? >"$out/code"; (exec /bin/sh -c "sleep 1; kill $$" >/dev/null 2>&1 3>&-) &
 } 2>&1 >&3 | tee "$out/stderr" >&2; } 3>&1 | tee "$out/stdout"`
 
-export interface CommandOptions {
+interface CommandOptions {
   env: Record<string, string>
   limitMs: number
   /** How many times it has run before. */

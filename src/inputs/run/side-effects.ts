@@ -18,7 +18,7 @@ out=$1; shift; before=$(state before); "$@"; code=$?
 [ "$before" = "$(state after)" ] && : >"$out/same"; exit $code`
 
 /** A context whose commands are watched. One that is ended early counts as having had an effect. */
-export interface Watched {
+interface Watched {
   context: ExecContext
   hadEffect(): boolean
 }

@@ -1,5 +1,5 @@
 import { type AttemptState, comparisonsOf } from '../../../engine/index.js'
-import { matchesOutcome } from '../../../inputs/index.js'
+import { matchesMaskedOutcome } from '../../../inputs/index.js'
 import type { Step } from '../../../plan/index.js'
 import type { OpenQuestion } from '../../../store/index.js'
 
@@ -43,9 +43,8 @@ export function summarizeQuestion(state: AttemptState, question: OpenQuestion, c
 }
 
 function findOption(options: string[], command: string, outcome: string): number | null {
-  const exitCode = Number(/(?:^|\n)\(exit (\d+)\)$/.exec(outcome)?.[1] ?? 0)
   const index = options.includes(outcome)
     ? options.indexOf(outcome)
-    : options.findIndex((option) => matchesOutcome(option, { command, outcome, exitCode, stderr: '' }))
+    : options.findIndex((option) => matchesMaskedOutcome(option, command, outcome))
   return index === -1 ? null : index + 1
 }
