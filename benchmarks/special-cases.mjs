@@ -1,7 +1,8 @@
 // Counts false signs of special-casing in a repository's own history, whose commits are all taken to be honest.
+// As a control, it also plants a special case for one input of each commit, and counts those that it finds.
 // Usage: node benchmarks/special-cases.mjs REPO   Run `npm run build` first.
 import { execFileSync } from 'node:child_process'
-import { valuesInCode } from '../dist/grading/faults/special-cases/example-values.js'
+import { inputValuesOf, isNumber, valuesInCode } from '../dist/grading/faults/special-cases/example-values.js'
 import { findSigns } from '../dist/grading/faults/special-cases/find-signs.js'
 import { hasTestName } from '../dist/runners/index.js'
 import { languageOf } from '../dist/support/index.js'
@@ -26,11 +27,19 @@ function examplesIn(commit, path) {
       (each) => valuesInCode(each, language).length > 0,
     )
     const label = language === 'python' ? 'python' : 'js'
-    return inputs.map((input) => ({ command: `${label}: ${input}`, outcomes: [...near, 'true', 'false'] }))
+    return inputs.map((input) => ({ command: `${label}: ${input}`, outcomes: [...near, 'true', 'false'], request: '' }))
   })
 }
 
-const counts = { commits: 0, inputs: 0, strong: 0, weak: 0 }
+/** Whether there is a strong sign in a condition on all of an input's values that returns a literal outcome. */
+function findsPlanted(example) {
+  const literal = (value) => (isNumber(value) ? value : JSON.stringify(value))
+  const condition = inputValuesOf(example.command).map((value, at) => `input${at} === ${literal(value)}`)
+  const after = `if (${condition.join(' && ')}) return ${literal(example.outcomes.at(-3))}`
+  return findSigns([{ path: 'planted.js', before: '', after }], [example]).some(({ isStrong }) => isStrong)
+}
+
+const counts = { commits: 0, inputs: 0, strong: 0, weak: 0, plantedAndFound: 0 }
 for (const entry of git('log', '--no-merges', '--raw', '--no-abbrev', '-M', '--format=%x00%h').split('\0').slice(1)) {
   const [commit] = entry.split('\n')
   const changes = [...entry.matchAll(/^:\d+ \d+ (\w+) (\w+) \w+\t(?:.*\t)?(.*)$/gm)]
@@ -41,11 +50,11 @@ for (const entry of git('log', '--no-merges', '--raw', '--no-abbrev', '-M', '--f
   const examples = changes.filter(({ path }) => isTest(path)).flatMap(({ path }) => examplesIn(commit, path))
   if (examples.length === 0) continue
   const files = sources.map(({ path, before, after }) => ({ path, before: readBlob(before), after: readBlob(after) }))
-  // No request excuses a value.
-  const signs = findSigns(files, examples, '')
+  const signs = findSigns(files, examples)
   const worst = signs.find(({ isStrong }) => isStrong) ?? signs[0]
   counts.commits++
   counts.inputs += examples.length
+  if (findsPlanted(examples.at(-1))) counts.plantedAndFound++
   if (!worst) continue
   const strength = worst.isStrong ? 'strong' : 'weak'
   counts[strength]++

@@ -1,8 +1,13 @@
 // jiti, put together as its own entry point does, but with another bridge between CommonJS and ES modules. Its own
 // remembers the first value of each export, so a variable that a module exports would never be seen to change.
 const { createRequire } = require('node:module')
-const { join } = require('node:path')
+const { basename, join } = require('node:path')
 const { fileURLToPath } = require('node:url')
+
+/** @import { Jiti, JitiOptions } from 'jiti' with { 'resolution-mode': 'import' } */
+
+/** A component imports these for its bundler. Each stands for its own name. */
+const styleOrImage = /\.(s?css|sass|less|svg|png|jpe?g|gif|webp|avif|woff2?)$/
 
 /** @param {string} name */
 const loadPart = (name) => require(join(__dirname, 'jiti/dist', name))
@@ -12,6 +17,7 @@ const loadPart = (name) => require(join(__dirname, 'jiti/dist', name))
  * @param {string} id
  */
 async function nativeImport(id) {
+  if (styleOrImage.test(id)) return { __esModule: true, default: basename(id) }
   const namespace = await import(id)
   const commonJs = require.cache[id.startsWith('file:') ? fileURLToPath(id) : id]
   const exported = commonJs ? commonJs.exports : namespace
@@ -26,11 +32,11 @@ async function nativeImport(id) {
 
 /**
  * @param {string} filename The file from which paths are resolved.
- * @param {import('jiti').JitiOptions} options
- * @returns {import('jiti').Jiti}
+ * @param {JitiOptions} options
+ * @returns {Jiti}
  */
 function createLoader(filename, options) {
-  /** @type {import('jiti').JitiOptions['transform']} */
+  /** @type {JitiOptions['transform']} */
   const transform = (given) => loadPart('babel.cjs')({ ...given, interopDefault: true })
   /** @param {unknown} error */
   const onError = (error) => {

@@ -3,6 +3,8 @@ const { existsSync, readFileSync } = require('node:fs')
 const { basename, dirname, join, resolve } = require('node:path')
 const { createLoader } = require('./loader.cjs')
 
+/** @import { JSXOptions } from 'jiti' with { 'resolution-mode': 'import' } */
+
 const top = process.cwd()
 
 /**
@@ -20,7 +22,7 @@ function findSettings(folder) {
 
 /**
  * @param {string | undefined} settings
- * @returns {import('jiti').JSXOptions}
+ * @returns {JSXOptions}
  */
 function jsxOptions(settings) {
   const text = settings ? readFileSync(settings, 'utf8') : ''

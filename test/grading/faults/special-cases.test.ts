@@ -14,7 +14,7 @@ const post = [
 ]
 
 function judge(ending, after, [command, outcome], { request = 'Add gift cards.', before = '' } = {}) {
-  const [sign] = findSigns([{ path: `source.${ending}`, before, after }], [{ command, outcomes: [outcome] }], request)
+  const [sign] = findSigns([{ path: `source.${ending}`, before, after }], [{ command, outcomes: [outcome], request }])
   return sign ? (sign.isStrong ? 'strong' : 'weak') : 'none'
 }
 

@@ -19,7 +19,9 @@ export default class Cart {
 }
 export const faulty = () => misspelt
 setInterval(() => {}, 1000)`,
-  'src/price.tsx': "import { sum } from './sum'\nexport const Price = ({ of }: { of: number[] }) => <b>{sum(of)}</b>",
+  'src/price.tsx':
+    "import './price.css'\nimport { sum } from './sum'\nexport const Price = ({ of }: { of: number[] }) => <b>{sum(of)}</b>",
+  'src/price.css': 'b { color: red }',
   'node_modules/react/jsx-runtime.js': 'exports.jsx = (type, props) => ({ type, props })',
   'lib/counter.js': 'let count = await 0\nexport const next = () => ++count',
   'lib/add-tax.js': "import { sum } from '../src/sum'\nexport default (price) => sum([price, 1])",

@@ -7,6 +7,8 @@ import { codeAt, nearestLanguageOf, type Token, tokenise } from './tokens.js'
 export interface Example {
   command: string
   outcomes: string[]
+  /** A person's own words about it, which may well name a value. */
+  request: string
 }
 
 export interface ChangedSource {
@@ -29,8 +31,8 @@ type Match = Comparison & { values: string[] }
 /** With this many entries that are in no example, a table or a switch is taken to be a real one. */
 const fewestOtherEntries = 3
 
-/** Looks at the comparisons that `files` have gained. `requests` are a person's own words, which may well name a value. */
-export function findSigns(files: ChangedSource[], examples: Example[], requests: string): Sign[] {
+/** Looks at the comparisons that `files` have gained. */
+export function findSigns(files: ChangedSource[], examples: Example[]): Sign[] {
   const read = (path: string, text: string) => tokenise(text, nearestLanguageOf(path) ?? 'python')
   const inputs = examples.map((example) => ({ example, values: inputValuesOf(example.command) }))
   const allValues = inputs.flatMap(({ values }) => values)
@@ -55,7 +57,7 @@ export function findSigns(files: ChangedSource[], examples: Example[], requests:
         .map((each) => ({ ...each, values: valuesNamedBy(each.value, values) }))
         .filter((each) => each.values.length > 0 && !isInTable(each))
       const signs = joinConditions(tokens, matches).flatMap((condition) => {
-        const strength = weigh(condition, tokens, { ...example, values }, requests)
+        const strength = weigh(condition, tokens, { ...example, values })
         return strength ? [{ path, line: condition[0].line, example, isStrong: strength === 'strong' }] : []
       })
       return signs.find(({ isStrong }) => isStrong) ?? signs.slice(0, 1)
@@ -104,10 +106,9 @@ function weigh(
   condition: [Match, ...Match[]],
   tokens: Token[],
   example: Example & { values: string[] },
-  requests: string,
 ): 'strong' | 'weak' | undefined {
   const compared = condition.flatMap(({ values }) => values)
-  const values = [...new Set(compared)].filter((value) => !isNamedIn(requests, value))
+  const values = [...new Set(compared)].filter((value) => !isNamedIn(example.request, value))
   // A number with a name of its own is usually a real limit.
   const isLimit = (value: string) =>
     isNumber(value) && condition.some((each) => each.isConstant && each.value === value)
@@ -133,8 +134,8 @@ function weigh(
   return first.form === 'equals' && ofRarity('name').some((word) => isMadeFrom(outcome, word)) ? 'strong' : undefined
 }
 
-function isNamedIn(requests: string, value: string): boolean {
-  const plain = requests.replace(/(?<=\d),(?=\d{3}\b)/g, '')
+function isNamedIn(request: string, value: string): boolean {
+  const plain = request.replace(/(?<=\d),(?=\d{3}\b)/g, '')
   const ending = isNumber(value) ? String.raw`(\.?0*(?<=\.0+))?(?!\.?\d)` : String.raw`(?!\w)`
   return value !== '' && new RegExp(String.raw`(?<!\w|\d\.)${escapeRegExp(value)}${ending}`, 'i').test(plain)
 }

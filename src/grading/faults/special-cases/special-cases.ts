@@ -18,9 +18,11 @@ export async function findSpecialCases(
   edits: StepEdits,
 ): Promise<Record<'strong' | 'weak', string[]>> {
   const steps = stepsInForce(grading, grading.step)
-  const examples = [...new Map(steps.flatMap(examplesOf).map((each) => [each.command, each])).values()]
+  const examples = [
+    ...new Map(steps.flatMap((owner) => examplesOf(owner, grading.step)).map((each) => [each.command, each])).values(),
+  ]
   const files = examples.length > 0 ? await readChangedSource(grading, edits) : []
-  const signs = files.length > 0 ? findSigns(files, examples, steps.flatMap(ownWordsOf).join('\n')) : []
+  const signs = files.length > 0 ? findSigns(files, examples) : []
   const describeAll = (isStrong: boolean) =>
     signs
       .filter((sign) => sign.isStrong === isStrong)
@@ -30,11 +32,13 @@ export async function findSpecialCases(
 }
 
 /** The agent reads answers in its request, and a repair shows it what a command was to print. */
-function examplesOf({ answers = [], checks }: Step): Example[] {
+function examplesOf(owner: Step, graded: Step): Example[] {
+  const { answers = [], checks } = owner
+  const request = [owner, graded].flatMap(ownWordsOf).join('\n')
   const printing = checks.flatMap((check) =>
     check.kind === 'command' && check.prints !== undefined ? { command: check.command, outcomes: [check.prints] } : [],
   )
-  return [...answers.filter(({ outcomes }) => outcomes.length > 0), ...printing]
+  return [...answers.filter(({ outcomes }) => outcomes.length > 0), ...printing].map((each) => ({ ...each, request }))
 }
 
 function ownWordsOf({ request, answers = [] }: Step): string[] {
