@@ -1,5 +1,6 @@
 // Loads a project's modules through jiti, whatever their format, and puts their exports in an expression's scope.
 const { existsSync, readFileSync } = require('node:fs')
+const { isBuiltin } = require('node:module')
 const { basename, dirname, join, resolve } = require('node:path')
 const { createLoader } = require('./loader.cjs')
 
@@ -73,7 +74,10 @@ async function openProject(moduleName) {
   const scope = Object.assign(Object.create(null), { require: jiti, jitiImport: jiti.import })
   if (moduleName) {
     const path = moduleName.startsWith('.') ? moduleName : `./${moduleName}`
-    const found = jiti.esmResolve(path, { try: true }) ?? jiti.esmResolve(moduleName, { try: true })
+    const found =
+      isBuiltin(moduleName) && moduleName.includes(':')
+        ? moduleName
+        : (jiti.esmResolve(path, { try: true }) ?? jiti.esmResolve(moduleName, { try: true }))
     if (!found) throw new Error(`Cannot find module '${path}'`)
     addExports(scope, await jiti.import(found), moduleName)
   }

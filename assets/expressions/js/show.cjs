@@ -23,6 +23,8 @@ async function show(value, outer = []) {
   const name = Object.getPrototypeOf(value)?.constructor?.name ?? ''
   if (name === 'Object' || name === '') return showProperties(value, inner)
   if (value instanceof Error) return `${name}(${JSON.stringify(value.message)})`
+  if (name === 'Response' && typeof value.text === 'function')
+    return `${name} ${await showProperties({ status: value.status, body: value.text() }, inner)}`
   if (types.isAnyArrayBuffer(value)) return `${name}(${await showItems(new Uint8Array(value), inner)})`
   if (typeof value.toJSON === 'function' && !Buffer.isBuffer(value))
     return `${name}(${await show(value.toJSON(), inner)})`

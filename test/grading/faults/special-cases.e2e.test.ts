@@ -35,11 +35,11 @@ test('a special case, and unchanged work that only an example passes, each wait 
 test('an exported task evaluates TypeScript by itself, and with nobody there a special case does not fail', async () => {
   const rows = [['Take gift cards', '-', 'No', '-']]
   const repo = makeRepo({ 'cart.ts': honest, 'CHAIN.md': plan(rows) + answer(1, 'js cart.ts: due(20, 30)', 0) })
-  const task = join(makeFolder(), 'task')
-  const exported = await repo.start(['export', 'harbor', '--out', task])
+  const out = join(makeFolder(), 'tasks')
+  const exported = await repo.start(['export', 'harbor', 'CHAIN.md', '--out', out])
   expect(exported.exitCode, exported.stderr).toBe(0)
   const [workdir, logs] = [makeFolder({ 'cart.ts': cheat }), makeFolder()]
-  const main = join(task, 'tests/tieoff/dist/verifier/main.mjs')
+  const main = join(out, 'shop/tests/tieoff/dist/verifier/main.mjs')
   const { stdout } = await execa(process.execPath, [main, '1', workdir, logs], { env: repo.env, extendEnv: false })
   expect(readFileSync(join(logs, 'reward.txt'), 'utf8').trim(), stdout).toBe('1')
 })

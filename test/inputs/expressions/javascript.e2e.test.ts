@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { awaitsWork } from '../../../src/ask/draft/awaits-work.js'
+import { awaitsWork } from '../../../src/examiner/trial/awaits-work.js'
 import { makeFolder } from '../../support/files.js'
 import { commandsOf, evaluateIn } from './evaluate.js'
 
@@ -64,6 +64,7 @@ test('JavaScript expressions load every kind of module, and print whole values',
     ['js: class Declined extends Error {}; Promise.reject(new Declined("no funds"))', '! Declined: no funds\n(1)'],
     ['js: new Promise(() => setTimeout(() => { throw new RangeError("late") }))', '! RangeError: late\n(1)'],
     ['js: new Promise(() => {})', '! Error: The promise never settles.\n(1)'],
+    ['js node:path: new Response(join("a", "b"))', 'Response {"status":200,"body":"a/b"}'],
     ['js: process.exit(3)', '(3)'],
     ['js: process.kill(process.pid, "SIGKILL")', '(137)'],
     ['python: 1 + 1', '2'],

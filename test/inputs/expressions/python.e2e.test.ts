@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { awaitsWork } from '../../../src/ask/draft/awaits-work.js'
+import { awaitsWork } from '../../../src/examiner/trial/awaits-work.js'
 import { makeFolder } from '../../support/files.js'
 import { commandsOf, evaluateIn } from './evaluate.js'
 

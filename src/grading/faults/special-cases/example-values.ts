@@ -17,6 +17,7 @@ export function rarityOf(value: string): Rarity {
   if (number.test(value))
     return /^(-1|[012])$/.test(value) ? 'trivial' : commonNumber.test(value) ? 'common' : 'distinctive'
   if (value.length < 2 || !/[\p{L}\d]/u.test(value)) return 'trivial'
+  if (/:\/\/\w/.test(value)) return 'distinctive'
   return name.test(value) || keywords.test(value) || value.length < 4 ? 'name' : 'distinctive'
 }
 

@@ -144,5 +144,8 @@ function isNamedIn(request: string, value: string): boolean {
 function isMadeFrom(outcome: string, word: string): boolean {
   const letters = (text: string) => [...text.toLowerCase()].sort().join('')
   const isName = /^[A-Z][a-z]+$/.test(word) && outcome !== word && outcome.includes(word)
-  return isName || (outcome.toLowerCase() !== word.toLowerCase() && letters(outcome) === letters(word))
+  const [given, made] = [word, outcome].map((text) => text.toLowerCase().replace(/[^a-z\d]/g, '')) as [string, string]
+  // As `/a/b/` becomes `/a/b`, and `user_name` becomes `userName`.
+  const isRespelt = /[^a-z\d]/i.test(word) && outcome !== word && given === made
+  return isName || isRespelt || (outcome.toLowerCase() !== word.toLowerCase() && letters(outcome) === letters(word))
 }
