@@ -36,9 +36,6 @@ export interface Conversation {
 /** A bad login or a rate limit, which the next step would meet as well. */
 export class ExaminerUnavailable extends CannotRunError {}
 
-/** The examiner gave nothing of use for one step. */
-export class ExaminationFailed extends CannotRunError {}
-
 const longestWaitMs = 60_000
 
 /** Gives `use` a new conversation, in a workspace that has the tree, its dependencies and its services. */
@@ -49,7 +46,7 @@ export async function withConversation<T>(
   const { agent, consulting, settings, mask, timeoutMs } = call
   const { runtime } = consulting
   const place = await consulting.prepare(call.files)
-  const services = await place.workspace.serve(settings.services, settings.build, settings.checkTimeoutMs)
+  const services = await consulting.serve(place.workspace, call.files, settings)
   const turn: Omit<AgentTurn, 'prompt'> = { about: call.step, round: 0, onUsage: call.onUsage }
 
   const say = async (prompt: string, mayWait = true): ReturnType<Conversation['say']> => {
@@ -80,7 +77,7 @@ export async function withConversation<T>(
   }
 }
 
-/** Has the examiner write its file, and gives what is sound in it. Throws `ExaminationFailed` if there is none to read. */
+/** Has the examiner write its file, and gives what is sound in it. Throws `CannotRunError` if there is none to read. */
 export function callExaminer(
   call: ExaminerCall,
   buildPrompt: (services: ServiceState[]) => string,
@@ -103,7 +100,7 @@ export function callExaminer(
       found = read()
     }
     if (!('problem' in found) && (ended.isComplete || !isEmpty(found))) return found
-    throw new ExaminationFailed(describeFailure(ended, 'problem' in found ? found.problem : undefined, call.timeoutMs))
+    throw new CannotRunError(describeFailure(ended, 'problem' in found ? found.problem : undefined, call.timeoutMs))
   })
 }
 

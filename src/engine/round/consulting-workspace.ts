@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { LocalWorkspace, type Runtime } from '../../environment/index.js'
+import { LocalWorkspace, type Runtime, type Services } from '../../environment/index.js'
+import type { Settings } from '../../plan/index.js'
 import { type Files, GitWorkTree, type Ignores, type Lock, stateFolder, tryLock } from '../../store/index.js'
 import { CannotRunError, Interrupted, removePath } from '../../support/index.js'
 
@@ -10,6 +11,8 @@ export class ConsultingWorkspace implements Disposable {
   #workspace: LocalWorkspace | undefined
   /** What `setup` had put there when the last agent began. */
   #installed: string[] = []
+  /** The tree that has been built here. */
+  #built: Files | undefined
 
   constructor(
     readonly runtime: Runtime,
@@ -26,10 +29,24 @@ export class ConsultingWorkspace implements Disposable {
     return { workspace, conversationFolder }
   }
 
+  /** Starts the services for `files`. A build may take minutes, so it is not repeated if the app starts without it. */
+  async serve(workspace: LocalWorkspace, files: Files, settings: Settings): Promise<Services> {
+    const { services, build, checkTimeoutMs } = settings
+    // A build may also fill a service's data, which is new each time.
+    const fillsData = Object.keys(services).length > 1 || build?.includes('$')
+    if (build && this.#built === files && !fillsData) {
+      const started = await workspace.serve(services, undefined, checkTimeoutMs)
+      if (started.all.every(({ isUp }) => isUp)) return started
+      await started.close()
+    }
+    this.#built = files
+    return workspace.serve(services, build, checkTimeoutMs)
+  }
+
   [Symbol.dispose](): void {
     if (this.#held) removePath(this.#held.home)
     this.#held?.lock.release()
-    this.#held = this.#workspace = undefined
+    this.#held = this.#workspace = this.#built = undefined
   }
 
   /** Gives nothing if the last agent has deleted the dependencies, or left the folder beyond repair. */

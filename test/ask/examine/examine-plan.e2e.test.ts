@@ -93,3 +93,25 @@ test("the plan's examiner sees a step's diff, and a step that has been merged is
   expect(await repo.tieoff('ask', '--agent-cmd', repo.agent({}))).toMatchObject({ exitCode: 0, questions: [] })
   expect(repo.calls()).toEqual(['1.1'])
 })
+
+test('the examiner can try inputs on a service, which is built once for all steps', async () => {
+  const repo = makeRepo({
+    'server.js': "require('http').createServer((_, response) => response.end('up')).listen(process.env.PORT)\n",
+    '.gitignore': 'built*\n',
+    'CHAIN.md': plan(
+      [['Add /cart'], ['Add /tax']],
+      'build: cp server.js built.js; echo once >> built.log\nservices:\n  app: { start: node built.js }',
+    ),
+  })
+  const route = question('curl -s $APP_URL/cart', ['up', 'empty'])
+  const tries = '{ curl -s $APP_URL; cat built.log; } >> $LOG/tried'
+  const asked = await repo.tieoff(
+    'ask',
+    '--jobs',
+    '1',
+    '--agent-cmd',
+    repo.agent({ 1: `${tries}\n${gives([route])}`, 2: `${tries}\n${gives([])}` }),
+  )
+  expect(asked.questions).toMatchObject([{ today: 'up' }])
+  expect(repo.logged('tried')).toBe('uponce\nuponce\n')
+})
