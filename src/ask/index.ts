@@ -2,6 +2,6 @@ export { answerQuestion, isQuestionId, type Reply, type SavedAnswer } from './an
 export { type AskedPlan, type AskResult, askPlan, summarizeAsking } from './ask.js'
 export { draftChecks } from './draft/draft.js'
 export { acceptProposal, checkOf, dropProposal, findProposal, type Proposal, readProposals } from './draft/proposals.js'
-export { type AskFlags, examinePlan, type PlanExamination } from './examine-plan.js'
+export type { AskFlags } from './examine-plan.js'
 export { readPlanQuestions, type StepQuestion } from './open-questions.js'
 export { listResults, type PinnedResult, pinResults, type SeenResult } from './pin-results.js'
