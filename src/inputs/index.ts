@@ -5,5 +5,5 @@ export { machineSubstitutions, pinnedVariables } from './machine-independence.js
 export { maskLike } from './match/mask-like.js'
 export { matchesMaskedOutcome, matchesOutcome } from './match/match-outcome.js'
 export { observeInputs } from './observe-inputs.js'
-export type { InputResult } from './outcome.js'
+export { type InputResult, splitExitLine } from './outcome.js'
 export { runInputs } from './run/run-inputs.js'

@@ -22,12 +22,16 @@ output, and in whether bad input is refused or let through.
 - Do not ask what the request, an answer, the instructions or a firm convention of the project already settles. Do not
   ask about what another step settles or will change: an answer becomes a check that every later step must pass too.
 - Ask about behaviour that a user of the code can see, never about how it is built.
+- Every option must be one that a careful engineer might ship on purpose. If one of them is plainly a bug that a hasty
+  solution could have, there is nothing to decide: write the input as a probe.
 - "text" is one plain question that can be understood without opening the code, in under 150 characters.
 - "command" is one small input that shows just that point. Every right solution must be able to run it, so use only
   names, files, flags and routes that exist now, or that this request or an earlier one spells out. Never invent one.
 - "options" are two or three outcomes of that command once the work is done. Each is the whole outcome, exact to the
-  character, and never a description such as "an error" or "unchanged". If keeping today's behaviour is a sound reading,
-  today's outcome must be among them.
+  character, and never a description such as "an error" or "unchanged". If leaving this case alone is a sound reading,
+  the outcome that it would then have, with the earlier steps done, must be among them.
+- The author must see what an option means without working it out. Print the words, the formatted text or the name of
+  the type, and not a count, an index or a True that stands for them.
 - A right solution must match the chosen option exactly, so print only what is in question. Where the request leaves
   the wording of an error, the order of keys or other fields free, keep them out of the output: print the status code,
   the one field, the length, or \`command >/dev/null 2>&1; echo $?\`.
@@ -45,8 +49,9 @@ Write about twelve, each small and each on a different point:
 - half with "expects": "same", on what should not change but easily could: other callers of the code that will be edited,
   neighbouring options, the handling of errors. These find the damage that nobody asked for, so choose them with care.
 
-If the request should change no behaviour, as in a refactoring or an upgrade, all are "same". Use only names that exist or
-that the requests give. A probe prints real behaviour: it is not a run of the test suite, nor a look at the source text.`
+"expects" says what the request wants, and not what you foresee: a side effect that you fear is "same". Where the request
+changes little or no behaviour, as in a refactoring, an upgrade or a speed-up, most or all are "same". Use only names that
+exist or that the requests give. A probe prints real behaviour: it is not a run of the test suite, nor a look at the source text.`
 
 export const keepsBehaviour = `This step must keep the project's behaviour, and any difference in a probe's outcome fails it. So all probes are "same".
 Probe only public behaviour that exists before the step, and widely. Use no new helper, and no private name that may move.`
@@ -87,10 +92,13 @@ and a last line with the exit code:
     ValueError: the cart is empty
     (exit 1)
 
-An expression's outcome is anything that it prints, and then its value. Python gives the \`repr\`: \`'abc'\`, \`3.0\`, \`None\`,
-\`[1, 2]\`, \`{'a': 1}\`. JavaScript gives JSON with no spaces: \`"abc"\`, \`3\`, \`null\`, \`[1,2]\`, \`{"a":1}\`, or else \`undefined\`,
-\`NaN\`, \`Set([1,2])\`. One that throws gives the error's type and message, and \`(exit 1)\`, as above. Where a value differs
-from run to run, write a mask in its place, such as \`<uuid>\` or \`<timestamp>\`. Better still, print no such value.
+Some programs, such as grep and diff, exit with 1 on an ordinary result. End those inputs with \`|| true\`.
+
+An expression's outcome is anything that it prints, and then its value, so give the result as the value and do not print
+it. For text of several lines, a list of the lines reads best. Python gives the \`repr\`: \`'abc'\`, \`3.0\`, \`None\`, \`[1, 2]\`,
+\`{'a': 1}\`. JavaScript gives JSON with no spaces: \`"abc"\`, \`3\`, \`null\`, \`[1,2]\`, \`{"a":1}\`, or else \`undefined\`, \`NaN\`,
+\`Set([1,2])\`. One that throws gives the error's type and message, and \`(exit 1)\`, as above. Where a value differs from run
+to run, write a mask in its place, such as \`<uuid>\` or \`<timestamp>\`. Better still, print no such value.
 
 Try your inputs here before you give them, an expression through \`python3 -c\` or \`node -e\`, and take the form of the
 options from what you see. An input may fail today because it waits for the work. One that could never run is discarded.`

@@ -1,4 +1,4 @@
-import { maskLike, matchesMaskedOutcome } from '../../inputs/index.js'
+import { maskLike, matchesMaskedOutcome, splitExitLine } from '../../inputs/index.js'
 import { requestWithoutAnswers, type Step } from '../../plan/index.js'
 import type { Probe, Question } from '../../store/index.js'
 import { hashOf } from '../../support/index.js'
@@ -51,10 +51,16 @@ function completeQuestion(
   result: TriedInput,
 ): Question {
   const today = result.outcome
-  const masked = written.map((option) => maskLike(option, today))
+  const masked = withTodaysExitLine(written, today).map((option) => maskLike(option, today))
   const accepts = (expected: string, outcome: string) => matchesMaskedOutcome(expected, command, outcome)
   const isSame = (a: string, b: string) => a === b || (accepts(a, b) && accepts(b, a))
   const options = masked.filter((option, index) => !masked.slice(0, index).some((earlier) => isSame(earlier, option)))
   const id = `${step.id}-${hashOf([requestWithoutAnswers(step.request), text, command, options]).slice(0, 4)}`
   return { id, step: step.id, text, command, today, options }
+}
+
+/** `grep -c` prints 0 and exits with 1. An option of "0" means that outcome, and no right work could give it as written. */
+function withTodaysExitLine(options: string[], today: string): string[] {
+  if (options.includes(today)) return options
+  return options.map((option) => (option === splitExitLine(today).text ? today : option))
 }

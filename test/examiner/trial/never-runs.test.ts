@@ -68,3 +68,23 @@ test('two questions are kept once the useless and the answered ones are out of t
   expect(useful.questions[1]).toMatchObject({ id: expect.stringMatching(/^2-\w{4}$/), today: 'a', options: ['b', 'a'] })
   expect(useful.discarded.map(({ command }) => command)).toEqual(['useless', 'same', 'third'])
 })
+
+test.each([
+  [
+    ['0', '1'],
+    ['0\n(exit 1)', '1'],
+  ],
+  [
+    ['0', '0\n(exit 1)'],
+    ['0', '0\n(exit 1)'],
+  ],
+])("an option that lacks only today's exit code gets it, unless that is the question: %j", (options, expected) => {
+  const questions = [{ text: '?', command: 'count', options }]
+  const results = [{ command: 'count', outcome: '0\n(exit 1)', stderr: '' }]
+  const useful = keepUsefulItems(
+    { id: '1', request: 'Do it' } as Step,
+    { questions, probes: [], discarded: [] },
+    results,
+  )
+  expect(useful.questions[0].options).toEqual(expected)
+})
