@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { limitsSchema, policySchema, startSchema } from './journal/events.js'
+import { limitsSchema, policySchema } from './journal/policy.js'
+import { startSchema } from './journal/start.js'
 
 const text = z.string()
 

@@ -42,24 +42,7 @@ export {
 } from './git/repository.js'
 export { listTree, plainGitEnv, Store, type TreeId } from './git/store.js'
 export { carryUncommittedEdits } from './git/uncommitted-edits.js'
-export {
-  type AgentLimits,
-  type ChainOutline,
-  type ChangeSummary,
-  type CheckSource,
-  type CommitStyle,
-  type EventOf,
-  type JournalEvent,
-  type LeftOut,
-  limitsSchema,
-  type OutlineStep,
-  type Policy,
-  policySchema,
-  type RecordedEvent,
-  type StaleChecks,
-  type Start,
-  startSchema,
-} from './journal/events.js'
+export type { EventOf, JournalEvent, RecordedEvent } from './journal/events.js'
 export {
   type Comparison,
   type OpenQuestion,
@@ -70,6 +53,9 @@ export {
 } from './journal/examination.js'
 export { type Finding, type Findings, findingsFile, findingsSchema } from './journal/findings.js'
 export { Journal, readJournal, skippingEvents } from './journal/journal.js'
+export type { ChainOutline, CheckSource, OutlineStep } from './journal/outline.js'
+export { type AgentLimits, limitsSchema, type Policy, policySchema } from './journal/policy.js'
+export { type CommitStyle, type Start, startSchema } from './journal/start.js'
 export { addUsage, costOf, type Prices, tokenUsageSchema, type Usage } from './journal/usage.js'
 export {
   describeApproval,
@@ -92,6 +78,7 @@ export {
   type Verdict,
   verdictSchema,
 } from './journal/verdict.js'
+export type { ChangeSummary, LeftOut, StaleChecks } from './journal/work.js'
 export { isLocked, type Lock, tryLock } from './lock.js'
 export {
   findUncommittedWithSecrets,

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { CannotRunError, isWithin } from '../../support/index.js'
-import type { Origin, Start } from '../journal/events.js'
+import type { Origin, Start } from '../journal/start.js'
 import type { IsLeftOut } from '../workspace/start.js'
 import { blobOf, changedPaths, type FileEntry, type Files, isLink, modeOf, takeFrom } from './files.js'
 import { askGit, git, joinNul, quotePath, splitNul, tryGit } from './git.js'

@@ -1,164 +1,16 @@
 import { z } from 'zod'
-import { comparisonSchema, openQuestionSchema, probeSchema } from './examination.js'
+import { comparisonSchema, probeSchema } from './examination.js'
+import { text, texts, tree } from './fields.js'
 import { findingSchema } from './findings.js'
-import { pricesSchema, tokenUsageSchema } from './usage.js'
+import { outlineSchema } from './outline.js'
+import { limitsSchema, policySchema } from './policy.js'
+import { commitStyleSchema, originSchema, startSchema } from './start.js'
+import { tokenUsageSchema } from './usage.js'
 import { preStepResultsSchema, startResultsSchema, verdictSchema } from './verdict.js'
-
-const text = z.string()
-const texts = z.array(text)
-const tree = z.string().regex(/^[0-9a-f]{40,64}$/)
-
-export const policySchema = z.object({
-  feedback: z.enum(['none', 'signal', 'named']),
-  repairs: z.number().int().nonnegative(),
-  afterFailure: z.enum(['gate', 'carry-on']),
-  startFrom: z.enum(['own', 'reference']),
-  conversation: z.enum(['new', 'continuous']),
-  /** Added to every request. */
-  instruction: text.optional(),
-})
-/** What happens after a verdict. */
-export type Policy = z.infer<typeof policySchema>
-
-export const limitsSchema = z.object({
-  timeoutMs: z.number(),
-  silenceMs: z.number(),
-  maxWaitMs: z.number(),
-  budget: z.number().optional(),
-  prices: pricesSchema.optional(),
-})
-export type AgentLimits = z.infer<typeof limitsSchema>
-
-const checkSource = z.object({
-  kind: text,
-  name: text,
-  /** Who made the check: a person, `tieoff record`, a model whose draft a person accepted, or `tieoff mine`. */
-  source: z.enum(['person', 'recording', 'draft', 'history']),
-  /** The check as a plan spells it. */
-  written: text.optional(),
-})
-export type CheckSource = z.infer<typeof checkSource>
-
-const outlineStep = z.object({
-  id: text,
-  request: text,
-  buildsOn: texts,
-  /** Steps that run before it, and that it does not need. */
-  after: texts.optional(),
-  foundation: z.boolean(),
-  /** What the step asks of a person. */
-  tasks: texts,
-  prepares: z.boolean(),
-  /** The time limit of its rounds, where it has one of its own. */
-  timeoutMs: z.number().optional(),
-  checks: z.array(checkSource).optional(),
-  /** What the step retires. */
-  replaces: z.object({ steps: texts, patterns: texts }).optional(),
-  /** The commit in the start's history that holds the step's work from an earlier run. */
-  mergedAs: text.optional(),
-  /** Whether its checks are other than those that accepted that work. */
-  hasNewChecks: z.boolean().optional(),
-  /** What `tieoff ask` got for it. Neither is a check. */
-  probes: z.array(probeSchema).optional(),
-  questions: z.array(openQuestionSchema).optional(),
-  /** Hashes, to which verdicts and approvals are bound. */
-  keys: z.object({
-    /** Of the request without its answers, by which the step is known. */
-    request: text,
-    /** Of its checks and its answers. */
-    checks: text,
-    /** Where it has answers: what `checks` would be without them, a hash of them all, and one of each that has words. */
-    written: text.optional(),
-    answers: text.optional(),
-    words: texts.optional(),
-    /** Under `keeps: behaviour`: its stored probes, and those of the steps before it. */
-    probes: text.optional(),
-  }),
-})
-export type OutlineStep = z.infer<typeof outlineStep>
-
-const outline = z.object({
-  title: text,
-  steps: z.array(outlineStep),
-  settingsKey: text,
-  /** Whether each kept step's new tests are audited. */
-  audits: z.boolean().optional(),
-  /** Whether the plan's examiner adds probes for each step's work. */
-  examines: z.boolean().optional(),
-  /** Whether later steps are built provisionally on one whose check names a person. */
-  keepsGoing: z.boolean().optional(),
-})
-/** As much of a chain as the engine decides by. */
-export type ChainOutline = z.infer<typeof outline>
-
-export const startSchema = z.object({
-  /** The checkout as it stood, without sealed and copied files. */
-  tree,
-  /** Absent in a repository with no commit yet. */
-  head: text.optional(),
-  /** Ignore rules, by the folder that they apply to. */
-  ignores: z.record(text, text),
-  submodules: texts,
-  /** The store's entries for the sealed test files as HEAD has them. */
-  committed: z.record(text, text),
-})
-export type Start = z.infer<typeof startSchema>
-
-const origin = z.object({
-  /** HEAD, or a commit of the uncommitted edits on top of it. */
-  commit: text.optional(),
-  /** The paths that were uncommitted. */
-  edits: texts,
-})
-/** Where the result branch begins. */
-export type Origin = z.infer<typeof origin>
-
-const commitStyle = z.object({
-  /** Whether subjects begin with a type, as in `fix: …`. */
-  isConventional: z.boolean(),
-  /** How their first word begins. Absent where the log shows no habit. */
-  firstLetter: z.enum(['capital', 'lower']).optional(),
-  /** How they begin with a ticket's key, for which `KEY` stands, as in `[KEY] `. */
-  ticketPrefix: text.optional(),
-})
-/** How a project writes the subjects of its commits. */
-export type CommitStyle = z.infer<typeof commitStyle>
-
-const changeSummary = z.object({
-  files: z.array(
-    z.object({ path: text, status: z.enum(['added', 'changed', 'deleted', 'renamed']), from: text.optional() }),
-  ),
-  /** One that was added has no `from`, and one that was removed has no `to`. An empty version stands for any. */
-  dependencies: z.array(z.object({ manifest: text, name: text, from: text.optional(), to: text.optional() })),
-})
-/** The files and dependencies that a piece of work changes. */
-export type ChangeSummary = z.infer<typeof changeSummary>
-
-const staleChecks = z.object({
-  /** The hashes of whole checks. */
-  checks: texts,
-  /** Sealed files, by the paths at which they are graded. */
-  files: texts,
-  /** Cases of the checks that still hold otherwise. */
-  cases: texts,
-})
-/** What a finished step no longer requires, because the project has moved on since. */
-export type StaleChecks = z.infer<typeof staleChecks>
-
-const leftOut = z.object({
-  path: text,
-  /** Completes a sentence that begins with the path. */
-  reason: text,
-  /** The store's entry for it. A secret or large file has none. */
-  entry: text.optional(),
-  /** A file of the work that imports, reads or starts it. */
-  neededBy: text.optional(),
-})
-/** A file that a step wrote or needs, and that its snapshot lacks. */
-export type LeftOut = z.infer<typeof leftOut>
+import { changeSummarySchema, leftOutSchema, staleChecksSchema } from './work.js'
 
 /** What new work leaves open: files that it does not hold, and paths in conflict that it has not touched. */
-const unresolved = { leftOut: z.array(leftOut).optional(), unsettled: texts.optional() }
+const unresolved = { leftOut: z.array(leftOutSchema).optional(), unsettled: texts.optional() }
 
 /** The paths in conflict after a merge, and what each side did where no markers show it. */
 const merged = { conflicts: texts, clashes: z.record(text, text).optional() }
@@ -175,13 +27,13 @@ const eventSchema = z.discriminatedUnion('type', [
     /** The settings of a run whose plan is a backlog. */
     detected: z.record(text, z.unknown()).optional(),
     start: startSchema,
-    origin,
-    commitStyle: commitStyle.optional(),
+    origin: originSchema,
+    commitStyle: commitStyleSchema.optional(),
   }),
   /** A process began to run the attempt: at its start, and at each resume. */
   z.object({
     type: z.literal('launched'),
-    outline,
+    outline: outlineSchema,
     policy: policySchema,
     agent: text,
     agentVersion: text.optional(),
@@ -274,7 +126,7 @@ const eventSchema = z.discriminatedUnion('type', [
     verdict: verdictSchema,
     ref: text.optional(),
     /** Absent in a benchmark. */
-    change: changeSummary.optional(),
+    change: changeSummarySchema.optional(),
     /** Set when a benchmark had graded the same snapshot under the same checks before. */
     cached: z.boolean().optional(),
   }),
@@ -296,7 +148,7 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('skipped'),
     step: text,
-    verdict: verdictSchema.extend({ stale: staleChecks.optional() }),
+    verdict: verdictSchema.extend({ stale: staleChecksSchema.optional() }),
   }),
   z.object({
     type: z.literal('halted'),

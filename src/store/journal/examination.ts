@@ -1,6 +1,5 @@
 import { z } from 'zod'
-
-const text = z.string()
+import { text } from './fields.js'
 
 export const probeSchema = z.object({
   command: text,

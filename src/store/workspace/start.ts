@@ -5,7 +5,7 @@ import { blobOf, type FileEntry, type Files, foldersOf, modeOf, overlayFiles } f
 import { askGit, git, splitNul, tryGit } from '../git/git.js'
 import { declaredSubmodules, isRepository, resolveCommit } from '../git/repository.js'
 import type { Store } from '../git/store.js'
-import type { Start } from '../journal/events.js'
+import type { Start } from '../journal/start.js'
 import { readOuterIgnores, readTreeIgnores } from './ignores.js'
 import { createToolPathTest } from './tool-paths.js'
 import { visitFolder } from './walk.js'
