@@ -37,7 +37,7 @@ export {
 export { Recorder, tamperingMessage, voidIfTampered } from './recorder.js'
 export { type AgentTurn, type AgentTurnResult, askAgent, takeAgentTurn } from './round/ask-agent.js'
 export { callWithWatchdog, conversationFolderName } from './round/call-agent.js'
-export { ConsultingWorkspace } from './round/consulting-workspace.js'
+export { ConsultingWorkspace, takeConsultingFolder } from './round/consulting-workspace.js'
 export { readRoundMessage, startRound } from './round/round.js'
 export { digestPath, transcriptPath } from './round/transcript.js'
 export { type RoundReason, reasonForRound } from './round-reason.js'

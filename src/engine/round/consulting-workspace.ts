@@ -65,7 +65,7 @@ export class ConsultingWorkspace implements Disposable {
 
   async #create(files: Files): Promise<LocalWorkspace> {
     const { store, setupConfig } = this.runtime
-    this.#held = takeFreeFolder()
+    this.#held = takeConsultingFolder()
     const rules = { name: 'project', ignores: this.ignores, copies: setupConfig.copies }
     const workspace = new LocalWorkspace(this.runtime, new GitWorkTree(store, this.#held.home, rules))
     this.#workspace = await this.#fill(workspace, files)
@@ -84,7 +84,7 @@ export class ConsultingWorkspace implements Disposable {
 }
 
 /** The same few folders are used again and again, so what a killed command has left does not pile up. */
-function takeFreeFolder(): { home: string; lock: Lock } {
+export function takeConsultingFolder(): { home: string; lock: Lock } {
   const parent = join(stateFolder(), 'consulting')
   mkdirSync(parent, { recursive: true, mode: 0o700 })
   for (let number = 0; ; number++) {

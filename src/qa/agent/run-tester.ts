@@ -1,7 +1,7 @@
-import { copyFileSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs'
+import { copyFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import type { Agent, AgentReply } from '../../agents/index.js'
-import { callWithWatchdog, type Workspace } from '../../engine/index.js'
+import { callWithWatchdog, takeConsultingFolder, type Workspace } from '../../engine/index.js'
 import {
   inheritedEnvironment,
   prepareOpenSpec,
@@ -10,7 +10,7 @@ import {
   saveRefreshedLogins,
   searchPath,
 } from '../../sandbox/index.js'
-import { type SecretMask, stateFolder, type Usage } from '../../store/index.js'
+import type { SecretMask, Usage } from '../../store/index.js'
 import { assetPath, removePath, typedCommand, writeJson } from '../../support/index.js'
 import type { ModelQuestion, Tools } from '../models/testers.js'
 import { agentPrompt, commandName, mcpConfigName } from './tool-guide.js'
@@ -43,9 +43,7 @@ export async function runTester(
   { agent, sandbox, policy, mask, step }: SandboxedTester,
   { question, url, budget, signal, onUsage }: TesterRun,
 ): Promise<AgentReply> {
-  const parent = join(stateFolder(), 'consulting')
-  mkdirSync(parent, { recursive: true, mode: 0o700 })
-  const home = mkdtempSync(join(parent, 'tester-'))
+  const { home, lock } = takeConsultingFolder()
   try {
     const [folder, bin] = [join(home, 'workspace'), join(home, 'bin')]
     for (const path of [folder, bin]) mkdirSync(path)
@@ -84,6 +82,7 @@ export async function runTester(
     return reply
   } finally {
     removePath(home)
+    lock.release()
   }
 }
 
