@@ -1,6 +1,7 @@
+import { chooseAgent } from '../../agents/index.js'
 import type { CheckOutcome, CheckRunner } from '../../grading/index.js'
 import type { Check } from '../../plan/index.js'
-import { clip, oneLine } from '../../support/index.js'
+import { CannotRunError, clip, messageOf, oneLine } from '../../support/index.js'
 import { createAppMask } from '../secrets.js'
 import { playAll, readSavedState, replayCase } from './replays.js'
 import { serveApp } from './served-app.js'
@@ -13,8 +14,11 @@ export const qaRunner: CheckRunner<QaCheck> = {
 
   async run({ task }, context): Promise<CheckOutcome> {
     const { phase, name } = context
-    // The step's base is tried later, with the replays that testing the work gives.
-    if (phase === 'preview' || phase === 'before') return { failure: 'There is no work to test yet.' }
+    if (phase === 'preview' || phase === 'before') {
+      requireTester(context.chain.settings.qa?.agent)
+      // The step's base is tried later, with the replays that testing the work gives.
+      return { failure: 'There is no work to test yet.' }
+    }
     const { criteria, replays } = await readSavedState(context)
     const served = await serveApp(context)
     if (served.failure()) return { failure: served.failure() }
@@ -33,4 +37,13 @@ export const qaRunner: CheckRunner<QaCheck> = {
     const failure = served.failure() ?? outcome.failure
     return { ...outcome, cases, failure: failure && mask(failure) }
   },
+}
+
+/** A tester that is misspelt or not installed would otherwise show only once the work has been paid for. */
+function requireTester(name: string | undefined): void {
+  try {
+    if (name !== undefined) chooseAgent({ name, args: [] })
+  } catch (error) {
+    throw new CannotRunError(`"qa.agent" cannot be used. ${messageOf(error).replace('--agent-cmd', '"qa.agent-cmd"')}`)
+  }
 }
