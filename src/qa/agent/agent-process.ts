@@ -7,6 +7,7 @@ import { serveTools, type ToolReply } from './tool-server.js'
 interface WaitingCall {
   name: string
   input: unknown
+  isWaiting(): boolean
   reply(reply: ToolReply): void
 }
 
@@ -20,18 +21,26 @@ export class AgentProcess {
   /** Why tieoff ended it, if it did. */
   stoppedFor?: string
   hasCalled = false
+  /** Why its last call was malformed, if it was. */
+  refusal?: string
   private readonly exited: Promise<void>
   private readonly stopper = new AbortController()
   private readonly queue: WaitingCall[] = []
   private current?: WaitingCall
   private lastWords?: string
+  /** A reply that the agent had stopped waiting for, as when its shell limits a command's time. */
+  private missedReply?: string
   private wake = () => {}
 
   /** `run` starts the CLI, with its tools at `url`. */
   constructor(question: ModelQuestion<Tools>, run: (url: string, signal: AbortSignal) => Promise<AgentReply>) {
     const signal = AbortSignal.any([question.signal, this.stopper.signal])
-    const onCall = (name: string, input: unknown) => this.enqueue(name, input)
-    this.exited = serveTools({ tools: question.tools, help: toolGuide(question), onCall })
+    this.exited = serveTools({
+      tools: question.tools,
+      help: toolGuide(question),
+      onCall: (name, input, isWaiting) => this.enqueue({ name, input, isWaiting }),
+      onRefusal: (why) => (this.refusal = why),
+    })
       .then((server) => run(server.url, signal).finally(server.close))
       .catch((error): AgentReply => ({ kind: 'error', message: messageOf(error) }))
       .then((outcome) => {
@@ -45,19 +54,24 @@ export class AgentProcess {
   }
 
   /** The agent's next call, or nothing once it has exited. */
-  async nextCall(): Promise<Omit<WaitingCall, 'reply'> | undefined> {
+  async nextCall(): Promise<Pick<WaitingCall, 'name' | 'input'> | undefined> {
     const { betweenCallsMs } = patience
     const why = `The tester called no tool for ${formatDuration(betweenCallsMs)}, and was stopped.`
     const timer = setTimeout(() => this.stop(why), betweenCallsMs)
-    while (this.queue.length === 0 && !this.outcome) await new Promise<void>((resolve) => (this.wake = resolve))
+    await this.takeCall()
+    // Made without that reply, the call may repeat a click, or conclude a task that the agent has never seen.
+    while (this.current && this.missedReply !== undefined) {
+      this.reply(this.missedReply, 'Nothing was done, since you missed the reply to an earlier call. Here it is.\n\n')
+      await this.takeCall()
+    }
     clearTimeout(timer)
-    this.current = this.queue.shift()
     return this.current
   }
 
   /** Answers the call that was last taken. */
-  reply(text: string): void {
-    this.current?.reply({ text })
+  reply(text: string, lead = ''): void {
+    this.missedReply = this.current?.isWaiting() === false ? text : undefined
+    this.current?.reply({ text: lead + text })
     this.current = undefined
   }
 
@@ -81,11 +95,17 @@ export class AgentProcess {
     clearTimeout(timer)
   }
 
-  private async enqueue(name: string, input: unknown): Promise<ToolReply> {
+  private async takeCall(): Promise<void> {
+    while (this.queue.length === 0 && !this.outcome) await new Promise<void>((resolve) => (this.wake = resolve))
+    this.current = this.queue.shift()
+  }
+
+  private async enqueue(call: Omit<WaitingCall, 'reply'>): Promise<ToolReply> {
     if (this.lastWords) return { text: `Nothing was done. ${this.lastWords}`, isError: true }
     return new Promise((reply) => {
       this.hasCalled = true
-      this.queue.push({ name, input, reply })
+      this.refusal = undefined
+      this.queue.push({ ...call, reply })
       this.wake()
     })
   }

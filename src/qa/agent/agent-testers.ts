@@ -132,9 +132,10 @@ export class AgentTesters implements Testers {
   }
 
   /** Says why an agent exited with a question open, and remembers it if another start would go the same way. */
-  private noteFailure({ outcome, stoppedFor, hasCalled }: AgentProcess): string {
+  private noteFailure({ outcome, stoppedFor, hasCalled, refusal }: AgentProcess): string {
     const reply = outcome as AgentReply
-    const failure = stoppedFor ?? describeExit(reply, hasCalled, this.tester)
+    const malformed = refusal && ` Its last call was malformed: ${clip(oneLine(this.tester.mask(refusal)), 300)}`
+    const failure = (stoppedFor ?? describeExit(reply, hasCalled, this.tester)) + (malformed ?? '')
     if (!hasCalled) this.idleStarts++
     if ((reply.kind !== 'ended' && !stoppedFor) || this.idleStarts >= mostIdleStarts) this.lastingFailure ??= failure
     return failure

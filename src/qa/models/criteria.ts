@@ -10,13 +10,22 @@ export const criterionSchema = z.object({
 export type Criterion = z.infer<typeof criterionSchema>
 
 const mostCriteria = 40
+/** A list that is somewhat too long is taken whole, since dropping a criterion could hide a bug. */
+const refusedAbove = { criteria: 5 * mostCriteria, characters: 2000 }
 
 const proposed = z.object({
-  text: z.string().min(1),
+  text: z
+    .string()
+    .refine((text) => text.trim() !== '', 'A criterion may not be blank.')
+    .refine((text) => text.length <= refusedAbove.characters, 'Keep each criterion to one sentence.'),
   implied: z.boolean().optional().describe('true if the requirements do not say it'),
 })
+const proposals = z
+  .array(proposed)
+  .min(1)
+  .refine(({ length }) => length <= refusedAbove.criteria, `Give at most ${mostCriteria} criteria.`)
 const tools = {
-  set_criteria: z.object({ criteria: z.array(proposed).min(1) }).describe('Fix the acceptance criteria.'),
+  set_criteria: z.object({ criteria: proposals }).describe('Fix the acceptance criteria.'),
 }
 
 const system = `You turn requirements for a web app into acceptance criteria. Testers will try each in a browser, knowing nothing of the code.

@@ -1,9 +1,12 @@
+import { once } from 'node:events'
+import { connect, type Socket } from 'node:net'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { patience } from '../../../src/qa/agent/agent-process.js'
 import { AgentTesters } from '../../../src/qa/agent/agent-testers.js'
 import { runTester } from '../../../src/qa/agent/run-tester.js'
+import { writeCriteria } from '../../../src/qa/models/criteria.js'
 import { converse } from '../../../src/qa/models/testers.js'
 import { testerTools } from '../../../src/qa/models/tools.js'
 
@@ -68,6 +71,46 @@ test('only a well-formed call with the secret reaches the tools, and its reply i
     /^400 Nothing was done/,
   ]
   expect(replies).toEqual(expected.map((pattern) => expect.stringMatching(pattern)))
+})
+
+test('a call that is made without the last reply gets that reply, and does not count for the next task', async () => {
+  const replies = []
+  let socket: Socket
+  const testers = testersThat(async ({ url }) => {
+    const { hostname, port, pathname } = new URL(url)
+    socket = connect(port, hostname).resume()
+    socket.write(`POST ${pathname}/command/restart HTTP/1.1\r\nHost: tools\r\nContent-Length: 0\r\n\r\n`)
+    await once(socket, 'close')
+    await new Promise(setImmediate)
+    replies.push(await post(`${url}/command/restart`, '{}'))
+    await post(`${url}/command/read`, '{"part": 2}')
+  })
+  const second = await converse(testers, async ({ ask }) => {
+    await ask(question)
+    await once(socket.end(), 'close')
+    return ask({ ...question, prompt: 'The second criterion' })
+  })
+  expect(second.name).toBe('read')
+  expect(replies).toEqual([expect.stringMatching(/^200 Nothing was done, since you missed[\s\S]*The second criterion/)])
+})
+
+const listOf = (texts) => JSON.stringify({ criteria: texts.map((text) => ({ text })) })
+
+test.each([
+  ['broken JSON', '{criteria', /not JSON/],
+  ['a blank criterion', listOf([' ']), /may not be blank/],
+  ['a page as a criterion', listOf(['word '.repeat(1000)]), /one sentence/],
+  ['a thousand criteria', listOf(Array.from({ length: 1000 }, (_, at) => `Rule ${at}`)), /at most 40/],
+  ['20 MB', ' '.repeat(20_000_000), /only 1000000 bytes/],
+])('both the tester and the user are told what is wrong with %s', async (_, body, message) => {
+  let reply = ''
+  const testers = testersThat(async ({ url }) => {
+    reply = await post(`${url}/command/set_criteria`, body)
+  })
+  expect(await writeCriteria(testers, 'A shop', { timeoutMs: 600_000 })).toEqual({
+    outage: expect.stringMatching(message),
+  })
+  expect(reply).toMatch(message)
 })
 
 test('the same tools are served over MCP', async () => {
