@@ -119,6 +119,7 @@ test('what a task cannot carry is refused by name, before anything is written', 
   for (const name of ['"services"', '"copy"', 'Step 1 cannot', 'qa check, "pay by card"', 'Step 2 cannot', 'no check'])
     expect(several).toContain(name)
   expect(await refusal([['Look', '', 'No', 'Read the page aloud']])).toContain('Step 1 is checked by a person')
+  expect(await refusal([['Tidy', '', 'No', 'keeps: behaviour']])).toContain('Step 1 has `keeps: behaviour`')
   expect(await refusal(checked, '', { 'node_modules/a/index.js': '' })).toContain('borrows node_modules')
   expect(existsSync(out)).toBe(false)
 })
@@ -163,6 +164,18 @@ test('the verifier keeps earlier tests that were renewed, and takes no test, scr
   const alone = await verify(repo, task, '2', cheat, { PATH, TMPDIR: '/tmp' })
   const refused = { reward: null, failed: ['undefined: the verifier could not grade'] }
   expect(alone).toMatchObject(process.getuid() === 0 ? { reward: '0', failed } : refused)
+})
+
+test('a task carries the answers, and its verifier evaluates their expressions', async (context) => {
+  needs(context, 'bubblewrap')
+  const answers = '\n## Answers for step 1\n\n- `js half.ts: half(5)` → `2`\n'
+  const repo = makeRepo({ 'CHAIN.md': plan([['Add half']], 'suite: none') + answers })
+  const [task] = (await exportHarbor([repo.root], { out: makeFolder() })).tasks
+  expect(readFileSync(join(task, 'steps/1/instruction.md'), 'utf8')).toContain('half(5)')
+  const gradeHalf = (body) => verify(repo, task, '1', { 'half.ts': `export const half = (n: number) => ${body}\n` })
+  const [right, wrong] = await Promise.all(['Math.floor(n / 2)', 'n / 2'].map(gradeHalf))
+  expect(right, right.stdout).toMatchObject({ reward: '1' })
+  expect(wrong).toMatchObject({ reward: '0', stdout: expect.stringContaining('actual: 2.5') })
 })
 
 test('an outage leaves no reward, and work that only imitates one scores 0', async (context) => {
