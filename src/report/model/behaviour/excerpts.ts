@@ -87,7 +87,7 @@ export function breakAtColumn(line: string, width: number): string[] {
   return wrapAnsi(line, width, { hard: true, wordWrap: false, trim: false }).split('\n')
 }
 
-export function clipColumns(line: string, width: number): string {
+function clipColumns(line: string, width: number): string {
   return stringWidth(line) <= width ? line : `${breakAtColumn(line.slice(0, 4 * width), width - 1)[0]}…`
 }
 
