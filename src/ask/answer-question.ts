@@ -1,4 +1,4 @@
-import { maskLike } from '../inputs/index.js'
+import { maskLike, withSuccessStated } from '../inputs/index.js'
 import { type Answer, saveAnswer } from '../plan/index.js'
 import { findStep } from '../project/index.js'
 import type { Question } from '../store/index.js'
@@ -30,7 +30,7 @@ async function saveReply({ root, plan, step, question }: FoundQuestion, reply: R
 function answerOf({ id, text, command, today, options }: Question, reply: Reply): Answer {
   const asked = { question: text, command }
   if ('any' in reply) return { ...asked, outcomes: options }
-  if ('expect' in reply) return { ...asked, outcomes: [maskLike(plainText(reply.expect).trim(), today)] }
+  if ('expect' in reply) return { ...asked, outcomes: [maskLike(plainText(reply.expect).trim(), today, command)] }
   if ('text' in reply) {
     const words = plainText(reply.text).trim()
     if (words === '') throw new InputError('--text is empty. Give your answer, since the agent is told just that.')
@@ -39,7 +39,7 @@ function answerOf({ id, text, command, today, options }: Question, reply: Reply)
   const outcome = options[reply.option - 1]
   if (outcome === undefined)
     throw new InputError(`Question ${id} has no option ${reply.option}. Give a number from 1 to ${options.length}.`)
-  return { ...asked, outcomes: [outcome] }
+  return { ...asked, outcomes: [withSuccessStated(outcome, command, options)] }
 }
 
 /** Answers the examiner's question with this id. */

@@ -17,5 +17,5 @@ export {
 } from './output.js'
 export { emptyValue } from './slots.js'
 export { withoutFrames, withoutLineNumbers, withoutStackTraces } from './stack-frames.js'
-export { overASecondMs } from './timestamps.js'
+export { isNearNow, overASecondMs } from './timestamps.js'
 export { hasType, isWord, type MaskType, maskTypes, reachOf, tokensOf } from './tokens.js'

@@ -86,3 +86,8 @@ export function isDateOf(text: string, moment: number): boolean {
   const local = moment - new Date(moment).getTimezoneOffset() * 60_000
   return [moment, local].some((each) => instantOf(text, each) === Math.floor(each / dayMs) * dayMs)
 }
+
+/** Whether a date or a timestamp could have been read from the clock just now, in any time zone. */
+export function isNearNow(text: string): boolean {
+  return Math.abs(instantOf(text, Date.now()) - Date.now()) < 2 * dayMs
+}

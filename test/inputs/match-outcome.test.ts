@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { maskLike, matchesMaskedOutcome, matchesOutcome } from '../../src/inputs/index.js'
+import { maskLike, matchesMaskedOutcome, matchesOutcome, withSuccessStated } from '../../src/inputs/index.js'
 import { outcomeOf } from '../../src/inputs/outcome.js'
 
 const uuid = '3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b'
@@ -20,7 +20,14 @@ test.each([
   ['usage: show <uuid>', 'usage: show <uuid>'],
   ['GET /users/<id>', 'GET /users/<id>'],
   ['token <token>', 'token aB3-x_9Zq'],
+  ['{"id": <id>}', '{"id": 7}'],
+  ['order <id>', `order ${uuid}`],
   ['', ''],
+  ['0', '0', { command: './shop | wc -l', stderr: 'warning: no cart' }],
+  ['', '', { command: './shop || true', stderr: traceback }],
+  ['a, b', 'a, b\nNone', { command: 'python: x = f(); print(x)' }],
+  ['a, b', 'a, b\nundefined', { command: 'js: console.log(f())' }],
+  ['saved\n"a"', "saved\n'a'", python],
   ['5\n(exit 0)', '5'],
   ['(exit 2)', '', { code: 2 }],
   ['ValueError: empty\n(exit 1)', '', { stderr: traceback, code: 1 }],
@@ -63,6 +70,14 @@ test.each([
   ['(exit 1)', '', { stderr: traceback, code: 1 }],
   ['no\n(exit 2)', 'no', { code: 1 }],
   ['no\n(exit 2)', 'no\n(exit 2)'],
+  ['5', '', { stderr: '5', code: 1 }],
+  ['not found\n(exit 0)', 'not found', { code: 1 }],
+  ['0', '0', { command: './shop | wc -l', stderr: traceback }],
+  ['', '', { command: 'go run . | grep a | sort', stderr: '# shop\n./main.go:3:1: undefined: total\n' }],
+  ['', '', { command: './shop | sort', stderr: '/bin/sh: 1: ./shop: not found\n' }],
+  ['5', '5\nNone', python],
+  ['a, b\nNone', 'a,b\nNone', python],
+  ['{"a": null}\nNone', "{'a': None}\nNone", python],
   ['1', "'1'", python],
   ['None', "'None'", python],
   ['[1]', '[1.0]', python],
@@ -94,7 +109,29 @@ test.each([
   ['42', '<number>', '42'],
   [uuid, 'steady', uuid],
 ])('%j, where today gives %j, becomes %j', (outcome, observed, masked) => {
-  expect(maskLike(outcome, observed)).toBe(masked)
+  expect(maskLike(outcome, observed, './shop')).toBe(masked)
+})
+
+test.each([
+  ['./shop --day 2011-03-01', 'day 2011-03-01', 'day <date>', 'day 2011-03-01'],
+  ['./shop --issued 2011-03-01', 'due 2011-03-31', 'due <date>', 'due 2011-03-31'],
+  ['./shop --day 2011-03-01', 'at 2011-03-01T00:00:00Z', 'at <timestamp>', 'at 2011-03-01T00:00:00Z'],
+  ['./shop --day 2011-03-01', 'at 2012-01-01T09:00:00Z', 'at <timestamp>', 'at <timestamp>'],
+  ['./shop --at 2011-03-01T10:00:00Z', `made ${new Date().toISOString()}`, 'made <timestamp>', 'made <timestamp>'],
+  [`./shop --id ${uuid}`, `id ${uuid}`, 'id <uuid>', `id ${uuid}`],
+  ['./shop --port 4711', 'port 4711', 'port <number>', 'port 4711'],
+])('a value that may come from %j is not masked in %j', (command, outcome, observed, masked) => {
+  expect(maskLike(outcome, observed, command)).toBe(masked)
+})
+
+test.each([
+  ['not found', 'not found\n(exit 1)', 'not found\n(exit 0)'],
+  ['no matches', 'no matches\n(exit 1)', 'no matches\n(exit 0)'],
+  ['skipped an unknown tag', 'error: no tag\n(exit 2)', 'skipped an unknown tag\n(exit 0)'],
+  ['5', 'error: no tag\n(exit 2)', '5'],
+  ['error: no tag', '5', 'error: no tag'],
+])('the option %j, beside %j, is the answer %j', (option, other, answer) => {
+  expect(withSuccessStated(option, './shop', [option, other])).toBe(answer)
 })
 
 test.each([

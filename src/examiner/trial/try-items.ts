@@ -51,7 +51,7 @@ function completeQuestion(
   result: TriedInput,
 ): Question {
   const today = result.outcome
-  const masked = withTodaysExitLine(written, today).map((option) => maskLike(option, today))
+  const masked = withTodaysExitLine(written, today).map((option) => maskLike(option, today, command))
   const accepts = (expected: string, outcome: string) => matchesMaskedOutcome(expected, command, outcome)
   const isSame = (a: string, b: string) => a === b || (accepts(a, b) && accepts(b, a))
   const options = masked.filter((option, index) => !masked.slice(0, index).some((earlier) => isSame(earlier, option)))

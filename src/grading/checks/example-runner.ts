@@ -1,4 +1,4 @@
-import { type InputResult, matchesOutcome, runInputs } from '../../inputs/index.js'
+import { type InputResult, isSilencedCrash, matchesOutcome, runInputs } from '../../inputs/index.js'
 import { type Check, isExampleCheck } from '../../plan/index.js'
 import { CannotRunError, clip, oneLine } from '../../support/index.js'
 import type { CheckRunner } from './check-runner.js'
@@ -20,13 +20,14 @@ export function createExampleRunner(checks: Check[]): CheckRunner<ExampleCheck> 
       results ??= await runInputs(tree, commands)
       const result = results[commands.indexOf(check.command)]
       if (!result) throw new CannotRunError(`The example \`${oneLine(check.command)}\` gave no result.`)
-      const isMet = !result.trouble && check.outcomes.some((outcome) => matchesOutcome(outcome, result))
+      const isMet = check.outcomes.some((outcome) => matchesOutcome(outcome, result))
       return isMet ? {} : { failure: describeFailure(check, result) }
     },
   }
 }
 
-function describeFailure({ question, command, outcomes }: ExampleCheck, { outcome, trouble }: InputResult): string {
+function describeFailure({ question, command, outcomes }: ExampleCheck, result: InputResult): string {
+  const { outcome, stderr, trouble } = result
   const room = Math.floor(roomForOutcomes / (outcomes.length + 1))
   const start = Math.min(...outcomes.map((expected) => firstDifference(expected, outcome)))
   const show = (label: string, text: string) => {
@@ -39,6 +40,7 @@ function describeFailure({ question, command, outcomes }: ExampleCheck, { outcom
     `input: ${clip(command, 200)}`,
     ...outcomes.map((expected, index) => show(index === 0 ? 'expected' : 'or', expected)),
     trouble ? `actual: it ${trouble.message}` : show('actual', outcome),
+    ...(isSilencedCrash(outcome, result) ? [`but a program in the pipe crashed:\n${stderr.trim().slice(-400)}`] : []),
   ].join('\n')
 }
 

@@ -1,8 +1,8 @@
-import { type MaskType, reachOf } from '../../masks/index.js'
+import { hasType, isNearNow, type MaskType, reachOf, tokensOf } from '../../masks/index.js'
 import { isValueOf, looseTypes, maskPattern } from './template.js'
 
-/** An outcome that someone wrote, with masks in place of the values that vary in `observed`, a masked outcome of the same input. */
-export function maskLike(outcome: string, observed: string): string {
+/** An outcome that someone wrote, with masks in place of the values that vary in `observed`, a masked outcome of `command`. */
+export function maskLike(outcome: string, observed: string, command: string): string {
   const labels = labelsOfMasks(observed)
   if (labels.size === 0) return outcome
   let masked = ''
@@ -12,7 +12,7 @@ export function maskLike(outcome: string, observed: string): string {
     const types = labels.get(labelOf(masked + outcome.slice(done, index))) ?? []
     const valueAs = (type: MaskType) => outcome.slice(index, index + reachOf(type, outcome, index))
     const type = types.find((each) => isMadeUp(each, valueAs(each), outcome[index + valueAs(each).length], observed))
-    if (!type) continue
+    if (!type || mayFollowFrom(command, type, valueAs(type))) continue
     masked += `${outcome.slice(done, index)}<${type}>`
     done = index + valueAs(type).length
   }
@@ -44,3 +44,16 @@ function isMadeUp(type: MaskType, value: string, next: string | undefined, obser
   if (type !== 'number' && /^[A-Za-z][a-z_-]*$/.test(value)) return false
   return type === 'number' ? !observed.split(/[^\d.]+/).includes(value) : !observed.includes(value)
 }
+
+/** An input may give the id or the date that today's code makes up, or a date from which this one is worked out. */
+function mayFollowFrom(command: string, type: MaskType, value: string): boolean {
+  const given = tokensOf(command)
+  if (type === 'number') return value.length > 1 && given.includes(value)
+  if (command.includes(value)) return true
+  if (type !== 'date' && type !== 'timestamp') return false
+  const isSource = (token: string) =>
+    hasType(token, type) || (hasType(token, 'date') ? value.includes(token) : type === 'date' && isDayAndTime(token))
+  return !isNearNow(value) && given.some(isSource)
+}
+
+const isDayAndTime = (token: string) => hasType(token, 'timestamp') && reachOf('date', token, 0) > 0

@@ -1,4 +1,5 @@
-import { parseExpression } from '../expressions/expression.js'
+import { withoutStackTraces } from '../../masks/index.js'
+import { type Expression, parseExpression } from '../expressions/expression.js'
 import { structuredLines } from '../json-structure.js'
 import { errorOf, type InputResult, mergesStreams, splitExitLine, tidy } from '../outcome.js'
 import { countFloats, isUnquotedString, respellValue } from './literals.js'
@@ -10,7 +11,11 @@ export function matchesOutcome(expected: string, result: InputResult): boolean {
   if (trouble || exitCode === undefined) return false
   const outcome = tidy(result.unmasked ?? result.outcome)
   const wanted = splitExitLine(tidy(expected))
-  if (exitCode === 0) return !wanted.code && matchesValue(command, wanted.text, outcome)
+  if (exitCode === 0) {
+    if (wanted.code || isSilencedCrash(outcome, result)) return false
+    const expression = parseExpression(command)
+    return expression ? matchesExpression(expression, wanted.text, outcome) : matchesText(wanted.text, outcome)
+  }
   const { text } = splitExitLine(outcome)
   return endingsOf(text, exitCode, command).some((ending) => {
     if (!matchesText(wanted.text, ending.text)) return false
@@ -24,6 +29,23 @@ export function matchesMaskedOutcome(expected: string, command: string, outcome:
   return matchesOutcome(expected, { command, outcome: withSampleValues(outcome), exitCode, stderr: '' })
 }
 
+/** An option that reads like an error would also match as one. Beside an option that fails, it means that the input succeeds. */
+export function withSuccessStated(option: string, command: string, options: string[]): string {
+  const failures = options.map(splitExitLine).filter(({ code }) => code)
+  if (failures.length === 0 || splitExitLine(option).code !== undefined) return option
+  const mayMatchFailure =
+    failures.some(({ text }) => text && text === option) || matchesMaskedOutcome(option, command, `${option}\n(exit 1)`)
+  return mayMatchFailure ? `${option}\n(exit 0)` : option
+}
+
+const neverStarted = /^\S*sh: .*: (command )?not found$|^# \S+\n\S+\.go:\d+|^error: could not compile |^SyntaxError: /m
+
+/** A pipe hides the exit code of all but its last program, and `wc -l` or `grep` finds nothing in the output of a crash. */
+export function isSilencedCrash(outcome: string, { command, stderr }: InputResult): boolean {
+  if (!/^0?$/.test(outcome) || !/(?<!\|)\|(?!\|)/.test(command) || parseExpression(command)) return false
+  return tidy(withoutStackTraces(stderr)) !== tidy(stderr) || neverStarted.test(stderr)
+}
+
 /** `go run` always exits with 1, and names the program's own code in a line of its own. */
 function endingsOf(text: string, code: number, command: string): { text: string; code: number }[] {
   const status = /\bgo +run\b/.test(command) ? /(?:^|\n)exit status (\d+)$/.exec(text) : null
@@ -35,16 +57,30 @@ const errorWords =
 
 /** A right value that is followed by a failure is no error message. */
 function isErrorMessage(text: string, { command, stderr }: InputResult): boolean {
-  if (text === '') return false
+  if (!/\p{L}/u.test(text)) return false
   if (text === errorOf(stderr) || errorWords.test(text)) return true
   const own = text.replace(/(^|\n)exit status \d+$/, '')
   return mergesStreams(command) && !/^[[{]/.test(own) && /\p{L}\S* +\S*\p{L}/u.test(own)
 }
 
-function matchesValue(command: string, expected: string, actual: string): boolean {
-  const language = parseExpression(command)?.language
-  if (!language) return matchesText(expected, actual)
+const endsInPrint = /(?:^|[;\n])\s*(?:print|console\.log)\(.*\);?$/
+
+/** What an expression prints is text, and only its value, on the last line, may be spelt in another way. */
+function matchesExpression({ language, source }: Expression, expected: string, actual: string): boolean {
   if (fitsTemplate(expected, actual)) return true
+  const [printed, value] = splitLastLine(actual)
+  if (endsInPrint.test(source) && /^(None|undefined)$/.test(value) && matchesText(expected, printed)) return true
+  if (printed === '') return matchesValue(language, expected, value)
+  const wanted = splitLastLine(expected)
+  return matchesText(wanted[0], printed) && matchesValue(language, wanted[1], value)
+}
+
+function splitLastLine(text: string): [string, string] {
+  const end = text.lastIndexOf('\n')
+  return [text.slice(0, Math.max(end, 0)).trimEnd(), text.slice(end + 1)]
+}
+
+function matchesValue(language: Expression['language'], expected: string, actual: string): boolean {
   if (language === 'python' && !expected.includes('<number>') && countFloats(expected) !== countFloats(actual))
     return false
   const value = respellValue(actual, language)

@@ -10,6 +10,8 @@ const noValue = /^(error|failed|failure|unknown|invalid|missing|todo|Infinity)$/
 
 /** Whether a mask of this type stands for this value. */
 export function isValueOf(type: MaskType, value: string): boolean {
+  // Whoever writes `<id>` cannot know which kind the code will choose.
+  if (type === 'id' && (/^\d+$/.test(value) || hasType(value, 'uuid'))) return true
   if (!hasType(value, type)) return false
   if (type !== 'hex' && type !== 'id' && type !== 'token') return true
   return value.length >= 4 && /[a-z\d]/i.test(value) && !emptyValue.test(value) && !noValue.test(value)
@@ -61,7 +63,7 @@ function mayBePrinted(type: MaskType, before: string, template: string): boolean
 const longestValue = 4000
 
 function endsOfValue(type: MaskType, text: string, start: number): number[] {
-  const reach = Math.min(reachOf(type, text, start), longestValue)
+  const reach = Math.min(reachOf(type === 'id' ? 'token' : type, text, start), longestValue)
   const ends = Array.from({ length: reach }, (_, index) => start + index + 1)
   // A value does not stop in the middle of a word, or masks side by side would match any word at all.
   const splitsWord = (end: number) => /^(\d\d|[a-z]{2})$/i.test(text.slice(end - 1, end + 1))

@@ -22,9 +22,13 @@ const notation: { isUsed(answer: Answer): boolean; meaning: string }[] = [
     meaning: 'A mask such as `<uuid>` or `<timestamp>` stands for any value of that kind.',
   },
   {
-    isUsed: ({ outcomes }) => outcomes.some((text) => /^\(exit \d+\)$/m.test(text)),
+    isUsed: ({ outcomes }) => outcomes.some((text) => /^\(exit [1-9]\d*\)$/m.test(text)),
     meaning:
       'A last line such as `(exit 1)` is not printed: it says that the input fails with that exit code, or throws, with the error above it.',
+  },
+  {
+    isUsed: ({ outcomes }) => outcomes.some((text) => text.endsWith('(exit 0)')),
+    meaning: 'A last line `(exit 0)` is not printed: it says that the input must succeed.',
   },
 ]
 
