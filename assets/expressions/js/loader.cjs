@@ -3,6 +3,7 @@
 const { createRequire } = require('node:module')
 const { basename, join } = require('node:path')
 const { fileURLToPath } = require('node:url')
+const { fieldDecorators } = require('./decorators.cjs')
 
 /** @import { Jiti, JitiOptions } from 'jiti' with { 'resolution-mode': 'import' } */
 
@@ -37,7 +38,8 @@ async function nativeImport(id) {
  */
 function createLoader(filename, options) {
   /** @type {JitiOptions['transform']} */
-  const transform = (given) => loadPart('babel.cjs')({ ...given, interopDefault: true })
+  const transform = (given) =>
+    loadPart('babel.cjs')({ ...given, interopDefault: true, babel: { plugins: [fieldDecorators] } })
   /** @param {unknown} error */
   const onError = (error) => {
     throw error

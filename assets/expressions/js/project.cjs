@@ -64,9 +64,14 @@ function addExports(scope, exported, moduleName) {
   }
 }
 
-/** @param {string | undefined} moduleName A path from the top of the tree, or a package. */
-async function openProject(moduleName) {
-  const settings = findSettings(moduleName ? dirname(resolve(moduleName)) : top)
+/**
+ * In a monorepo, the first file that is loaded tells whose settings apply.
+ * @param {string | undefined} moduleName A path from the top of the tree, or a package.
+ * @param {string} expression
+ */
+async function openProject(moduleName, expression) {
+  const firstFile = moduleName ?? /(?:require\(|jitiImport\(|from)\s*["'](\.\/[^"']+)/.exec(expression)?.[1]
+  const settings = findSettings(firstFile ? dirname(resolve(firstFile)) : top)
   const jsx = jsxOptions(settings)
   const filename = join(top, 'expression.tsx')
   const jiti = createLoader(filename, { tsconfigPaths: settings ?? false, jsx })

@@ -41,7 +41,7 @@ async function fail(error) {
 }
 
 async function main() {
-  const { scope, transform } = await openProject(moduleName)
+  const { scope, transform } = await openProject(moduleName, source)
   const { run, hasValue } = compileExpression(source, transform)
   const value = await run(scope)
   if (hasValue) writeNow(1, `${mark} value\n${await show(value)}\n`)

@@ -32,9 +32,13 @@ export function countFloats(text: string): number {
   return (text.match(token) ?? []).filter((each) => /^-?\d+\.\d+$/.test(each)).length
 }
 
+const otherValues = [
+  /^-?(true|false|none|null|undefined|nan|inf|infinity|\d+(\.\d*)?(e[+-]?\d+)?[nj]?|<number>)$/i,
+  // A container, a quoted string, an object of some class, and an error that was to be thrown.
+  /^([[{(]|b?["']|[\w.$]+(\(| ?\{)|[\w.]*(Error|Exception)(:|$))/,
+]
+
 /** Whether this can only be a string that someone wrote without its quotes. */
 export function isUnquotedString(text: string): boolean {
-  return (
-    /^[\p{L}/]/u.test(text) && !/^(true|false|none|null|undefined|nan|inf|infinity)$|^[\w.]+ ?[({:]|["']/i.test(text)
-  )
+  return text !== '' && !otherValues.some((pattern) => pattern.test(text))
 }

@@ -33,6 +33,10 @@ import { items } from '../lib/store.cjs'
 import path from 'node:path'
 import data from '../package.json'
 export const all = [twice(1), addTax(2), items, path.sep, data.type]`,
+  'api/tsconfig.json': '{ "compilerOptions": { "experimentalDecorators": true, "paths": { "~/*": ["./*"] } } }',
+  'api/columns.ts': 'export const columns = []\nexport const Column = () => (_, name) => { columns.push(name) }',
+  'api/order.ts':
+    "import { Column, columns } from '~/columns'\nexport class Order { @Column() id!: number; @Column() paid = false; static columns = columns }",
   'lib/double.cjs': 'module.exports = function twice(n) { return 2 * n }',
 }
 
@@ -42,6 +46,10 @@ test('JavaScript expressions load every kind of module, and print whole values',
     ['js src/cart: const before = calls; total([1]); [before, calls]', '[0,1]'],
     ['ts @/cart: const c: Cart = new Cart(); c.add(1); [c, c.total()]', '[Cart {"prices":[1]},2]'],
     ['js src/price.tsx: Price({ of: [1, 2] })', '{"type":"b","props":{"children":3}}'],
+    [
+      "js: const { Order } = require('./api/order'); [new Order(), Order.columns]",
+      '[Order {"paid":false},["id","paid"]]',
+    ],
     ['js lib/counter.js: globalThis.left = 1; next()', '1'],
     ['js lib/counter.js: [next(), typeof left]', '[1,"undefined"]'],
     ['js lib/till.cjs: ring(1); ring(2)', '3'],
