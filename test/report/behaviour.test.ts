@@ -103,6 +103,28 @@ test('twenty steps with a dozen long changes each give a short summary that fits
   expect(whole.match(/> (word ){40}(old|new)/g)).toHaveLength(12 * 2)
 })
 
+test('of forty open questions the summary shows five, the unforeseen first, and the page has all', () => {
+  const steps = Array.from({ length: 20 }, (_, at) => {
+    const questions = ['one', 'two'].map((name) => asked(String(at + 1), `${name} ${at + 1}`, ['a', 'b']))
+    const gives = (command) => (command === 'two 17' ? 'c' : 'a')
+    const results = questions.map(({ id, step, command }) =>
+      result(step, command, '', gives(command), { questionId: id }),
+    )
+    return { questions, results }
+  })
+  const model = probedNight(steps).finish()
+  const text = summaryText(model.summary, terminal)
+  expect(text.match(/(?<=^ {2}\$ ).*/gm)).toEqual(['two 17', 'one 1', 'two 1', 'one 2', 'two 2'])
+  expect(words(text)).toContain('Not shown: 35 more open questions of steps 3–20.')
+  expect(runHtml(model, [])).not.toContain('Not shown')
+})
+
+test('the open question of a merged step waits for no work', () => {
+  const { summary } = probedNight(shop.slice(2)).finish()
+  const text = summaryText({ ...summary, steps: [{ ...summary.steps[0], status: 'merged' }] }, terminal)
+  expect(text).toContain('Merged with no answer: 1 open question of step 1.')
+})
+
 test('progress has one line for a step’s probes', () => {
   const event = probedNight(shop).events.filter(({ type }) => type === 'compared')[1]
   expect(eventLines({ type: 'recorded', event }, terminal)).toEqual([

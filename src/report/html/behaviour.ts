@@ -1,19 +1,20 @@
 import { clip, count } from '../../support/index.js'
 import { changeCard, type InputCard } from '../model/behaviour/cards.js'
 import { excerptOutcomes, outcomeLines } from '../model/behaviour/excerpts.js'
-import { openQuestionCards, overviewBehaviour } from '../model/behaviour/overview.js'
+import { openQuestionCards } from '../model/behaviour/open-questions.js'
+import { overviewBehaviour } from '../model/behaviour/overview.js'
 import { RunCommands } from '../model/commands.js'
 import { mayDecide } from '../model/next-commands.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import { disclosure, type Html, type HtmlContent, html, prose, section } from './markup.js'
 
-const mostChanges = 30
+const mostCards = { changes: 30, questions: Number.POSITIVE_INFINITY }
 const room = { lines: 8, width: 110 }
 const mostCharacters = 20_000
 
 /** The surprising changes of the whole run, and the open questions. */
 export function behaviourSections(model: ReportModel, commands: RunCommands): HtmlContent {
-  const { changes, notes, questions, questionNotes } = overviewBehaviour(model.summary, commands, mostChanges)
+  const { changes, notes, questions, questionNotes } = overviewBehaviour(model.summary, commands, mostCards)
   const resume = `After a pin or an answer, run \`${commands.forRun('resume')}\`.`
   const part = (id: string, title: string, sentences: string[], cards: InputCard[]) => {
     const lead = [...sentences, ...(cards.some((card) => card.commands.length > 0) ? [resume] : [])].join(' ')

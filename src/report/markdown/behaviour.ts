@@ -7,12 +7,12 @@ import { inputLines } from '../text/behaviour.js'
 import { plainStyle } from '../text/style.js'
 import { code, fenced, prose, text } from './markup.js'
 
-const mostChanges = 20
+const mostCards = { changes: 20, questions: 20 }
 const mostLines = 6
 
 /** A block for each surprising change and each open question, so that those which fit are kept. */
 export function behaviourMarkdown(summary: Summary, commands: RunCommands): string[] {
-  const { changes, notes, questions, questionNotes } = overviewBehaviour(summary, commands, mostChanges)
+  const { changes, notes, questions, questionNotes } = overviewBehaviour(summary, commands, mostCards)
   const resume = `After a pin or an answer, run \`${commands.forRun('resume')}\`.`
   const section = (title: string, sentences: string[], cards: InputCard[]) => {
     const lead = [...sentences, ...(cards.some((card) => card.commands.length > 0) ? [resume] : [])]

@@ -1,7 +1,7 @@
-import type { InputCard } from '../model/behaviour/cards.js'
-import { changeCard } from '../model/behaviour/cards.js'
+import { changeCard, type InputCard } from '../model/behaviour/cards.js'
 import { breakAtColumn, compareLines, excerptOutcomes, outcomeLines } from '../model/behaviour/excerpts.js'
-import { describeProbes, openQuestionCards, overviewBehaviour, probeRemarks } from '../model/behaviour/overview.js'
+import { openQuestionCards } from '../model/behaviour/open-questions.js'
+import { describeProbes, overviewBehaviour, probeRemarks } from '../model/behaviour/overview.js'
 import { RunCommands } from '../model/commands.js'
 import { mayDecide } from '../model/next-commands.js'
 import { capitalize } from '../model/step-names.js'
@@ -11,13 +11,13 @@ import { commandLines } from './command-lines.js'
 import { paint, type TextStyle } from './style.js'
 import { labelledLines, wholeLines } from './wrap.js'
 
-const mostChanges = 12
+const mostCards = { changes: 12, questions: 5 }
 /** Lines of a command, and of each outcome, in the summary. */
 const mostLines = 3
 
 /** The summary's blocks: the surprising changes, a count of the rest, and the open questions. */
 export function behaviourBlocks(summary: Summary, commands: RunCommands, style: TextStyle): string[][] {
-  const { changes, notes, questions, questionNotes } = overviewBehaviour(summary, commands, mostChanges)
+  const { changes, notes, questions, questionNotes } = overviewBehaviour(summary, commands, mostCards)
   const paragraphs = (texts: string[]) => texts.flatMap((text) => wholeLines(text, '', style))
   const resume = { command: commands.forRun('resume'), note: 'grade again; the agent mends what then fails' }
   const example = changes.find((card) => card.commands.length > 0)

@@ -7,6 +7,7 @@ import { capitalize, nameSteps } from '../step-names.js'
 import type { StepSummary } from '../step-summary.js'
 import type { Summary } from '../summary.js'
 import { changeCard, type InputCard, questionCard } from './cards.js'
+import { overviewQuestions } from './open-questions.js'
 import { type BehaviourChange, type StepBehaviour, summarizeProbes } from './step-behaviour.js'
 import { isSurprising, surprises } from './surprise.js'
 
@@ -21,7 +22,11 @@ export interface BehaviourOverview {
 
 const mostNotesOfKind = 3
 
-export function overviewBehaviour(summary: Summary, commands: RunCommands, mostChanges: number): BehaviourOverview {
+export function overviewBehaviour(
+  summary: Summary,
+  commands: RunCommands,
+  most: { changes: number; questions: number },
+): BehaviourOverview {
   const all = summary.voided ? [] : summary.steps
   // What such work changed is on no branch.
   const isSetAside = ({ status, awaitsRegrading }: StepSummary) =>
@@ -32,14 +37,15 @@ export function overviewBehaviour(summary: Summary, commands: RunCommands, mostC
     .flatMap((step) => step.changes.filter(needsLook).map((change, place) => ({ step, change, place })))
     // Among changes of one kind, each step gets a turn before any has a second.
     .sort((a, b) => surprises.indexOf(a.change.surprise) - surprises.indexOf(b.change.surprise) || a.place - b.place)
-  const unshown = surprising.slice(mostChanges)
+  const unshown = surprising.slice(most.changes)
   const withUnshown = steps.filter((step) => unshown.some((entry) => entry.step === step))
   const more = `Not shown: ${count(unshown.length, 'more change')} worth a look, in ${nameSteps(withUnshown, steps)}.`
+  const questions = overviewQuestions(steps, commands, most.questions)
   return {
-    changes: surprising.slice(0, mostChanges).map(({ step, change }) => changeCard(step.id, change, offered)),
+    changes: surprising.slice(0, most.changes).map(({ step, change }) => changeCard(step.id, change, offered)),
     notes: [...(unshown.length > 0 ? [more] : []), ...tallyNotes(steps, commands), ...probeNotes(steps)],
-    questions: steps.flatMap((step) => openQuestionCards(step, offered)),
-    questionNotes: questionNotes(steps),
+    questions: questions.shown.map(({ step, question }) => questionCard(step.id, question, offered)),
+    questionNotes: questions.notes,
   }
 }
 
@@ -49,11 +55,6 @@ function withoutResults(step: StepSummary): StepSummary {
 }
 
 const needsLook = (change: BehaviourChange) => isSurprising(change) && !change.isAnswered
-
-export function openQuestionCards({ id, examinerQuestions }: StepSummary, commands?: RunCommands): InputCard[] {
-  const open = examinerQuestions.filter(({ gives, isAnswered }) => gives !== null && !isAnswered)
-  return open.map((question) => questionCard(id, question, commands))
-}
 
 function tallyNotes(steps: StepSummary[], commands: RunCommands): string[] {
   const probed = steps.filter(({ probes, changes }) => probes.ran + changes.length > 0)
@@ -100,18 +101,6 @@ function probeNotes(steps: StepSummary[]): string[] {
       )} of ${named(unsteady)}.`,
     ...problems.slice(0, mostNotesOfKind),
     moreProblems > 0 && `And ${count(moreProblems, 'more problem')} with probes.`,
-  ].flatMap((note) => note || [])
-}
-
-function questionNotes(steps: StepSummary[]): string[] {
-  const unrun = (step: StepSummary) =>
-    step.examinerQuestions.filter(({ gives, isAnswered }) => gives === null && !isAnswered)
-  const waiting = steps.filter((step) => unrun(step).length > 0)
-  const answered = steps.filter(({ hasNewAnswers }) => hasNewAnswers)
-  return [
-    waiting.length > 0 &&
-      `No finished work to try yet for ${count(waiting.flatMap(unrun).length, 'open question')} of ${nameSteps(waiting, steps)}. See \`tieoff ask\`.`,
-    answered.length > 0 && `The plan has new answers for ${nameSteps(answered, steps)}, which no grading has used yet.`,
   ].flatMap((note) => note || [])
 }
 
