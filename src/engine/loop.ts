@@ -114,7 +114,7 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
   const { recorder, grader, commits } = attempt
   const { step, base, key, precheck, work, mayReview, mayBeUnchanged } = action
   const { tree, leftOut } = work
-  const { everInConflict: conflicts, rounds } = stateOfStep(recorder.state, step)
+  const { everInConflict: conflicts, rounds, examined } = stateOfStep(recorder.state, step)
   const request = gradeRequest(attempt, step, action.prepared)
   const round = work.by === 'agent' ? rounds.at(-1) : undefined
   const unfinished = round && whyUnfinished(round)
@@ -129,6 +129,7 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
     probes: keepsBehaviour(request.step)
       ? listProbes(recorder.state, [step, ...request.kept.map((kept) => kept.step)])
       : undefined,
+    hasExaminerFailed: examined?.problem !== undefined,
   })
 
   const waits = itemsToApprove(verdict).length > 0 || work.unsettled.length > 0 || waitsForPerson(request.step)

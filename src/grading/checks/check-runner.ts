@@ -29,7 +29,7 @@ export interface CheckPurpose {
   /** The journal's folder, for screenshots. Absent outside a run. */
   folder?: string
   /** When a step's own work is graded: its snapshot, and the probes that are in force. */
-  work?: { tree: TreeId; probes: OwnedInput[] }
+  work?: { tree: TreeId; probes: OwnedInput[]; hasExaminerFailed?: boolean }
 }
 
 /** All that a runner may use. */

@@ -18,37 +18,56 @@ export const behaviourRunner: CheckRunner = {
     // The graded tree is in use, and has the sealed files.
     using environment = withOwnCheckouts(tree.environment)
     const results = await compareTrees(environment, probes, { base, tree: work.tree, limitMs: tree.limitMs })
-    return judgeBehaviour(results, owner, createSecretMask(secrets))
+    return judgeBehaviour(results, owner, createSecretMask(secrets), work.hasExaminerFailed)
   },
 }
 
+const failedBefore = ({ failed }: ComparedInput) => failed === 'before' || failed === 'both'
+const isUsable = (result: ComparedInput) => !failedBefore(result) && (result.isChanged || !result.whyUnusable)
+const commandsOf = (some: ComparedInput[]) =>
+  someOf(
+    some.map(({ command }) => command),
+    3,
+  )
+
 /** Any difference fails the step. Where the probes show nothing of how the code behaved before, a person decides. */
-export function judgeBehaviour(results: ComparedInput[], step: string, mask: SecretMask): CheckOutcome {
-  const failedBefore = ({ failed }: ComparedInput) => failed === 'before' || failed === 'both'
-  const isUsable = (result: ComparedInput) => !failedBefore(result) && (result.isChanged || !result.whyUnusable)
+export function judgeBehaviour(
+  results: ComparedInput[],
+  step: string,
+  mask: SecretMask,
+  hasExaminerFailed = false,
+): CheckOutcome {
   const changed = results.filter(({ isChanged }) => isChanged)
-  const commandsOf = (some: ComparedInput[]) =>
-    someOf(
-      some.map(({ command }) => command),
-      3,
-    )
-  if (!results.some(isUsable)) {
-    const why = results.length === 0 ? 'it has no probe to run' : 'each probe is unsteady, or failed before the work'
-    const differences = changed.length > 0 ? ` These give something else now: ${commandsOf(changed)}` : ''
+  // Where nothing worked before and something does now, the earlier tree may not have run at all.
+  const mayBeMended = !results.some(isUsable) && changed.some(({ failed }) => failed === 'before')
+  // An examiner that has seen the work may call a helper that the refactor added, and no repair should take that out.
+  const mayBeNew = (result: ComparedInput) => result.isAdded && result.owner === step && failedBefore(result)
+  const doubtful = changed.filter((result) => mayBeMended || mayBeNew(result))
+  const cases = changed
+    .filter((result) => !doubtful.includes(result))
+    .map((result) => ({ name: nameOfDifference(result.command), failure: describeDifference(result, mask) }))
+  if (cases.length > 0) return { cases }
+
+  const why = whyNothingIsShown(results, step, hasExaminerFailed)
+  const differing = doubtful.length > 0 && commandsOf(doubtful)
+  if (why) {
+    const differences = differing ? ` These give something else now: ${differing}` : ''
     return {
       needsPerson: `Nothing shows that the step keeps behaviour, since ${why}. Check it yourself.${differences}`,
     }
   }
-
-  // An examiner that has seen the work may call a helper that the refactor added, and no repair should take that out.
-  const mayBeNew = (result: ComparedInput) => result.isAdded && result.owner === step && failedBefore(result)
-  const doubtful = changed.filter(mayBeNew)
-  const cases = changed
-    .filter((result) => !mayBeNew(result))
-    .map((result) => ({ name: nameOfDifference(result.command), failure: describeDifference(result, mask) }))
-  if (doubtful.length === 0) return { cases }
-  const needsPerson = `These probes failed before the work and give something else now. Confirm that they only use what the step added: ${commandsOf(doubtful)}`
+  if (!differing) return { cases }
+  const needsPerson = `These probes failed before the work and give something else now. Confirm that they only use what the step added: ${differing}`
   return { cases, needsPerson }
+}
+
+/** Earlier steps' probes were written for other work, so they cannot stand in for the step's own. */
+function whyNothingIsShown(results: ComparedInput[], step: string, hasExaminerFailed: boolean): string | undefined {
+  const own = results.filter(({ owner }) => owner === step)
+  if (own.length === 0 && hasExaminerFailed) return 'the examiner gave it no probe'
+  if (results.length === 0) return 'it has no probe to run'
+  const deciding = own.length > 0 ? own : results
+  return deciding.some(isUsable) ? undefined : 'each probe is unsteady, or failed before the work'
 }
 
 function describeDifference(result: ComparedInput, mask: SecretMask): string {

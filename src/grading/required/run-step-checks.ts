@@ -23,20 +23,22 @@ export interface GradedWork {
   precheck: PreStepResults
   /** What `keeps: behaviour` compares: the step's own probes, then those of the earlier steps. */
   probes?: OwnedInput[]
+  /** Whether the plan's examiner was to write probes for this work, and could not. */
+  hasExaminerFailed?: boolean
 }
 
 /** Runs the checks that are not test files: the step's own, then those of each earlier step that is in force. */
 export async function runStepChecks(
   grading: Grading,
   prepared: PreparedTree,
-  { precheck, tree, probes = [] }: GradedWork,
+  { precheck, tree, probes = [], hasExaminerFailed }: GradedWork,
   earlierSteps: Step[],
 ): Promise<StepChecksRun> {
   const run: StepChecksRun = { failures: [], proof: [], notes: [] }
   const runChecks = shareCommandRuns()
   const owners = [grading.step, ...earlierSteps]
   const examples = createExampleRunner(owners.flatMap((owner) => withExamplesInForce(grading, owner).checks))
-  const work = { tree, probes: selectInputs(probes, stepsInForce(grading, grading.step)) }
+  const work = { tree, probes: selectInputs(probes, stepsInForce(grading, grading.step)), hasExaminerFailed }
   for (const owner of owners) {
     const isOwn = owner === grading.step
     const checkContext = { ...createCheckContext(grading, isOwn ? 'own' : 'later', owner.id), ...(isOwn && { work }) }

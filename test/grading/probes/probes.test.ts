@@ -67,9 +67,19 @@ test.each([
   ["it is an earlier step's", [same('a'), changed('b', { failed: 'before', isAdded: true, owner: '1' })], 'fails'],
   ['there is no probe', [], 'waits'],
   ['none is usable', [same('a', { whyUnusable: 'varies' }), same('b', { failed: 'both' })], 'waits'],
-  ['all failed before', [changed('a', { failed: 'before' })], 'waits'],
-])('when %s', (_, results, expected) => {
-  const { cases = [], needsPerson } = judgeBehaviour(results, '2', mask)
+  ['all failed before', [changed('a', { failed: 'before' }), changed('b', { failed: 'both' })], 'waits'],
+  ['the only probe gives another error', [changed('a', { failed: 'both' })], 'fails'],
+  ["only an earlier step's is usable", [same('a', { failed: 'both' }), same('b', { owner: '1' })], 'waits'],
+  [
+    "only an earlier step's is usable, and it differs",
+    [same('a', { failed: 'both' }), changed('b', { owner: '1' })],
+    'fails',
+  ],
+  ['the examiner saw no need for more', [same('b', { owner: '1' })], 'passes'],
+  ['the examiner failed', [same('b', { owner: '1' })], 'waits', true],
+  ['the examiner failed, and `ask` gave probes', [same('a')], 'passes', true],
+])('when %s', (_, results, expected, hasExaminerFailed = false) => {
+  const { cases = [], needsPerson } = judgeBehaviour(results, '2', mask, hasExaminerFailed)
   expect((cases.length > 0 && 'fails') || (needsPerson && 'waits') || 'passes').toBe(expected)
 })
 
