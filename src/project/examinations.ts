@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import { type Plan, requestWithoutAnswers, type Step } from '../plan/index.js'
-import { type OpenQuestion, probeSchema, projectFolder, questionSchema } from '../store/index.js'
+import { type OpenQuestion, type Probe, probeSchema, projectFolder, questionSchema } from '../store/index.js'
 import { hashOf, listFolder, readJson, writeJson } from '../support/index.js'
 
 const examinationSchema = z.object({
@@ -19,14 +19,18 @@ const examinationSchema = z.object({
 export type Examination = z.infer<typeof examinationSchema>
 
 const storedSchema = examinationSchema.extend({ format: z.literal(1) })
+const addedSchema = storedSchema.pick({ format: true, probes: true })
+
+type Kind = 'examinations' | 'added-probes'
 
 // With tieoff's state, where no agent can read them. Each step has a file, since steps are examined side by side.
-function fileOf(root: string, plan: Plan, step: Step): string {
+function fileOf(root: string, plan: Plan, step: Step, kind: Kind = 'examinations'): string {
   const name = hashOf([step.id, requestWithoutAnswers(step.request)])
-  return join(folderOf(root, plan), `${name}.json`)
+  return join(folderOf(root, plan, kind), `${name}.json`)
 }
 
-const folderOf = (root: string, plan: Plan) => join(projectFolder(root), 'examinations', hashOf(plan.path))
+const folderOf = (root: string, plan: Plan, kind: Kind = 'examinations') =>
+  join(projectFolder(root), kind, hashOf(plan.path))
 
 export function readExamination(root: string, plan: Plan, step: Step): Examination | undefined {
   return readJson(fileOf(root, plan, step), storedSchema)
@@ -39,9 +43,21 @@ export function readEveryExamination(root: string, plan: Plan): Examination[] {
 }
 
 export function saveExamination(root: string, plan: Plan, step: Step, examination: Examination): void {
-  const file = fileOf(root, plan, step)
+  save(fileOf(root, plan, step), examination)
+}
+
+/** The probes that the plan's examiner last wrote for a step's work. */
+export function readAddedProbes(root: string, plan: Plan, step: Step): Probe[] {
+  return readJson(fileOf(root, plan, step, 'added-probes'), addedSchema)?.probes ?? []
+}
+
+export function saveAddedProbes(root: string, plan: Plan, step: Step, probes: Probe[]): void {
+  save(fileOf(root, plan, step, 'added-probes'), { probes })
+}
+
+function save(file: string, content: object): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
-  writeJson(file, { format: 1, ...examination })
+  writeJson(file, { format: 1, ...content })
 }
 
 /** The step's questions that have become no check: those with no answer, and those that were answered in words. */

@@ -3,8 +3,10 @@ export { detectProjectSettings, viewCheckout } from './detect-settings.js'
 export {
   type Examination,
   listUncheckedQuestions,
+  readAddedProbes,
   readEveryExamination,
   readExamination,
+  saveAddedProbes,
   saveExamination,
 } from './examinations.js'
 export { findPlan, readPlanOfRun, readPlanOrBacklog } from './find-plan.js'

@@ -13,6 +13,7 @@ import { Commits, type Journal, type Start, type Store } from '../store/index.js
 import { adviser, checkRunners } from './check-runners.js'
 import { describeHistorySource } from './history-source.js'
 import { createWorkTree } from './run-folder.js'
+import { storingProbes } from './stored-probes.js'
 
 export interface OpenAttempt extends Attempt, Disposable {
   project: Project
@@ -40,7 +41,8 @@ export type AttemptParts = Pick<Attempt, 'workdir' | 'workspace' | 'grader' | 's
 
 /** Puts together all that the loop needs: for a run, a hook, an MCP call or a benchmark. Dispose of it after. */
 export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
-  const { folder, project, agent, examiner } = setup
+  const { folder, project, agent } = setup
+  const examiner = setup.examiner && storingProbes(setup.examiner, project)
   const isBench = 'context' in setup
   const context = isBench
     ? setup.context

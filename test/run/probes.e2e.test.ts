@@ -7,9 +7,10 @@ const secret = 'q8Zr2LmX0vTb7Yw4Hn'
 const files = { price: 'ten\n', legacy: 'old\n', 'name.sh': 'echo shop\n' }
 
 /** An examiner that gives each step its probes, and logs its calls. */
-function examiner(repo, probesByStep) {
+function examiner(repo, probesByStep, questions = []) {
   const cases = Object.entries(probesByStep).map(
-    ([step, probes]) => `${step}) cat > examiner.json <<'END'\n${JSON.stringify({ questions: [], probes })}\nEND\n;;`,
+    ([step, probes]) =>
+      `${step}) cat > examiner.json <<'END'\n${JSON.stringify({ questions: step === '1' ? questions : [], probes })}\nEND\n;;`,
   )
   const script = `echo $TIEOFF_STEP >> ${repo.top}/log/examined\ncase $TIEOFF_STEP in\n${cases.join('\n')}\n*) exit 1;;\nesac\n`
   writeFiles(repo.top, { 'examiner.sh': script })
@@ -51,7 +52,9 @@ test('a night shows what each step changed, and fails only a step that must keep
     2: ['cat legacy', 'sh name.sh'],
     3: ['cat price'],
   }
-  await repo.tieoff('ask', '--agent-cmd', examiner(repo, probes))
+  // A question with the input of a probe does not hide that probe's change.
+  const question = { text: 'By how much?', command: 'cat price', options: ['eleven', 'twelve'] }
+  await repo.tieoff('ask', '--agent-cmd', examiner(repo, probes, [question]))
   const summary = await repo.run(turns)
   expect(statuses(summary)).toEqual(['no-regressions', 'no-regressions', 'failed'])
   expect(summary.steps.map(changesOf)).toEqual([
@@ -59,6 +62,7 @@ test('a night shows what each step changed, and fails only a step that must keep
     [['cat legacy', 'old', 'new']],
     [['sh name.sh', 'shop', 'store [secret]']],
   ])
+  expect(summary.steps[0].examinerQuestions).toMatchObject([{ gives: 'twelve', option: 2 }])
   const [first, , third] = eventsOf(repo, 'compared')
   expect(first.results[1]).toMatchObject({ before: 'end', after: 'end' })
   expect(third.results.map(({ owner, whyUnusable }) => [owner, whyUnusable])).toEqual([
@@ -106,6 +110,14 @@ test("the plan's examiner adds probes for the work, and its failure fails nothin
   ])
   expect(changesOf(summary.steps[0])).toEqual([['cat discount', expect.stringContaining('(exit 1)'), 'five']])
   expect(changesOf(summary.steps[3])).toEqual([['cat price', 'ten', 'eleven']])
+
+  // The probes of merged steps hold in the next run, which has no examiner.
+  repo.git('merge', '-q', summary.branch)
+  repo.write({ 'CHAIN.md': plan([...rows, ['Raise the discount', '-', 'No', '-']]) })
+  const later = await repo.run({ 5: 'echo six > discount' })
+  expect(later.steps[4].changes).toMatchObject([
+    { command: 'cat discount', before: 'five', after: 'six', probeOf: '1' },
+  ])
 })
 
 test('a stop hook holds a step to its behaviour, and a step that shows nothing goes to a person', async () => {

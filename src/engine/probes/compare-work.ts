@@ -27,7 +27,10 @@ async function findResults({ context, recorder }: Attempt, { step, base, tree }:
   const { state, journal } = recorder
   const { grading } = stateOfStep(state, step)
   const owners = [step, ...(grading?.kept ?? [])]
-  const inForce = context.chain.steps.filter(({ id }) => owners.includes(id))
+  // An earlier step's example holds its result still. The step's own example may well be a change.
+  const inForce = context.chain.steps
+    .filter(({ id }) => owners.includes(id))
+    .map((each) => (each.id === step ? { ...each, checks: [] } : each))
   const inputs = selectInputs(listInputs(state, owners), inForce)
   if (inputs.length === 0) return []
   const unrunnable = [unrunnableTests.setup, `build: ${context.settings.build}`]

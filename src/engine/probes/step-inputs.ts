@@ -11,11 +11,11 @@ export function listProbes(state: AttemptState, owners: string[]): OwnedInput[] 
   ])
 }
 
-/** Their probes, and the inputs of their open questions. A question comes first, so that a probe like it cannot hide it. */
+/** Their probes, and the inputs of their open questions. A probe comes first, so that a question like it cannot hide its change. */
 export function listInputs(state: AttemptState, owners: string[]): OwnedInput[] {
   return owners.flatMap((owner) => [
-    ...(findOutlined(state, owner)?.questions ?? []).map(({ id, command }) => ({ command, owner, questionId: id })),
     ...listProbes(state, [owner]),
+    ...(findOutlined(state, owner)?.questions ?? []).map(({ id, command }) => ({ command, owner, questionId: id })),
   ])
 }
 
