@@ -111,19 +111,33 @@ function glyphOf(
 
 const widthOf = (glyphs: Glyph[]) => glyphs.reduce((sum, { text }) => sum + widthOfText(text), 0)
 
+/** Breaks before a space, which would not be seen at the end of a row. Only a word that no row holds is split. */
 function wrap(glyphs: Glyph[], width: number): Glyph[][] {
-  const rows: Glyph[][] = [[]]
+  const rows: Glyph[][] = []
+  let row: Glyph[] = []
   let used = 0
-  for (const glyph of glyphs) {
+  for (const [at, glyph] of glyphs.entries()) {
+    const word = isSpace(glyph) && !isSpace(glyphs[at - 1]) ? widthOf(wordAt(glyphs, at)) : 0
     const needed = widthOfText(glyph.text)
-    if (used + needed > width) {
-      rows.push([])
+    if (used + (word > 0 && word <= width ? word : needed) > width) {
+      rows.push(row)
+      row = []
       used = 0
     }
-    rows.at(-1)?.push(glyph)
+    row.push(glyph)
     used += needed
   }
-  return rows
+  return [...rows, row]
+}
+
+const isSpace = (glyph?: Glyph) => glyph?.text === ' '
+
+/** The spaces that begin at `start`, and the word after them. */
+function wordAt(glyphs: Glyph[], start: number): Glyph[] {
+  let end = start
+  while (isSpace(glyphs[end])) end++
+  while (end < glyphs.length && !isSpace(glyphs[end])) end++
+  return glyphs.slice(start, end)
 }
 
 function paint(row: Glyph[], isMarked: boolean, { colors }: OutcomeLayout): string {

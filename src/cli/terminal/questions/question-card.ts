@@ -70,8 +70,7 @@ function prepareCard({ step, question }: StepQuestion, title: string, { columns,
     today,
     options.filter((option) => option !== today),
   )
-  const request = requestWithoutAnswers(step.request).split('\n').map(oneLine).filter(Boolean)
-  const requestRows = wrapRequest(request, columns)
+  const requestRows = wrapRequest(requestWithoutAnswers(step.request), columns)
   const textRows = wrapWords(oneLine(text), columns)
   const name = oneLine(`── ${title} ── Step ${step.id}${step.foundation ? ', a foundation' : ''}`)
   const heading = wrapWords(`${name} ${'─'.repeat(Math.max(0, columns - stringWidth(name) - 1))}`, columns)
@@ -119,12 +118,18 @@ function prepareCard({ step, question }: StepQuestion, title: string, { columns,
   }
 }
 
-/** Gives the request in at most so many rows. One that is cut is run together, so that more of it shows. */
-function wrapRequest(lines: string[], columns: number): (most: number) => string[] {
+/** Gives the request in at most so many rows. One that is cut has its lines in a row, so that more of it shows. */
+function wrapRequest(request: string, columns: number): (most: number) => string[] {
+  const lines = request.split('\n').map(oneLine).filter(Boolean)
+  // A line that starts in lower case goes on with a sentence. Any other is parted from the title or item before it.
+  const joined = lines
+    .join('\n')
+    .replace(/\n(?=\p{Ll})/gu, ' ')
+    .replace(/\n(?:#+ |[-*+] )?/g, ' · ')
   const rows = lines.flatMap((line) => wrapWords(line, columns))
   return (most) => {
     if (rows.length <= most) return rows
-    const start = wrapWords(clip(lines.join(' '), most * columns), columns - 2).slice(0, most)
+    const start = wrapWords(clip(joined, most * columns), columns - 2).slice(0, most)
     return [...start.slice(0, -1), `${start.at(-1)} …`]
   }
 }

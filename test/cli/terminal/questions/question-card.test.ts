@@ -81,3 +81,16 @@ test('carets point at a small difference in a long row, also after wide characte
   const at = rows.findIndex((row) => row.includes('^'))
   expect(rows[at].indexOf('^')).toBe(stringWidth(rows[at - 1].split('0')[0]))
 })
+
+test('a long input breaks between words, and keeps every character', () => {
+  const command = `node shop.js export ${'--customer nobody@example.com '.repeat(5)}--key ${'k'.repeat(90)}`
+  const rows = card({ command, options: ['1', '2'] }).filter((row) => /^Input|┆/.test(row))
+  const parts = rows.map((row) => row.slice('Input  │ '.length))
+  expect(parts.join('')).toBe(command)
+  expect(parts.slice(1).filter((part) => !/^( |k+$)/.test(part))).toEqual([])
+})
+
+test('a request that is cut keeps its title apart from its body', () => {
+  const request = `Add refunds\n\nA refund goes\nto the card.\n${'- In cents\n'.repeat(30)}`
+  expect(card({ options: ['1', '2'] }, request)[1]).toMatch(/^Add refunds · A refund goes to the card. · In cents · /)
+})
