@@ -21,17 +21,20 @@ export function readPlanQuestions(root: string, plan: Plan, merged: string[]): P
     .toSorted((a, b) => Number(b.foundation) - Number(a.foundation))
     .map((step) => ({ step, questions: [], probes: [], ...readExamination(root, plan, step) }))
   const all = examined.flatMap(({ step, questions }) => questions.map((question) => ({ step, question })))
-  const open = all.filter((each) => !isAnswered(plan, each))
+  const open = all.filter(
+    (each) => !isAnswered(each, plan.chain.steps, (step) => readExamination(root, plan, step)?.questions ?? []),
+  )
   return { open, answered: all.length - open.length, probes: examined.flatMap(({ probes }) => probes).length }
 }
 
-/** A question's result is pinned on the step that gave it, which may be a later one. */
-function isAnswered({ chain }: Plan, { step, question }: StepQuestion): boolean {
-  return chain.steps.some(({ id, answers = [] }) =>
-    answers.some(
-      (answer) => answer.command === question.command && (id === step.id || answer.question === question.text),
-    ),
-  )
+/** A question's result may be pinned on another step that changed it. That step's answer to its own question is no such pin. */
+function isAnswered({ step, question }: StepQuestion, steps: Step[], questionsOf: (step: Step) => Question[]): boolean {
+  const hasInput = ({ command }: { command: string }) => command === question.command
+  return steps.some((other) => {
+    const answer = other.answers?.find(hasInput)
+    if (!answer) return false
+    return other.id === step.id || (answer.question === question.text && !questionsOf(other).some(hasInput))
+  })
 }
 
 /** A question as scripts get it. */

@@ -90,6 +90,13 @@ test('questions are answered by id, in whichever plan was asked about', async ()
   expect((await repo.tieoff('answer', a.id, '--any')).error).toContain('The request of step 1 has changed')
 })
 
+test("an answer leaves another step's like question open, since that step may change the outcome", async () => {
+  const repo = makeRepo({ 'CHAIN.md': plan([['Paint'], ['Paint again']]), ...files('a') })
+  const [first, second] = (await repo.tieoff('ask', ...examiner({ 1: asking('a'), 2: asking('a') }))).questions
+  await repo.tieoff('answer', first.id, '--option', '1')
+  expect(await repo.tieoff('ask')).toMatchObject({ exitCode: 3, questions: [second] })
+})
+
 test('pin confirms an open question or rejects a change, and merged steps are not asked about', async () => {
   const repo = makeRepo({ 'CHAIN.md': plan([['Paint']]), ...files('abcd') })
   const flags = examiner({ 1: { ...asking('a', 'd'), probes: ['cat b', 'cat c'] } })
