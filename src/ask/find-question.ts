@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { type Plan, requestWithoutAnswers, type Step } from '../plan/index.js'
+import { hasSameRequest } from '../engine/index.js'
+import type { Plan, Step } from '../plan/index.js'
 import { findPlan, readEveryExamination, readExamination } from '../project/index.js'
 import { findRun, readRun } from '../run/index.js'
 import { findRoot, projectFolder } from '../store/index.js'
@@ -51,10 +52,6 @@ export function questionsOfStep(root: string, plan: Plan, step: Step): StepQuest
     ...((inRun && hasSameRequest(inRun, step) && inRun.questions) || []),
   ]
   return [...new Map(questions.map((question) => [question.id, { step, question }])).values()]
-}
-
-export function hasSameRequest(one: { request: string }, other: { request: string }): boolean {
-  return requestWithoutAnswers(one.request) === requestWithoutAnswers(other.request)
 }
 
 /** Undefined if no question has this id. One that was asked about an earlier wording of its request is refused. */

@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs'
-import { type AttemptState, comparisonsOf, resultIdOf } from '../engine/index.js'
+import { type AttemptState, comparisonsOf, hasSameRequest, resultIdOf } from '../engine/index.js'
 import { type Answer, type Plan, saveAnswer } from '../plan/index.js'
 import { findPlan } from '../project/index.js'
 import { readRun } from '../run/index.js'
 import type { Comparison, Question } from '../store/index.js'
 import { InputError, replaceFile } from '../support/index.js'
 import type { SavedAnswer } from './answer-question.js'
-import { hasSameRequest } from './find-question.js'
 import { latestRunOf, refuseIfEditVoids } from './plan-runs.js'
 
 /** What an input gave before and after one step. */

@@ -21,7 +21,7 @@ export { applyEvent, fold } from './fold.js'
 export { runLoop } from './loop.js'
 export { findLooseEnds, recordLeftOut, storedLeftOutFiles } from './loose-ends.js'
 export { type Action, isAgentDue, next } from './next.js'
-export { buildOutline } from './outline.js'
+export { buildOutline, hasNewAnswers, hasSameRequest } from './outline.js'
 export { applyPatch, applyReference } from './prepared-trees.js'
 export {
   attemptLeftProgress,

@@ -53,6 +53,17 @@ function keysOf(step: Step, sealed: Files): OutlineStep['keys'] {
   return { request, checks: hashOf([written, answers]), written, answers: hashOf(answers), words }
 }
 
+/** Whether a step's request is the one that a run has. It goes by hashes, since secrets are masked in the run's text. */
+export function hasSameRequest({ keys }: OutlineStep, step: Step): boolean {
+  return keysOf(step, new Map()).request === keys.request
+}
+
+/** Whether the plan has answers for that same request which the run has not seen. */
+export function hasNewAnswers(asRun: OutlineStep, step: Step): boolean {
+  const { answers } = keysOf(step, new Map())
+  return hasSameRequest(asRun, step) && answers !== undefined && answers !== asRun.keys.answers
+}
+
 function retiredBy({ replaces, surface }: Step): Step['replaces'] | undefined {
   const patterns = [...replaces.patterns, ...(surface?.deleted ?? [])]
   return replaces.steps.length + patterns.length > 0 ? { steps: replaces.steps, patterns } : undefined

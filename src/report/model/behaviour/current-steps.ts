@@ -6,7 +6,8 @@ import { InputError } from '../../../support/index.js'
 /** The steps as the plan has them now, for the answers that it has gained since the run. A plan that is gone has none. */
 export function readCurrentSteps(state: AttemptState): Step[] {
   const hasInputs = state.launch.outline.steps.some(
-    ({ id, questions = [] }) => questions.length > 0 || state.steps.get(id)?.compared,
+    ({ id, keys, questions = [] }) =>
+      questions.length > 0 || keys.answers !== undefined || state.steps.get(id)?.compared,
   )
   try {
     return hasInputs ? readPlanOfRun(state).chain.steps : []

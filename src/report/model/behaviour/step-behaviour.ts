@@ -1,6 +1,6 @@
 // What a step's probes and the examiner's open questions showed. None of it bears on a status.
 
-import { type AttemptState, comparisonsOf, resultIdOf, stateOfStep } from '../../../engine/index.js'
+import { type AttemptState, comparisonsOf, hasNewAnswers, resultIdOf, stateOfStep } from '../../../engine/index.js'
 import { type Answer, requestWithoutAnswers, type Step } from '../../../plan/index.js'
 import type { Comparison, OutlineStep } from '../../../store/index.js'
 import { type ExaminerQuestion, summarizeQuestion } from './examiner-questions.js'
@@ -47,14 +47,13 @@ export interface StepBehaviour {
 
 /** `current` holds the steps as the plan has them now. */
 export function summarizeBehaviour(state: AttemptState, step: OutlineStep, current: Step[]): StepBehaviour {
-  const { answers = [], request = '' } = current.find(({ id }) => id === step.id) ?? {}
-  const { changes, probes } = summarizeProbes(comparisonsOf(state, step.id), step, answers)
-  const isSameRequest = requestWithoutAnswers(request) === requestWithoutAnswers(step.request)
+  const now = current.find(({ id }) => id === step.id)
+  const { changes, probes } = summarizeProbes(comparisonsOf(state, step.id), step, now?.answers)
   return {
     changes,
     probes: { ...probes, problem: findProblem(state, step) },
     examinerQuestions: (step.questions ?? []).map((question) => summarizeQuestion(state, question, current)),
-    hasNewAnswers: answers.length > 0 && isSameRequest && request !== step.request,
+    hasNewAnswers: now !== undefined && hasNewAnswers(step, now),
   }
 }
 

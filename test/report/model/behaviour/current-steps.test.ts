@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { buildOutline } from '../../../../src/engine/index.js'
 import { readPlan, saveAnswer } from '../../../../src/plan/index.js'
 import { runHtml } from '../../../../src/report/html/run.js'
 import { runMarkdown } from '../../../../src/report/markdown/run.js'
@@ -16,6 +17,12 @@ function writePlan() {
   const path = join(root, 'CHAIN.md')
   writeFileSync(path, '| # | Request | Check |\n|---|---|---|\n| 1 | Do 1 | |\n| 2 | Do 2 | |\n')
   return { root, path }
+}
+
+async function outlineFirstStep(root, path) {
+  const project = { root, plan: await readPlan(path, root), copies: [] }
+  const [{ request, keys }] = buildOutline(project, new Map(), false).steps
+  return { request, keys }
 }
 
 test('what the plan has answered since the run is no longer offered', async () => {
@@ -38,12 +45,23 @@ test('what the plan has answered since the run is no longer offered', async () =
 test('a step that an answer verified says so, and only its page repeats the answer', async () => {
   const { root, path } = writePlan()
   await saveAnswer(root, path, '1', { question: 'Is nothing free?', ...answer('empty', 'yes\n\nfree') })
-  const [{ request }] = (await readPlan(path, root)).chain.steps
+  const outlined = await outlineFirstStep(root, path)
   const checks = [{ kind: 'example', name: 'empty', source: 'person' }]
-  const model = probedNight([{ request, checks, results: [], verdict: { proof: ['empty'] } }], path).finish()
+  const model = probedNight([{ ...outlined, checks, results: [], verdict: { proof: ['empty'] } }], path).finish()
   const [text, markdown, page] = [summaryText(model.summary, plainStyle), runMarkdown(model), runHtml(model, [])]
   expect(text).toMatch(/^✔ 1 .* verified by your answer$/m)
   expect(text).not.toContain('new answers')
   expect(markdown).toMatch(/\| 1 \| Do 1 \|.*Verified by your answer/)
   expect(page).toMatch(/Your answers<\/dt><dd><pre>- Question: Is nothing free\?[^<]*free\n +```<\/pre>/)
+})
+
+test('an answer in which a secret is masked is new only once it has changed', async () => {
+  const { root, path } = writePlan()
+  await saveAnswer(root, path, '1', answer('login', 'dummy-4f9c2b7e'))
+  const { request, keys } = await outlineFirstStep(root, path)
+  const run = probedNight([{ request: request.replace('dummy-4f9c2b7e', '[secret]'), keys }], path)
+  const isNew = () => run.finish().summary.steps[0].hasNewAnswers
+  expect(isNew()).toBe(false)
+  await saveAnswer(root, path, '1', answer('login', 'ok'))
+  expect(isNew()).toBe(true)
 })
