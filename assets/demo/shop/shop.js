@@ -1,3 +1,5 @@
 import { total } from './src/total.js'
 
-console.log(total(process.argv.slice(2).map(Number)))
+const words = process.argv.slice(2)
+const flag = words.find((word) => word.startsWith('--'))
+console.log(flag ? `Unknown option ${flag}` : total(words.map(Number)))

@@ -19,6 +19,7 @@ export function examinationLines({
   answered,
   probes,
   unexamined,
+  merged,
 }: AskedPlan): string[] {
   const cost = usage.cost === undefined ? '; the examiner reported no cost' : ` for ${formatCost(usage.cost)}`
   const work = examined.length > 0 && `Examined ${count(examined.length, 'step')}${cost}.`
@@ -28,6 +29,7 @@ export function examinationLines({
     ...discarded.map(
       ({ step, command, reason }) => `Step ${step}: discarded \`${clip(oneLine(command), 120)}\`, because ${reason}`,
     ),
+    ...(merged.length > 0 ? [`Skipped ${count(merged.length, 'step')} whose work is already merged.`] : []),
     `${work || reuse} The plan has ${questions} and ${count(probes, 'probe')}.`,
   ].flatMap(paragraph)
 }
