@@ -1,14 +1,12 @@
 import type { AskedPlan, SavedAnswer, StepQuestion } from '../../../ask/index.js'
 import { formatCost } from '../../../engine/index.js'
-import { styleFor } from '../../../report/index.js'
 import { clip, count, groupBy, oneLine, someOf, typedCommand } from '../../../support/index.js'
 import { resumeCommand } from './answer-text.js'
-import { printedCard, wrapWords } from './question-card.js'
-
-const columns = () => Math.min(Math.max(process.stdout.columns || 80, 30), 100)
+import { currentScreen, printedCard, wrapWords } from './question-card.js'
 
 /** A pipe gets whole lines, which a script can search. */
-const paragraph = (text: string) => (process.stdout.isTTY ? wrapWords(oneLine(text), columns()) : [oneLine(text)])
+const paragraph = (text: string) =>
+  process.stdout.isTTY ? wrapWords(oneLine(text), currentScreen().columns) : [oneLine(text)]
 
 /** What the examiner's work came to. */
 export function examinationLines({
@@ -48,7 +46,7 @@ export function unexaminedLines({ unexamined }: AskedPlan): string[] {
 export function printedQuestion(asked: StepQuestion, planPath?: string): string[] {
   const { id, options } = asked.question
   const command = typedCommand(['tieoff', 'answer', id, ...(planPath === undefined ? [] : ['--plan', planPath])])
-  const card = printedCard(asked, { columns: columns(), colors: styleFor(process.stdout).colors })
+  const card = printedCard(asked, currentScreen())
   return ['', ...card, '', ...options.map((_, at) => `  ${oneLine(command)} --option ${at + 1}`)]
 }
 

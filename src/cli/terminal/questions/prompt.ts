@@ -1,9 +1,8 @@
 import type { Reply, SavedAnswer, StepQuestion } from '../../../ask/index.js'
-import { styleFor } from '../../../report/index.js'
 import { InputError, isOperationalError, messageOf, plainText } from '../../../support/index.js'
 import { briefOutcome } from './answer-text.js'
 import { Keyboard } from './keyboard.js'
-import { questionCard, type Screen, wrapWords } from './question-card.js'
+import { currentScreen, questionCard, wrapWords } from './question-card.js'
 import { readText } from './read-text.js'
 
 type Move = 'skip' | 'back' | 'stop'
@@ -94,15 +93,6 @@ async function readWords(keyboard: Keyboard): Promise<Reply | undefined> {
   say(`Say what you want. The agent is told this, and nothing checks it.\n${editingKeys}`)
   const text = await readText(keyboard)
   return text?.trim() ? { text } : undefined
-}
-
-function currentScreen(): Screen {
-  const { columns, rows } = process.stdout
-  return {
-    columns: Math.min(Math.max(columns || 80, 30), 100),
-    rows: rows || 24,
-    colors: styleFor(process.stdout).colors,
-  }
 }
 
 function show(asked: StepQuestion, title: string, earlier: SavedAnswer | undefined, rows = currentScreen().rows): void {

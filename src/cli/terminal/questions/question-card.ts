@@ -2,15 +2,24 @@ import stringWidth from 'string-width'
 import wrapAnsi from 'wrap-ansi'
 import type { StepQuestion } from '../../../ask/index.js'
 import { requestWithoutAnswers } from '../../../plan/index.js'
-import type { TextStyle } from '../../../report/index.js'
+import { styleFor, type TextStyle } from '../../../report/index.js'
 import { clip, count, oneLine } from '../../../support/index.js'
 import { chooseSpelling, markDifferences } from './differences.js'
 import { type OutcomeLayout, outcomeRows } from './outcome-rows.js'
 
-export interface Screen {
+interface Screen {
   columns: number
   rows: number
   colors: TextStyle['colors']
+}
+
+export function currentScreen(): Screen {
+  const { columns, rows } = process.stdout
+  return {
+    columns: Math.min(Math.max(columns || 80, 30), 100),
+    rows: rows || 24,
+    colors: styleFor(process.stdout).colors,
+  }
 }
 
 /** How much is shown of all but the options' differences, which are always shown whole. */

@@ -1,4 +1,4 @@
-import { type AttemptState, comparisonsOf } from '../../../engine/index.js'
+import { type AttemptState, comparisonsOf, hasNewAnswers } from '../../../engine/index.js'
 import { matchesMaskedOutcome } from '../../../inputs/index.js'
 import type { Step } from '../../../plan/index.js'
 import type { OpenQuestion } from '../../../store/index.js'
@@ -34,10 +34,18 @@ export function summarizeQuestion(state: AttemptState, question: OpenQuestion, c
   )
   const { after: gives = null, by = step, whyUnusable = null } = results.at(-1) ?? {}
   const option = gives === null ? null : findOption(options, command, gives)
+  // The run's words may be masked, so they can differ from the plan's though nobody has changed them.
+  const mayHaveNewWords = state.launch.outline.steps.some((asRun) =>
+    current.some((now) => now.id === asRun.id && [step, by].includes(now.id) && hasNewAnswers(asRun, now)),
+  )
   // A result is pinned to the step that gave it.
   const isAnswered = current
     .flatMap((each) => (each.id === step || each.id === by ? (each.answers ?? []) : []))
-    .some((answer) => answer.command === command && (answer.outcomes.length > 0 || answer.words !== question.words))
+    .some(
+      (answer) =>
+        answer.command === command &&
+        (answer.outcomes.length > 0 || (mayHaveNewWords && answer.words !== question.words)),
+    )
   const changedBy = by === step ? null : by
   return { id, text, command, options, words, gives, option, changedBy, whyUnusable, isAnswered }
 }

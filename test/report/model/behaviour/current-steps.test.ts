@@ -65,3 +65,14 @@ test('an answer in which a secret is masked is new only once it has changed', as
   await saveAnswer(root, path, '1', answer('login', 'ok'))
   expect(isNew()).toBe(true)
 })
+
+test('a question that was answered in words with a secret is still offered in the morning', async () => {
+  const { root, path } = writePlan()
+  await saveAnswer(root, path, '1', { command: 'login', outcomes: [], words: 'As dummy-4f9c2b7e' })
+  const questions = [asked('1', 'login', ['0', '1'], { words: 'As [secret]' })]
+  const run = probedNight([{ ...(await outlineFirstStep(root, path)), questions }], path)
+  const isAnswered = () => run.finish().summary.steps[0].examinerQuestions[0].isAnswered
+  expect(isAnswered()).toBe(false)
+  await saveAnswer(root, path, '1', { command: 'login', outcomes: [], words: 'As a guest' })
+  expect(isAnswered()).toBe(true)
+})
