@@ -32,7 +32,7 @@ test('what the plan has answered since the run is no longer offered', async () =
   const later = [result('1', 'half', '0', '1', { questionId: '1-half' }), result('2', 'tax', '3', '4')]
   const run = probedNight([{ questions, results }, { results: later }], path)
   const shown = () => summaryText(run.finish().summary, plainStyle)
-  expect(shown().match(/(?<=\$ )\w+/g)).toEqual(['half', 'tax', 'empty', 'half', 'open'])
+  expect(shown().match(/(?<=\$ )\w+/g)).toEqual(['half', 'tax', 'half', 'empty', 'open'])
 
   await saveAnswer(root, path, '1', answer('empty', '1'))
   await saveAnswer(root, path, '2', answer('half', '1'))
