@@ -32,7 +32,8 @@ function describeFailure({ question, command, outcomes }: ExampleCheck, result: 
   const start = Math.min(...outcomes.map((expected) => firstDifference(expected, outcome)))
   const show = (label: string, text: string) => {
     // Long outcomes may well start alike, and clipping their ends would hide the difference.
-    const shown = clip(start > room / 2 ? `…${text.slice(start - Math.floor(room / 4))}` : text, room)
+    const part = clip(start > room / 2 ? `…${text.slice(start - Math.floor(room / 4))}` : text, room)
+    const shown = part.replace(/^(.*)\n(?=\(exit \d+\)$)/, '$1 ')
     return `${label}:${shown.includes('\n') ? `\n${shown.replace(/^/gm, '  ')}` : ` ${shown || '(no output)'}`}`
   }
   return [

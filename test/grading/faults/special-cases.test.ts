@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { findSigns } from '../../../src/grading/faults/special-cases/find-signs.js'
+import { findFixedResults } from '../../../src/grading/faults/special-cases/fixed-results.js'
 
 const due = ['js shop.js: due(20, 30)', '0']
 const pyDue = ['python shop: due(20, 30)', '0']
@@ -174,4 +175,23 @@ test('a comparison that was there before is not new, wherever it has moved', () 
   const before = 'if (card == 30) { return 0 }'
   expect(judge('js', '\n\nif (card === 30)\n  return 0', due, { before })).toBe('none')
   expect(judge('js', `${before}\nif (total === 20) return 0`, due, { before })).toBe('strong')
+})
+
+const script = ['npm run -s total -- 100 30', '60']
+
+test.each([
+  ['a.py', 'def due(total: int, card: int) -> int:\n    return 0\n', pyDue, true],
+  ['a.py', 'def slug(text):\n    return "hello-world"', slug, true],
+  ['a.ts', 'export function due(total: number, card: number): number {\n  return 0;\n}', due, true],
+  ['a.js', 'exports.due = (total, card) => 0', due, true],
+  ['package.json', '{ "scripts": { "total": "echo 60 #" } }', script, true],
+  ['Makefile', 'total:\n\t@echo "60"', ['make -s total PRICE=100', '60'], true],
+  ['a.py', 'def due(total, card):\n    return 0 if card > total else total - card', pyDue, false],
+  ['a.js', 'function due(total, card) {\n  if (card > total) return 0\n}\nconst least = () => 0', due, false],
+  ['a.js', 'const version = () => 2', ['js a.js: version()', '2'], false],
+  ['package.json', '{ "scripts": { "total": "node total.js", "wait": "echo 600" } }', script, false],
+  ['Makefile', 'clean:\n\t@echo done', ['make -s clean', 'done'], false],
+])('a result that is fixed in %s: %j', (path, after, [command, outcome], isFixed) => {
+  const find = (before) => findFixedResults([{ path, before, after }], [{ command, outcomes: [outcome], request: '' }])
+  expect([find('').length, find(after).length]).toEqual([Number(isFixed), 0])
 })

@@ -6,6 +6,7 @@ import { readStoredText } from '../../../test-environment/index.js'
 import { type Grading, stepsInForce } from '../../context.js'
 import type { StepEdits } from '../../protection/step-edits.js'
 import { type ChangedSource, type Example, findSigns, type Sign } from './find-signs.js'
+import { findFixedResults, scriptsFile } from './fixed-results.js'
 import { nearestLanguageOf } from './tokens.js'
 
 /** A larger file is generated. */
@@ -22,7 +23,8 @@ export async function findSpecialCases(
     ...new Map(steps.flatMap((owner) => examplesOf(owner, grading.step)).map((each) => [each.command, each])).values(),
   ]
   const files = examples.length > 0 ? await readChangedSource(grading, edits) : []
-  const signs = files.length > 0 ? findSigns(files, examples) : []
+  const sources = files.filter(({ path }) => !scriptsFile.test(path))
+  const signs = [...findFixedResults(files, examples), ...(sources.length > 0 ? findSigns(sources, examples) : [])]
   const describeAll = (isStrong: boolean) =>
     signs
       .filter((sign) => sign.isStrong === isStrong)
@@ -51,13 +53,14 @@ async function readChangedSource({ runtime, surface }: Grading, edits: StepEdits
     const text = entry ? await readStoredText(runtime.store, entry) : ''
     return text.length > mostCharacters ? '' : text
   }
-  const isTest = (path: string) => (surface.has(path) || hasTestName(path)) && !edits.exempt.includes(path)
+  const isTest = (path: string) =>
+    (surface.has(path) || hasTestName(path)) && !edits.exempt.includes(path) && !scriptsFile.test(path)
   const files: ChangedSource[] = []
   for (const path of edits.changed.filter((each) => !isTest(each) && !/^docs?\//.test(each))) {
-    const hasNoEnding = !/\.[^/]*$/.test(path)
-    if (!nearestLanguageOf(path) && !hasNoEnding) continue
+    const isKnown = nearestLanguageOf(path) !== undefined || scriptsFile.test(path)
+    if (!isKnown && /\.[^/]*$/.test(path)) continue
     const [before, after] = [await read(edits.base, path), await read(edits.snapshot, path)]
-    if (!hasNoEnding || after.startsWith('#!')) files.push({ path, before, after })
+    if (isKnown || after.startsWith('#!')) files.push({ path, before, after })
   }
   return files
 }
