@@ -26,6 +26,7 @@ export interface InputRun extends InputResult, TimeSpan {
 export interface InputExit {
   stdout: string
   stderr: string
+  /** Absent if it did not end within the limit. */
   code?: number
 }
 

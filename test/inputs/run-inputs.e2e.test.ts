@@ -40,6 +40,8 @@ test('an expression does not see the file that another wrote', async () => {
   const { tree } = await openInputs(project)
   const commands = ['python shop: save()', 'python: os.path.exists("saved")', 'python: shop.total([1, 2])']
   expect(outcomes(await runInputs(tree, commands))).toEqual(['None', 'False', '3'])
+  const cached = ['os.makedirs', 'os.path.exists'].map((call) => `python: ${call}(os.path.expanduser("~/.cache/shop"))`)
+  expect(outcomes(await runInputs(tree, cached))).toEqual(['None', 'False'])
 })
 
 const app = `let [items, hits] = [0, 0]
@@ -64,7 +66,12 @@ test('what varies is masked in the form in which it was printed', async () => {
   const commands = [order, 'date +%s', 'echo due $(date +%F)', 'seq 9 | shuf', 'echo 5']
   const observed = await observeInputs(tree, commands)
   const [json, clock, date, shuffled, steady] = observed
-  expect(outcomes([json, clock, date, steady])).toEqual(['{"id": "<uuid>", "total": 5}', '<timestamp>', 'due <date>', '5'])
+  expect(outcomes([json, clock, date, steady])).toEqual([
+    '{"id": "<uuid>", "total": 5}',
+    '<timestamp>',
+    'due <date>',
+    '5',
+  ])
   expect(shuffled.trouble.kind).toBe('unsteady')
   const [later] = await runInputs(tree, [order])
   expect([later, json].map((result) => matchesOutcome(json.outcome, result))).toEqual([true, true])

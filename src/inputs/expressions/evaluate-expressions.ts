@@ -3,8 +3,9 @@ import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { ExecContext } from '../../runners/index.js'
 import { groupBy, removePath } from '../../support/index.js'
+import type { InputExit } from '../outcome.js'
 import { type Evaluator, evaluators } from './evaluators.js'
-import type { Expression, ExpressionExit } from './expression.js'
+import type { Expression } from './expression.js'
 import { MarkedStream } from './marked-stream.js'
 
 interface EvaluationOptions {
@@ -17,12 +18,12 @@ export async function evaluateExpressions(
   execContext: ExecContext,
   expressions: Expression[],
   options: EvaluationOptions,
-): Promise<ExpressionExit[]> {
-  const exits: ExpressionExit[] = []
+): Promise<InputExit[]> {
+  const exits: InputExit[] = []
   for (const [language, entries] of groupBy([...expressions.entries()], ([, each]) => each.language)) {
     const own = entries.map(([, each]) => each)
     const results = await evaluateWith(evaluators[language], execContext, own, options)
-    for (const [at, [index]] of entries.entries()) exits[index] = results[at] as ExpressionExit
+    for (const [at, [index]] of entries.entries()) exits[index] = results[at] as InputExit
   }
   return exits
 }
@@ -32,8 +33,8 @@ async function evaluateWith(
   execContext: ExecContext,
   expressions: Expression[],
   options: EvaluationOptions,
-): Promise<ExpressionExit[]> {
-  const exits: ExpressionExit[] = []
+): Promise<InputExit[]> {
+  const exits: InputExit[] = []
   // A process that is cut short is followed by another, for the expressions that are left.
   while (exits.length < expressions.length) {
     const folder = mkdtempSync(join(execContext.scratch, 'expressions-'))
@@ -53,7 +54,7 @@ async function runEvaluator(
   folder: string,
   expressions: Expression[],
   { env, limitMsEach }: EvaluationOptions,
-): Promise<ExpressionExit[]> {
+): Promise<InputExit[]> {
   const mark = `tieoff-${randomUUID()}`
   const job = join(folder, 'job.json')
   const prepared = expressions.map(({ module, source }) => ({ module, source: evaluator.prepareSource(source) }))

@@ -6,14 +6,6 @@ export interface Expression {
   source: string
 }
 
-/** What a command would have given: the value on stdout, or a thrown error on stderr with exit code 1. */
-export interface ExpressionExit {
-  stdout: string
-  stderr: string
-  /** Absent if it did not end within the limit. */
-  code?: number
-}
-
 const form =
   /^(python3?|py|js|javascript|ts|typescript|node)(?:[ \t]+((?:node:)?[\p{L}\d_@.~][\p{L}\d_@.~/[\]+-]*))?:(\s*)(\S.*)$/su
 /** A shell refuses a bracket straight after a word. */

@@ -1,5 +1,4 @@
-/** As much as is kept of a command's output. */
-const keptCharacters = 1_000_000
+import { mostOutput } from '../outcome.js'
 
 /** One output stream of an evaluator, divided among its expressions by lines of the form `MARK WORD`. */
 export class MarkedStream {
@@ -36,6 +35,6 @@ export class MarkedStream {
   }
 
   #keep(text: string): void {
-    this.#text += text.slice(0, keptCharacters - this.#text.length)
+    this.#text += text.slice(0, mostOutput - this.#text.length)
   }
 }

@@ -11,7 +11,7 @@ data() { env | sed -n 's/^\\([A-Z0-9_]*\\)_PORT=.*/\\1_DATA/p' | while read -r n
 stored() { data | while read -r folder; do find "$folder" -type s -exec echo socket $1 \\; -o -exec ls -ldn --full-time {} + 2>&1 || echo $1; done; }
 state() { accepted | grep . || echo $1; stored $1; }`
 // The caches of compilers change no result.
-const temporaryFiles = `state() { ls -A /tmp "$HOME" 2>/dev/null | grep -Ev 'jiti|compile-cache|^tsx-|^\\.cache$'; }`
+const temporaryFiles = `state() { { ls -A /tmp "$HOME"; ls -A "$HOME/.cache"; } 2>/dev/null | grep -Ev 'jiti|compile-cache|^tsx-|^\\.cache$'; }`
 
 const watching = (state: string) => `${state}
 out=$1; shift; before=$(state before); "$@"; code=$?
