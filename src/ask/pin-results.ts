@@ -105,7 +105,9 @@ function answerOf(state: AttemptState, plan: Plan, result: SeenResult, isBefore:
       `The request of step ${result.step} has changed since it gave ${result.id}. Run \`tieoff resume\` first. Nothing was pinned.`,
     )
   const { command } = result
-  const question = listQuestions(state).find((each) => each.step === result.owner && each.command === command)?.text
+  const question = listQuestions(state).find(
+    (each) => [result.step, result.owner].includes(each.step) && each.command === command,
+  )?.text
   const outcome = isBefore ? result.before : result.after
   if (outcome.includes('[secret]'))
     throw new InputError(`${result.id} cannot become a check: it prints a secret. Nothing was pinned.`)

@@ -127,8 +127,8 @@ test('the open question of a merged step waits for no work', () => {
 
 test('progress has one line for a step’s probes', () => {
   const event = probedNight(shop).events.filter(({ type }) => type === 'compared')[1]
-  expect(eventLines({ type: 'recorded', event }, terminal)).toEqual([
-    '  2 of 5 probes changed; changed 2 probes of step 1; 1 now fails; 1 unsteady',
+  expect(eventLines({ type: 'recorded', event }, plainStyle)).toEqual([
+    '  Step 2: 2 of 5 probes changed; changed 2 probes of step 1; 1 now fails; 1 unsteady',
   ])
 })
 

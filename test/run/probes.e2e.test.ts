@@ -9,8 +9,7 @@ const files = { price: 'ten\n', legacy: 'old\n', 'name.sh': 'echo shop\n' }
 /** An examiner that gives each step its probes, and logs its calls. */
 function examiner(repo, probesByStep, questions = []) {
   const cases = Object.entries(probesByStep).map(
-    ([step, probes]) =>
-      `${step}) cat > examiner.json <<'END'\n${JSON.stringify({ questions: step === '1' ? questions : [], probes })}\nEND\n;;`,
+    ([step, probes]) => `${step}) cat > examiner.json <<'END'\n${JSON.stringify({ questions, probes })}\nEND\n;;`,
   )
   const script = `echo $TIEOFF_STEP >> ${repo.top}/log/examined\ncase $TIEOFF_STEP in\n${cases.join('\n')}\n*) exit 1;;\nesac\n`
   writeFiles(repo.top, { 'examiner.sh': script })
@@ -52,9 +51,13 @@ test('a night shows what each step changed, and fails only a step that must keep
     2: ['cat legacy', 'sh name.sh'],
     3: ['cat price'],
   }
-  // A question with the input of a probe does not hide that probe's change.
-  const question = { text: 'By how much?', command: 'cat price', options: ['eleven', 'twelve'] }
-  await repo.tieoff('ask', '--agent-cmd', examiner(repo, probes, [question]))
+  // A question with the input of a probe, its own step's or an earlier one's, hides no change.
+  const questions = ['cat price', 'sh name.sh'].map((command) => ({
+    text: 'What?',
+    command,
+    options: ['eleven', 'twelve'],
+  }))
+  await repo.tieoff('ask', '--agent-cmd', examiner(repo, probes, questions))
   const summary = await repo.run(turns)
   expect(statuses(summary)).toEqual(['no-regressions', 'no-regressions', 'failed'])
   expect(summary.steps.map(changesOf)).toEqual([
@@ -62,7 +65,7 @@ test('a night shows what each step changed, and fails only a step that must keep
     [['cat legacy', 'old', 'new']],
     [['sh name.sh', 'shop', 'store [secret]']],
   ])
-  expect(summary.steps[0].examinerQuestions).toMatchObject([{ gives: 'twelve', option: 2 }])
+  expect(summary.steps[1].examinerQuestions).toMatchObject([{ gives: 'twelve', option: 2 }, { gives: 'shop' }])
   const [first, , third] = eventsOf(repo, 'compared')
   expect(first.results[1]).toMatchObject({ before: 'end', after: 'end' })
   expect(third.results.map(({ owner, whyUnusable }) => [owner, whyUnusable])).toEqual([

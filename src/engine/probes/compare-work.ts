@@ -31,7 +31,10 @@ async function findResults({ context, recorder }: Attempt, { step, base, tree }:
   const inForce = context.chain.steps
     .filter(({ id }) => owners.includes(id))
     .map((each) => (each.id === step ? { ...each, checks: [] } : each))
-  const inputs = selectInputs(listInputs(state, owners), inForce)
+  const all = listInputs(state, owners)
+  const own = new Set(listInputs(state, [step]).map(({ command }) => command))
+  const unguarded = selectInputs(all, inForce)
+  const inputs = selectInputs(all, []).filter((input) => own.has(input.command) || unguarded.includes(input))
   if (inputs.length === 0) return []
   const unrunnable = [unrunnableTests.setup, `build: ${context.settings.build}`]
   if (grading?.verdict.failures.some(({ test }) => unrunnable.includes(test)))
@@ -43,6 +46,6 @@ async function findResults({ context, recorder }: Attempt, { step, base, tree }:
   // An input that the stop cut short would be recorded as a change.
   if (context.runtime.signal.aborted) throw new Interrupted()
   return results
-    .filter(({ owner, isChanged }) => owner === step || isChanged)
+    .filter(({ command, isChanged }) => own.has(command) || isChanged)
     .map((result) => showComparison(result, journal.mask))
 }

@@ -11,12 +11,12 @@ export function listProbes(state: AttemptState, owners: string[]): OwnedInput[] 
   ])
 }
 
-/** Their probes, and the inputs of their open questions. A probe comes first, so that a question like it cannot hide its change. */
+/** Their probes, and the inputs of their open questions. Probes come first, so that a question like one cannot hide its change. */
 export function listInputs(state: AttemptState, owners: string[]): OwnedInput[] {
-  return owners.flatMap((owner) => [
-    ...listProbes(state, [owner]),
-    ...(findOutlined(state, owner)?.questions ?? []).map(({ id, command }) => ({ command, owner, questionId: id })),
-  ])
+  const asked = owners.flatMap((owner) =>
+    (findOutlined(state, owner)?.questions ?? []).map(({ id, command }) => ({ command, owner, questionId: id })),
+  )
+  return [...listProbes(state, owners), ...asked]
 }
 
 /** Notes which steps a launch brings new inputs for, and takes back a step that must keep other probes than it did. */

@@ -4,7 +4,7 @@ import type { EventOf } from '../../store/index.js'
 import { clip, count, formatDuration, oneLine } from '../../support/index.js'
 import { describeProbes } from '../model/behaviour/overview.js'
 import { summarizeProbes } from '../model/behaviour/step-behaviour.js'
-import { capitalize, nameSteps } from '../model/step-names.js'
+import { nameSteps } from '../model/step-names.js'
 import { claimGist, editsNoun } from '../model/wording.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
 import { labelledLines, wholeLines } from './wrap.js'
@@ -55,8 +55,9 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
       return event.problem ? [`  ${line(event.problem)}`] : []
     case 'compared': {
       const tally = describeProbes(summarizeProbes(event.results, { id: event.step, request: '' }))
-      const text = [capitalize(tally), event.problem].filter(Boolean).join('. ')
-      return text ? [`  ${line(text)}`] : []
+      const text = [tally, event.problem].filter(Boolean).join('. ')
+      // A resume compares finished steps, with no line above to name them.
+      return text ? wholeLines(clip(oneLine(`Step ${event.step}: ${text}`), 2 * width), '  ', style) : []
     }
     case 'kept': {
       const status = step?.status ?? 'failed'
