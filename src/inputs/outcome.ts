@@ -1,5 +1,5 @@
 import { digestOf, type TimeSpan, withoutLineNumbers, withoutStackTraces } from '../masks/index.js'
-import { clip, plainText } from '../support/index.js'
+import { plainText } from '../support/index.js'
 
 /** What one input gave on one tree. */
 export interface InputResult {
@@ -81,6 +81,8 @@ export function toResult({ command, outcome, unmasked, exitCode, stderr, trouble
   const result = { command, outcome, exitCode, stderr, ...(unmasked && { unmasked }), ...(trouble && { trouble }) }
   if (outcome.length <= longestOutcome) return result
   const message = `prints ${outcome.length} characters, and an outcome may have ${longestOutcome}`
-  const shortened = `${clip(outcome, 2000)}\n(${outcome.length} characters in all, ${digestOf(outcome).slice(0, 20)})`
+  // Secrets are masked later, and half of one would not be recognised.
+  const start = outcome.slice(0, 2000).replace(/[^\s"]+$/, '')
+  const shortened = `${start}…\n(${outcome.length} characters in all, ${digestOf(outcome).slice(0, 20)})`
   return { command, outcome: shortened, exitCode, stderr, trouble: trouble ?? { kind: 'too-long', message } }
 }

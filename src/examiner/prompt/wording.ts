@@ -20,7 +20,7 @@ output, and in whether bad input is refused or let through.
 - Ask at most two questions, the most important first: the one where a wrong guess is both likely and would matter to a
   user. Asking none is a good answer when the request is clear. Never fill the quota.
 - Do not ask what the request, an answer, the instructions or a firm convention of the project already settles. Do not
-  ask about what another step settles or will change: an answer becomes a check that every later step must pass too.
+  ask about what another request plainly settles or reverses: an answer becomes a check that every later step must pass too.
 - Ask about behaviour that a user of the code can see, never about how it is built.
 - Every option must be one that a careful engineer might ship on purpose. If one of them is plainly a bug that a hasty
   solution could have, there is nothing to decide: write the input as a probe.
@@ -42,8 +42,8 @@ output, and in whether bad input is refused or let through.
 
 export const probeRules = `## Probes
 
-A probe is an input with no expected value. It is run before and after the work, and the author is shown what differs.
-Write about twelve, each small and each on a different point:
+A probe is an input with no expected value. It is run just before this step, when the earlier ones are done, and again
+after it. The author is shown what differs. Write about twelve, each small and each on a different point:
 
 - half with "expects": "change", on what the request should change: its main case, and its edges;
 - half with "expects": "same", on what should not change but easily could: other callers of the code that will be edited,
