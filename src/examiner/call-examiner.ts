@@ -24,6 +24,8 @@ export interface ExaminerCall {
   budgetLeft?(): number | undefined
   /** Gives false once the budget is spent. */
   onUsage(usage: Usage): boolean
+  /** Called when the workspace is installed and served, and the examiner is about to start. */
+  onReady?(): void
 }
 
 export interface Conversation {
@@ -47,6 +49,7 @@ export async function withConversation<T>(
   const { runtime } = consulting
   const place = await consulting.prepare(call.files)
   const services = await consulting.serve(place.workspace, call.files, settings)
+  call.onReady?.()
   const turn: Omit<AgentTurn, 'prompt'> = { about: call.step, round: 0, onUsage: call.onUsage }
 
   const say = async (prompt: string, mayWait = true): ReturnType<Conversation['say']> => {

@@ -62,7 +62,8 @@ export async function forEachStep(
     if (budget.whySpent) throw new CannotRunError(budget.whySpent)
     const consulting = idle.pop() ?? new ConsultingWorkspace(runtime, start.ignores)
     const limits = { timeoutMs: flags.timeoutMs ?? defaultTimeoutMs, budgetLeft: () => budget.left, onUsage }
-    const call = () => talk({ ...limits, agent, consulting, settings, mask, step: step.id, files: startFiles })
+    const call = () =>
+      talk({ ...limits, onReady: showProgress, agent, consulting, settings, mask, step: step.id, files: startFiles })
     const callAlone = async () => {
       await context.installations.services?.close()
       return call()
