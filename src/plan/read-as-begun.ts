@@ -6,6 +6,8 @@ import type { Chain } from './chain.js'
 export interface ReadingOptions {
   /** Takes each row or task as one step with only its own text: none is joined, and none gets or becomes a backlog's notes. */
   isLiteral?: boolean
+  /** The name of one of a backlog's readings. */
+  by?: string
 }
 
 /** A run's requests must not change under it, so one whose journal has the literal reading of its plan keeps that reading. */

@@ -13,14 +13,32 @@ export interface BacklogTask {
   /** Neighbours with the same value do not come after each other. */
   parallel?: string
   line?: number
+  lastLine?: number
 }
 
-/** Text that stands around the tasks. It is empty where it is hidden or about finished work. */
+/** Text that stands around the tasks. */
 export interface BacklogPassage {
   text: string
   /** Absent if it is for every task. */
   tasks?: BacklogTask[]
   line?: number
+  lastLine?: number
+}
+
+/** A part of a backlog that reaches no agent. */
+export interface LeftOut {
+  lines: [first: number, last: number]
+  /** Completes "left out as", such as "finished", "optional" or "hidden". */
+  reason: string
+  /** Present if it is a task. */
+  title?: string
+}
+
+/** One way to read a backlog whose structure allows several. */
+export interface Reading {
+  name: string
+  description: string
+  stepCount: number
 }
 
 export interface Backlog {
@@ -31,6 +49,10 @@ export interface Backlog {
   isOrdered: boolean
   tasks: BacklogTask[]
   passages?: BacklogPassage[]
+  /** Finished tasks and the passages about them need no entry here. */
+  leftOut?: LeftOut[]
+  /** The one that was taken comes first. Empty unless the structure is ambiguous. */
+  readings?: Reading[]
   warnings?: string[]
 }
 

@@ -1,5 +1,5 @@
 import { plainText } from '../../support/index.js'
-import type { BacklogPassage, BacklogTask } from './backlog.js'
+import type { Backlog, BacklogPassage, BacklogTask, LeftOut } from './backlog.js'
 
 type Warn = (message: string, line?: number) => void
 
@@ -7,13 +7,22 @@ export interface SortedPassages {
   /** The texts that are for every task. */
   shared: string[]
   notesOf: Map<BacklogTask, string[]>
-  /** The lines of hidden text, and of text about finished tasks. */
-  leftOutLines: number[]
+  leftOut: LeftOut[]
 }
 
 // In characters. Context is paid for in every prompt that has it.
 const longContext = 20_000
 const mostContext = 100_000
+
+/** All that reaches no agent, in the order of the file. */
+export function listLeftOut({ tasks, leftOut = [] }: Backlog, ofPassages: LeftOut[]): LeftOut[] {
+  const finished = tasks
+    .filter(({ isFinished }) => isFinished)
+    .map(({ request, line = 1, lastLine = line }): LeftOut => {
+      return { lines: [line, lastLine], reason: 'finished', title: request.trim().split('\n', 1)[0] }
+    })
+  return [...finished, ...leftOut, ...ofPassages].sort((a, b) => a.lines[0] - b.lines[0])
+}
 
 /** Sorts a backlog's context by who gets it. */
 export function sortPassages(passages: BacklogPassage[], warn: Warn): SortedPassages {
@@ -22,12 +31,18 @@ export function sortPassages(passages: BacklogPassage[], warn: Warn): SortedPass
     text: plainText(passage.text.replace(/\r\n?/g, '\n')).trim(),
   }))
   const isNeeded = ({ text, tasks }: BacklogPassage) => text !== '' && !tasks?.every(({ isFinished }) => isFinished)
+  const kept = new Set(withinLimit(cleaned.filter(isNeeded), warn))
+  const reasonFor = (passage: BacklogPassage) =>
+    isNeeded(passage) ? 'too long' : passage.text ? 'about finished tasks' : 'hidden'
   const sorted: SortedPassages = {
     shared: [],
     notesOf: new Map(),
-    leftOutLines: cleaned.filter((passage) => !isNeeded(passage)).flatMap(({ line }) => line ?? []),
+    leftOut: cleaned.flatMap((passage): LeftOut[] => {
+      const { line, lastLine } = passage
+      return line && !kept.has(passage) ? [{ lines: [line, lastLine ?? line], reason: reasonFor(passage) }] : []
+    }),
   }
-  for (const { text, tasks } of withinLimit(cleaned.filter(isNeeded), warn)) {
+  for (const { text, tasks } of kept) {
     if (!tasks) sorted.shared.push(text)
     for (const task of tasks ?? []) sorted.notesOf.set(task, [...(sorted.notesOf.get(task) ?? []), text])
   }

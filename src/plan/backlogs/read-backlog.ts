@@ -9,11 +9,11 @@ import type { ReadingOptions } from '../read-as-begun.js'
 import { settingNames } from '../settings/schemas.js'
 import { contextLabels, withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
-import { type Backlog, BacklogError } from './backlog.js'
+import { type Backlog, BacklogError, type LeftOut, type Reading } from './backlog.js'
 import { readCsv } from './csv.js'
 import { readJsonBacklog } from './json.js'
 import { readMarkdown } from './markdown/read-markdown.js'
-import { sortPassages } from './passages.js'
+import { listLeftOut, sortPassages } from './passages.js'
 import { convertToSteps } from './to-steps.js'
 
 export interface Ticket extends StepDraft {
@@ -30,8 +30,10 @@ export interface OpenBacklog {
   steps: Ticket[]
   /** What the backlog says for all of its tasks, passage by passage. */
   context: string[]
-  /** The lines of hidden text, and of text about finished tasks. */
-  leftOutLines: number[]
+  /** All that reaches no agent, finished tasks included. */
+  leftOut: LeftOut[]
+  /** The one that was taken comes first. Empty unless the structure is ambiguous. */
+  readings: Reading[]
   /** The requests of the tasks that were left out as finished. */
   finished: string[]
   warnings: PlanProblem[]
@@ -58,7 +60,7 @@ export function readBacklog(
     const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
     for (const message of backlog.warnings ?? []) warn(message)
     const background = describeSpecification(path, root)
-    const { shared: context, notesOf, leftOutLines } = sortPassages(backlog.passages ?? [], warn)
+    const { shared: context, notesOf, leftOut: unsent } = sortPassages(backlog.passages ?? [], warn)
     const hasNumberedItems = fileTypeOf(text, path) === 'markdown'
     const steps = [...convertToSteps(backlog, warn)].map(([task, step]): Ticket => {
       const notes = (!options.isLiteral && notesOf.get(task)) || []
@@ -72,8 +74,9 @@ export function readBacklog(
     if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
     const title = backlog.title || basename(path, extname(path))
     const finished = backlog.tasks.filter(({ isFinished }) => isFinished).map(({ request }) => request)
-    const { format, isOrdered } = backlog
-    return { format, title, isOrdered, steps, context, leftOutLines, finished, warnings }
+    const { format, isOrdered, readings = [] } = backlog
+    const leftOut = listLeftOut(backlog, unsent)
+    return { format, title, isOrdered, steps, context, leftOut, readings, finished, warnings }
   } catch (error) {
     throw error instanceof BacklogError ? new InputError(`${path}:${error.line}: ${error.message}`) : error
   }

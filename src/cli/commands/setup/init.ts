@@ -42,7 +42,8 @@ export async function init(file: string | undefined, options: OutputOptions): Pr
   return code
 }
 
-function backlogLines({ format, steps, finished, leftOutLines }: OpenBacklog, file: string): string[] {
+function backlogLines({ format, steps, finished, leftOut }: OpenBacklog, file: string): string[] {
+  const leftOutLines = leftOut.filter(({ title }) => title === undefined).map(({ lines }) => lines[0])
   const read = `Read ${file} as ${format}: ${count(steps.length, 'open task')}, ${finished.length} finished.`
   if (leftOutLines.length === 0) return [read]
   const lines = `${leftOutLines.length > 1 ? 'lines' : 'line'} ${someOf(leftOutLines.map(String), 12)}`
