@@ -21,15 +21,19 @@ export async function findPlan(cwd: string, path?: string): Promise<{ root: stri
   const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
   const chosen =
     path === undefined ? (usual.find((file) => existsSync(file)) ?? join(cwd, 'CHAIN.md')) : resolve(cwd, path)
-  return { root, plan: await readPlanOrBacklog(chosen, root) }
+  return { root, plan: await readPlanOrBacklog(chosen, root, { cwd }) }
 }
 
-/** Reads a plan, or a backlog as the plan that `init` would write. */
-export async function readPlanOrBacklog(path: string, root: string): Promise<Plan> {
+/** Reads a plan, or a backlog as the plan that `init` would write in `cwd`, unless its settings were `detected` before. */
+export async function readPlanOrBacklog(
+  path: string,
+  root: string,
+  { cwd = root, detected }: { cwd?: string; detected?: Plan['detected'] },
+): Promise<Plan> {
   const text = readPlanText(path)
   const backlog = backlogIn(text, path, root)
   if (!backlog) return parsePlan(text, path, root)
-  return planOfBacklog(backlog, (await detectProjectSettings(root)).settings, path, root)
+  return planOfBacklog(backlog, detected ?? (await detectProjectSettings(root, { cwd })).settings, path, root)
 }
 
 /** The plan of a run that has begun, as it now stands. A backlog keeps the settings that were detected at the start. */
@@ -48,12 +52,12 @@ function backlogIn(text: string, path: string, root: string, options?: ReadingOp
 
 function planOfBacklog(
   backlog: OpenBacklog,
-  settings: object,
+  settings: Record<string, unknown>,
   path: string,
   root: string,
   options?: ReadingOptions,
 ): Plan {
-  const instructions = backlog.context.join('\n\n')
+  const instructions = [settings.instructions, ...backlog.context].filter(Boolean).join('\n\n')
   const plan = parsePlan(writePlan(backlog.title, { ...settings, instructions }, backlog.steps), path, root, options)
   // Lines of the plan's text would mean nothing to someone who has only the backlog.
   const lineOf = (id?: string) => backlog.steps.find((step) => step.id === id)?.line ?? 1

@@ -18,11 +18,12 @@ import { findRoot, folderNameOf } from '../store/index.js'
 import { codeOf, InputError, isFile, replaceFile } from '../support/index.js'
 
 /** Writes CHAIN.md at the top of the repository, from a backlog if one is given. A plan that is there gets the new tickets. */
-export async function initPlan(cwd: string, file?: string) {
+export async function initPlan(cwd: string, file?: string, { dir }: { dir?: string } = {}) {
   const root = await findRoot(cwd)
   const existing = [cwd, root].map((folder) => join(folder, 'CHAIN.md')).find((path) => existsSync(path))
   const backlog = file === undefined ? undefined : await readBacklogFile(resolve(cwd, file), root)
-  if (existing === undefined) return { kind: 'created', ...(await createPlan(root, backlog)), backlog } as const
+  if (existing === undefined)
+    return { kind: 'created', ...(await createPlan(root, backlog, cwd, dir)), backlog } as const
   if (!backlog) throw refusal(existing)
   return { kind: 'extended', ...(await extendPlan(existing, root, backlog)), backlog } as const
 }
@@ -32,13 +33,13 @@ const refusal = (path: string) =>
     `There is a plan at ${path} already, and init never overwrites one. Give a backlog to add its new tickets, or move the plan away first.`,
   )
 
-async function createPlan(root: string, backlog: OpenBacklog | undefined) {
+async function createPlan(root: string, backlog: OpenBacklog | undefined, cwd: string, dir?: string) {
   const path = join(root, 'CHAIN.md')
-  const { settings, runners } = await detectProjectSettings(root)
+  const { settings, runners } = await detectProjectSettings(root, { cwd, dir })
   const text = backlog
     ? writePlan(
         backlog.title,
-        { ...settings, instructions: backlog.context.join('\n\n') },
+        { ...settings, instructions: [settings.instructions, ...backlog.context].filter(Boolean).join('\n\n') },
         backlog.steps,
         writeTicketRecord(recordOfBacklog(backlog)),
       )

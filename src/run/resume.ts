@@ -43,6 +43,7 @@ export async function resumeRun(folder: string, given: GivenFlags, options: Prog
 const intentSchema = z.object({
   root: z.string(),
   plan: z.string(),
+  detected: z.record(z.string(), z.unknown()).optional(),
   given: flagsSchema.extend({ from: z.string().optional() }),
 })
 
@@ -50,9 +51,9 @@ const intentSchema = z.object({
 async function startAgain(folder: string, more: GivenFlags, options: ProgressOptions): Promise<EndedRun> {
   const intent = readJson(intentPath(folder), intentSchema)
   if (!intent) throw new InputError('This run was stopped before it began. Start a new one with `tieoff run`.')
-  const { root, plan, given } = intent
+  const { root, plan, detected, given } = intent
   const flags = { ...mergeFlags(given, more), from: given.from, noSandbox: more.noSandbox }
-  const ended = await startRun(root, await readPlanOrBacklog(plan, root), flags, options)
+  const ended = await startRun(root, await readPlanOrBacklog(plan, root, { detected }), flags, options)
   removePath(folder)
   return ended
 }

@@ -26,7 +26,12 @@ export async function startRun(
   try {
     using _lock = lockRun(folder)
     // Reading a large checkout takes a while, and a run that is killed meanwhile can be begun again from this.
-    writeJson(intentPath(folder), { root, plan: plan.path, given: { ...flags, from: given.from } })
+    writeJson(intentPath(folder), {
+      root,
+      plan: plan.path,
+      detected: plan.detected,
+      given: { ...flags, from: given.from },
+    })
     const store = new Store(storePath(folder))
     const start = await captureStart(root, store, project, given.from)
     const origin = given.from

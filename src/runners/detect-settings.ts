@@ -1,11 +1,9 @@
 import { posix } from 'node:path'
 import { quote } from 'shell-quote'
-import { InputError } from '../support/index.js'
 import { isUnder, joinPath } from './files/paths.js'
 import { projectSubfolder, readMatchingFiles } from './files/read.js'
-import { runners as allRunners } from './registry.js'
-import type { CommandDetector, FolderCommands, ProjectFiles } from './runner.js'
-import { findSuites } from './suites/find-suites.js'
+import { findPackages, findRunnerNames, listApplications, type Package } from './packages.js'
+import type { FolderCommands, ProjectFiles } from './runner.js'
 
 /** A plan's settings, as its front matter spells them. */
 export interface DetectedSettings {
@@ -16,69 +14,76 @@ export interface DetectedSettings {
   copy: string[]
 }
 
-const detectors = new Set(allRunners.flatMap(({ detector }) => detector ?? []))
-const notAPackage =
-  /(^|\/)([._][^/]*|node_modules|vendor|third_party|(example|sample|fixture|template|doc|test|benchmark|demo|playground)s?|testdata|e2e|website)\//
+export interface Detection {
+  settings: DetectedSettings
+  /** The suites that the settings lead to. */
+  runners: string[]
+  /** The folders that could each be taken alone, if there are several. */
+  applications: string[]
+  /** Sentences for the person who reads the plan. */
+  notes: string[]
+}
+
 const localSettings = /(^|\/)(\.env(\.(local|test|development|dev))*|local_settings\.py)$/
 
-/** Guesses a project's settings from its files, and runs nothing. `runners` names the suites that they lead to. */
+/** Guesses the settings of a repository, or of its package in `scope`, from its files, and runs nothing. */
 export async function detectSettings(
   project: ProjectFiles,
   ignored: string[],
   isInstalled: (program: string) => boolean,
-): Promise<{ settings: DetectedSettings; runners: string[] }> {
+  scope = '',
+): Promise<Detection> {
   const ciTexts = await readMatchingFiles(project, /^(\.github\/workflows\/[^/]+|\.gitlab-ci\.yml|Makefile)$/)
   const ci = ciTexts.flatMap((text) => text.split('\n')).map((line) => line.replace(/^[\s@-]+|\s*#.*|\s+$/g, ''))
-  const topRunners = await findRunnerNames(project, '')
-  const suites = new Map(topRunners.length > 0 ? [['', topRunners]] : [])
+  const packages = await findPackages(project, scope)
   const found: FolderCommands[] = []
-  for (const detector of detectors) {
-    const dirs = foldersOf(project, detector)
-    const tested: string[] = []
-    for (const dir of dirs) {
-      const folder = projectSubfolder(project, dir)
-      const isAlone = detector.standsAlone(folder) || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
-      // A project's own test command is taken to run the packages inside it.
-      if (!isAlone && tested.some((outer) => isUnder(outer, dir))) continue
-      const runners = dir === '' ? topRunners : await findRunnerNames(project, dir)
-      const commands = await detector.commands(folder, { runners, ci: dir === '' ? ci : [], isInstalled })
-      if (runners.length > 0) {
-        suites.set(dir, runners)
-        tested.push(dir)
-      }
-      const isUsed = dir === '' || runners.length > 0 || dirs.some((inner) => inner !== dir && isUnder(dir, inner))
-      if (isUsed && isAlone) found.push(inFolder(dir, commands))
-    }
+  for (const each of packages) {
+    const { dir, detector, runners, workspace } = each
+    const hints = { runners, ci: dir === '' ? ci : [], isInstalled, project, dir, workspace }
+    found.push(takenFrom(each, await detector.commands(viewPackage(project, each), hints)))
   }
+  const suites = await listSuites(project, scope, packages)
   const dirs = [...suites.keys()]
+  const isNeeded = (path: string) => isUnder(scope, path) || isUnder(joinPath(posix.dirname(path)), `${scope}/`)
   return {
     settings: {
-      setup: found.flatMap(({ setup }) => setup ?? []),
-      build: found.flatMap(({ build }) => build ?? []),
+      setup: [...new Set(found.flatMap(({ setup }) => setup ?? []))],
+      build: [...new Set(found.flatMap(({ build }) => build ?? []))],
       suite: dirs.some(Boolean) ? dirs.map((dir) => ({ dir: dir || '.' })) : [],
-      always: found.flatMap(({ always }) => always),
-      copy: ignored.filter((path) => localSettings.test(path)),
+      always: [...new Set(found.flatMap(({ always }) => always))],
+      copy: ignored.filter((path) => localSettings.test(path) && isNeeded(path)),
     },
     runners: [...suites].flatMap(([dir, names]) => names.map((name) => (dir ? `${name} in ${dir}` : name))),
+    applications: listApplications(packages),
+    notes: [],
   }
 }
 
-/** The outermost first. */
-function foldersOf({ files }: ProjectFiles, { manifests }: CommandDetector): string[] {
-  const found = files.filter((file) => manifests.includes(posix.basename(file)) && !notAPackage.test(file))
-  return [...new Set(found.map((file) => joinPath(posix.dirname(file))))].sort()
+/** The runners of each folder that has a suite. */
+async function listSuites(project: ProjectFiles, scope: string, packages: Package[]): Promise<Map<string, string[]>> {
+  const tested = packages.filter(({ takes }) => takes.includes('suite'))
+  // Some runners need no manifest.
+  const own = tested.some(({ dir }) => isUnder(dir, scope)) && scope ? [] : await findRunnerNames(project, scope)
+  const suites = new Map(own.length > 0 ? [[scope, own]] : [])
+  for (const { dir, runners } of tested) suites.set(dir, runners)
+  return suites
 }
 
-async function findRunnerNames(project: ProjectFiles, dir: string): Promise<string[]> {
-  try {
-    return [...new Set((await findSuites(project, [{ dir }], [])).map(({ name }) => name))]
-  } catch (error) {
-    if (error instanceof InputError) return []
-    throw error
-  }
+/** A member of a workspace goes by the lock file at its top, so it is shown that as its own. */
+function viewPackage(project: ProjectFiles, { dir, workspace }: Package): ProjectFiles {
+  const own = projectSubfolder(project, dir)
+  if (workspace === undefined) return own
+  const top = projectSubfolder(project, workspace)
+  const shared = top.files.filter((file) => /^[^/]*(lock|shrinkwrap|workspace|yarnrc)[^/]*$/.test(file))
+  const read = async (path: string) => (await own.read(path)) ?? (shared.includes(path) ? top.read(path) : undefined)
+  return { files: [...new Set([...own.files, ...shared])], read }
 }
 
-function inFolder(dir: string, { setup, build, always }: FolderCommands): FolderCommands {
+function takenFrom({ dir, takes }: Package, { setup, build, always }: FolderCommands): FolderCommands {
   const moved = (command: string) => (dir === '' ? command : `(cd ${quote([dir])} && ${command})`)
-  return { setup: setup && moved(setup), build: build && moved(build), always: always.map(moved) }
+  return {
+    setup: setup && takes.includes('setup') ? moved(setup) : undefined,
+    build: build && takes.includes('build') ? moved(build) : undefined,
+    always: takes.includes('always') ? always.map(moved) : [],
+  }
 }

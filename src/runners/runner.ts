@@ -174,6 +174,11 @@ export interface DetectionHints {
   /** The lines of the project's CI workflows and Makefile. */
   ci: string[]
   isInstalled(program: string): boolean
+  /** The whole repository, and the folder's place in it. */
+  project: ProjectFiles
+  dir: string
+  /** The top of the workspace that the folder is a member of. The install is taken from there. */
+  workspace?: string
 }
 
 /** Guesses the commands of one kind of project. */

@@ -8,10 +8,9 @@ export function declareSetupCommands({ command, exit }: Declaring): void {
   command('doctor', 'show the seal, the agents and the test runners on this machine').action(async (options) =>
     (await import('./doctor.js')).doctor(options),
   )
-  command(
-    'init [file]',
-    'write CHAIN.md with detected settings, from a backlog if given, or add its new tickets',
-  ).action(async (file, options) => exit((await import('./init.js')).init(file, options)))
+  command('init [file]', 'write CHAIN.md with detected settings, from a backlog if given, or add its new tickets')
+    .option('--dir <folder>', 'take only this package of a monorepo (default: the one that you are in)')
+    .action(async (file, options) => exit((await import('./init.js')).init(file, options)))
   command('validate [plan]', 'check a plan, and try its setup, suite and checks on the start tree')
     .option('--static', 'run nothing')
     .option(...fromFlag)

@@ -5,8 +5,8 @@ import { clip, count, someOf } from '../../../support/index.js'
 import type { OutputOptions } from '../../terminal/output.js'
 import { printPlan, settingLines } from './validate.js'
 
-export async function init(file: string | undefined, options: OutputOptions): Promise<number> {
-  const result = await initPlan(process.cwd(), file)
+export async function init(file: string | undefined, options: OutputOptions & { dir?: string }): Promise<number> {
+  const result = await initPlan(process.cwd(), file, options)
   const { plan, backlog } = result
   const path = relative(process.cwd(), plan.path)
   const additions = result.kind === 'extended' ? result.additions : undefined
