@@ -63,7 +63,7 @@ test('installs a package that its workspace excludes by itself', async () => {
 test('guards a package that has no tests with those of the folder above', async () => {
   const files = { 'package.json': app({ workspaces: ['ui'] }), 'package-lock.json': '', 'ui/package.json': '{}' }
   const { settings, runners } = await detect(files, 'ui')
-  expect([settings.setup, runners]).toEqual([['npm ci'], ['vitest']])
+  expect([settings.setup, runners]).toEqual([['npm ci'], ['Vitest']])
 })
 
 test('fetches a crate’s dependencies at the top, and tests a Maven module with its siblings', async () => {
