@@ -26,7 +26,7 @@ export interface RunnerDeclaration extends Omit<Runner, 'run'> {
   /** The command that runs the tests. It may first prepare what it needs through `context`. */
   command(request: RunRequest): Promise<{ argv: string[]; env?: Record<string, string> }>
   /** Corrects what the reports say, as when they name a class and no file. */
-  amend?(report: Report, request: RunRequest): Promise<Report>
+  amend?(report: Report, request: RunRequest, exit: Exit): Promise<Report>
 }
 
 export function declareRunner(declaration: RunnerDeclaration): Runner {
@@ -68,7 +68,7 @@ async function runOnce(
   const paths = expandGlob(request.reports, '**').map((path) => join(request.reports, path))
   const written = joinReports(paths.filter((path) => lstatSync(path).isFile()).map(readReportAt))
   const located = { ...written, tests: written.tests.map((test) => withRelativeFile(test, context.root)) }
-  return withExit((await runner.amend?.(located, request)) ?? located, runner.name, exit, context)
+  return withExit((await runner.amend?.(located, request, exit)) ?? located, runner.name, exit, context)
 }
 
 function withRelativeFile(test: TestResult, root: string): TestResult {
@@ -81,9 +81,10 @@ function withRelativeFile(test: TestResult, root: string): TestResult {
 function withExit({ tests, problems }: Report, name: string, exit: Exit, context: ExecContext): Report {
   // Runners that write a report for each class write empty ones too.
   const real = problems.filter(({ message }) => !message.startsWith('no test cases'))
-  const isUnexplained = exit.code !== 0 && !hasFailure({ tests, problems: [] })
+  // The output changes as tests are added, so it would make an old problem look new.
+  if (hasFailure({ tests, problems: real })) return { tests, problems: real }
   if (tests.length === 0) real.push(commandProblem(`${name} reported no test.`, exit, context))
-  else if (isUnexplained)
+  else if (exit.code !== 0)
     real.push(commandProblem(`${name} exited with ${exit.code}, though no test failed.`, exit, context))
   return { tests, problems: real }
 }
