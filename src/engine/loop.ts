@@ -64,7 +64,11 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
     recorder.record(event)
   }
   if (action.kind === 'test-start-tree') {
-    record({ type: 'surveyed', key: recorder.state.launch.outline.settingsKey, survey: await grader.testStartTree() })
+    const { outline, attended } = recorder.state.launch
+    const survey = await grader.testStartTree()
+    record({ type: 'surveyed', key: outline.settingsKey, survey })
+    // The results are on record, so a resume with the same settings goes on.
+    if (survey.halt && !attended) return record({ type: 'halted', message: survey.halt.message })
     return updateBranches(attempt)
   }
   if (action.kind === 'halt')

@@ -8,6 +8,8 @@ export interface SetupConfig {
   root: string
   /** Identifies the image that it is all run in. */
   image?: string
+  /** The latest tag that the start commit builds on, from which tools make the project's version. */
+  tag?: string
   setup?: string
   /** Whether `setup` names all that it installs, so that no change to the tree calls for it again. */
   isPinned?: boolean

@@ -39,6 +39,7 @@ export async function openGrading(
   const environment = await openProjectEnvironment(project, options, {
     store,
     files: await store.files(start.tree),
+    head: start.head,
     sealedFiles: new Map(chain.steps.flatMap(({ files }) => files).map(({ from, to }) => [to, sealed.get(from) ?? ''])),
     checkFiles: chain.steps.flatMap(testFilesOf),
     commands: checkCommandsOf(chain.steps),
@@ -94,7 +95,7 @@ export function withTestEnvironment<T>(
   return withTemporaryStore(project, async (store) => {
     const start = await captureStart(project.root, store, project, from)
     const files = await store.files(start.tree)
-    const environment = await openProjectEnvironment(project, options, { store, files, commands })
+    const environment = await openProjectEnvironment(project, options, { store, files, head: start.head, commands })
     return use(environment, start).finally(environment[Symbol.dispose])
   })
 }

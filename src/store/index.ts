@@ -103,6 +103,7 @@ export { createIgnoreTest, extractOuterIgnores, type Ignores, readTreeIgnores } 
 export type { HistorySource } from './workspace/project-history/source.js'
 export { captureCheckout, captureStart, listCheckoutFiles, type StartExclusions } from './workspace/start.js'
 export { isToolFolder } from './workspace/tool-paths.js'
+export { TreeRepository } from './workspace/tree-repository.js'
 export { readStamp, stampOf, visitFolder } from './workspace/walk.js'
 export { type ExcludedFile, listExcludedFiles, listWork, readIgnoreRules } from './workspace/work-files.js'
 export { GitWorkTree, type WorkTree } from './workspace/work-tree.js'

@@ -1,4 +1,5 @@
-export { firstLimitMs, prepareTree, usesGit } from './prepare-tree.js'
+export { hashImageSource } from './image.js'
+export { firstLimitMs, prepareTree } from './prepare-tree.js'
 export { PreparedTree, type RunningService } from './prepared-tree.js'
 export {
   brokenFilesOf,
@@ -21,7 +22,6 @@ export { findLentVirtualenv, findStartedScript } from './sandbox-policy.js'
 export type { TestSource } from './source.js'
 export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {
-  hashImageSource,
   openTestEnvironment,
   type TestEnvironment,
   type TestEnvironmentOptions,

@@ -1,7 +1,5 @@
-import { traceCommand } from '../runners/index.js'
 import type { Files } from '../store/index.js'
 import { PreparedTree, type PreparedTreeOptions } from './prepared-tree.js'
-import { viewTree } from './stored-tree.js'
 import type { TestEnvironment } from './test-environment.js'
 
 /** The time limit of a command where no earlier run tells how long it may take. */
@@ -33,18 +31,7 @@ export async function prepareTree(
   return new PreparedTree(environment, forSetup, files, limitMs ?? settings.checkTimeoutMs ?? firstLimitMs, {
     ...options,
     guarded,
-    withGit: await usesGit(environment, commands, files),
     sealed: [...sealed.keys()],
     isAgentFile: (path) => isChanged(path) && !sealed.has(path) && !surface.has(path),
   })
-}
-
-/** A repository costs a pass over the whole tree, so only commands that seem to need one get it. */
-export async function usesGit({ runtime, settings }: TestEnvironment, commands: string[], files: Files) {
-  const script = [settings.build ?? '', ...commands].join('\n')
-  if (script.trim() === '') return false
-  const project = viewTree(runtime.store, files)
-  const found = await traceCommand(script, project)
-  const sources = await Promise.all([...found.files].map(async (path) => (await project.read(path)) ?? ''))
-  return [...found.texts, ...sources].some((text) => /(^|[\s"'`(@])(git|pre-commit|lint-staged)[\s"']/.test(text))
 }

@@ -9,14 +9,7 @@ import {
 } from '../environment/index.js'
 import type { ExecContext } from '../runners/index.js'
 import { type Exit, outputOf } from '../sandbox/index.js'
-import {
-  type CheckoutStamps,
-  changedPaths,
-  type Files,
-  plainGitEnv,
-  type StartResults,
-  takeFrom,
-} from '../store/index.js'
+import { type CheckoutStamps, changedPaths, type Files, type StartResults, takeFrom } from '../store/index.js'
 import { CannotRunError, formatDuration, makeParents, plainText, removePath } from '../support/index.js'
 import { relevantOutput } from '../test-results/index.js'
 import { removePlantedSettings, watchAbove } from './planted-settings.js'
@@ -26,7 +19,6 @@ import type { TestEnvironment } from './test-environment.js'
 export interface PreparedTreeOptions {
   /** Files that nothing may write to. */
   guarded?: string[]
-  withGit?: boolean
   /** The sealed files. Absent where commands are only asked to exit 0, as `always` is. */
   sealed?: string[]
   /** How the suite fared on the start tree, for checks that excuse what failed there. */
@@ -47,8 +39,6 @@ export interface RunningService {
   /** Makes the tree and all services as they were when `use` began. Look at `failure` afterwards. */
   reset(): Promise<void>
 }
-
-const makeRepository = 'git init -q --template= && git add -A && git commit -q --allow-empty -m graded'
 
 /** A tree, installed, built and served, on which checks run one after another without seeing each other's writes. */
 export class PreparedTree {
@@ -173,13 +163,14 @@ export class PreparedTree {
       await services.stop()
       if (!checkout.rollBack(stamps.built)) return this.#build()
     }
+    this.#installation.restoreRepository()
     await this.#serveFrom(stamps.built)
   }
 
   async #build(): Promise<void> {
     const { runtime, settings, installations } = this.environment
     const { build } = settings
-    const { withGit, afterBuild } = this.options
+    const { afterBuild } = this.options
     if (this.#isCheckedOut) this.#noteTampering()
     this.#stamps = undefined
     this.#unwatch?.()
@@ -188,7 +179,6 @@ export class PreparedTree {
     this.#installation = checkedOut.installation
     this.#generation = installations.generation
     await this.#placeServices()
-    if (withGit) await this.#createExecContext().exec(['/bin/sh', '-c', makeRepository], { env: plainGitEnv })
     if (build) {
       await this.#services.startBefore(build)
       runtime.onActivity(`build: ${build}`)
@@ -198,7 +188,7 @@ export class PreparedTree {
       await this.#services.stopApps()
     }
     if (afterBuild) await this.#replaceFiles(afterBuild)
-    const isAsCheckedOut = !build && !withGit && !afterBuild
+    const isAsCheckedOut = !build && !afterBuild
     await this.#serveFrom(this.#stamp(isAsCheckedOut ? this.#installation.checkout.stampsAtReset : undefined))
   }
 

@@ -17,7 +17,8 @@ export function commandSandboxSpec(
 ): SandboxSpec {
   const write = [folder, installations.compiled, ...more]
   const home = { store: installations.downloads, keep: false }
-  return prepareClosedSpec(runtime.sandboxPolicy, { write, read: [installations.guard], home }, settings.network)
+  const read = [installations.guard, installations.repository.objects]
+  return prepareClosedSpec(runtime.sandboxPolicy, { write, read, home }, settings.network)
 }
 
 /**
@@ -38,7 +39,8 @@ export function serviceSandboxSpec(
   const layers = [virtualenv, ...inTree([...packages, ...(own ? [own] : [])])].map(
     (path): Mount => ({ kind: 'layer', path, store, keep: false, otherwise: 'read' }),
   )
-  const readOnly = inTree(tests).map((path): Mount => ({ kind: 'read', path }))
+  // A check's git would run a program that the repository's settings name.
+  const readOnly = inTree([...tests, '.git']).map((path): Mount => ({ kind: 'read', path }))
   const spec = commandSandboxSpec(environment, installation, [])
   return { ...spec, mounts: [...spec.mounts, ...readOnly, ...layers] }
 }

@@ -14,6 +14,8 @@ export interface TestSource {
   store: Store
   /** The tree in which to detect the suites. */
   files: Files
+  /** The commit of the user's checkout that `files` come from. */
+  head?: string
   settings: Partial<TestSettings>
   /** Untracked files and folders of the checkout to bring into every tree. */
   copies?: string[]

@@ -1,13 +1,5 @@
 import { resolve } from 'node:path'
-import {
-  hashFiles,
-  Installations,
-  prepareImageRoot,
-  pythonSourceRoots,
-  type Runtime,
-  type SetupConfig,
-  sandboxInImage,
-} from '../environment/index.js'
+import { Installations, type Runtime } from '../environment/index.js'
 import {
   findHelperSurface,
   findRunnersInCommand,
@@ -17,10 +9,11 @@ import {
   type Suite,
   type Surface,
 } from '../runners/index.js'
-import { measureSeal, type Sandbox, type Seal } from '../sandbox/index.js'
+import { measureSeal, type Seal } from '../sandbox/index.js'
 import { type Files, filterFiles, overlayFiles, stateFolder } from '../store/index.js'
-import { CannotRunError, InputError, isWithin, realPath } from '../support/index.js'
-import { createSandboxPolicy, findLentVirtualenv } from './sandbox-policy.js'
+import { sandboxForImage } from './image.js'
+import { createSandboxPolicy } from './sandbox-policy.js'
+import { createSetupConfig } from './setup-config.js'
 import { completeSource, type FullSource, type TestSettings, type TestSource } from './source.js'
 import { viewTree, viewTreeUncached } from './stored-tree.js'
 import { TestSurface } from './test-surface.js'
@@ -62,13 +55,13 @@ export async function openTestEnvironment(
   const withChecks = overlayFiles(files, sealedTests)
   const sandboxPolicy = await createSandboxPolicy(source)
   const markers = source.sealedPaths.slice(0, 2).map((path) => resolve(root, path))
-  const [seal, suites] = await Promise.all([
+  const [seal, suites, setupConfig] = await Promise.all([
     measureSeal(sandboxPolicy, stateFolder(), markers),
     findSuites(viewTree(store, withChecks), settings.suite, checkFiles),
+    createSetupConfig(source, [...withChecks.keys()]),
   ])
   onSeal?.(seal)
   const sandbox = await sandboxForImage(source, seal.sandbox, { signal, onActivity })
-  const setupConfig = createSetupConfig(source, [...withChecks.keys()])
   const runtime = { sandbox, sandboxPolicy, store, setupConfig, signal, onActivity }
   const tests = { suites, ...(await detectSurface(source, suites)) }
   const adapted = (await adaptRuntime?.(runtime)) ?? runtime
@@ -103,61 +96,4 @@ async function detectSurface(source: FullSource, suites: Suite[]) {
   if (source.chainFolder) return { surface, suitesByCommand }
   const helpers = await findHelperSurface(viewTreeUncached(store, everything), (path) => surface.has(path), checkFiles)
   return { surface: surface.joinedWith([helpers]), suitesByCommand }
-}
-
-function createSetupConfig(source: FullSource, paths: string[]): SetupConfig {
-  const { root, settings, copies, sealedPaths, chainFolder } = source
-  const { setup, build, env } = settings
-  const isPython = paths.some((path) => path.endsWith('.py')) || /\b(pip|python)3?\b/.test(setup ?? '')
-  const python = {
-    sourceRoots: pythonSourceRoots(paths),
-    installs: Boolean(setup || build),
-    lent: findLentVirtualenv(root, settings),
-  }
-  return {
-    root,
-    image: hashImageSource(source),
-    setup,
-    env,
-    copies,
-    sealed: sealedPaths,
-    python: isPython ? python : undefined,
-    ...(chainFolder?.isPinned && { isPinned: true }),
-  }
-}
-
-type ImageSource = Pick<TestSource, 'root' | 'settings' | 'sealedPaths'>
-
-const buildLimitMs = 3_600_000
-
-function findBuildContext({ root, settings, sealedPaths = [] }: ImageSource): string | undefined {
-  const folder = settings.image?.folder
-  if (folder === undefined) return undefined
-  const context = realPath(resolve(root, folder))
-  const exposed = sealedPaths.find((path) => isWithin(realPath(resolve(root, path)), context))
-  if (!exposed) return context
-  throw new InputError(
-    `The Dockerfile's folder holds ${exposed}, which the image could hand to the agent. Put the Dockerfile in a folder of its own.`,
-  )
-}
-
-/** Changes when the settings name another image, or a file beside its Dockerfile changes. */
-export function hashImageSource(source: ImageSource): string | undefined {
-  const context = findBuildContext(source)
-  return context ? hashFiles(context) : source.settings.image?.name
-}
-
-/** The sandbox in which commands run: that of this machine, or one in the image that the settings name. */
-async function sandboxForImage(
-  source: ImageSource,
-  sandbox: Sandbox,
-  { signal, onActivity }: Pick<Runtime, 'signal' | 'onActivity'>,
-): Promise<Sandbox> {
-  const { image } = source.settings
-  if (!image) return sandbox
-  if (sandbox.name !== 'bubblewrap')
-    throw new CannotRunError('A plan with an image needs bubblewrap, which does not work here. Run `tieoff doctor`.')
-  onActivity('getting the image')
-  const wanted = { name: image.name, context: findBuildContext(source), timeoutMs: buildLimitMs }
-  return sandboxInImage(sandbox, await prepareImageRoot(wanted, signal))
 }

@@ -5,11 +5,10 @@ import {
   Checkout,
   type Files,
   folderNameOf,
-  git,
   type Lock,
-  plainGitEnv,
   projectFolder,
   readStamp,
+  TreeRepository,
   tryLock,
 } from '../../store/index.js'
 import { emptyFolder, hashOf, isWithin, readJson, realPath, removePath, writeJson } from '../../support/index.js'
@@ -40,12 +39,15 @@ export class Installation implements TreeFolders {
   readonly folder: string
   readonly virtualenv: string
   checkout: Checkout
+  /** Undoes what commands have written to the checkout's `.git`. */
+  restoreRepository = () => {}
   #packages: Checkout
   #record: z.infer<typeof record> | undefined
 
   constructor(
     private readonly runtime: Runtime,
     private readonly home: string,
+    private readonly repository: TreeRepository,
   ) {
     this.folder = join(home, 'tree', folderNameOf(runtime.setupConfig.root))
     this.virtualenv = join(home, 'virtualenv')
@@ -70,6 +72,7 @@ export class Installation implements TreeFolders {
   /** Checks a tree out beside the dependencies. Returns false if those are no longer as `setup` left them. */
   async checkOut(files: Files): Promise<boolean> {
     const intact = await Promise.all([this.checkout.reset(files), this.#packages.reset(new Map())])
+    this.restoreRepository = await this.repository.create(this.folder, files, this.checkout.listExtras())
     return intact.every(Boolean)
   }
 
@@ -97,7 +100,7 @@ export class Installation implements TreeFolders {
     await this.checkout.reset(source)
     copyInto(setupConfig, this.folder)
     const findReads = setupConfig.setup ? await this.#beforeSetup(source) : () => []
-    const failure = await install(this.runtime, this, caches)
+    const failure = await install(this.runtime, this, caches, [this.repository.objects])
     if (failure) return failure
     const read = findReads?.()
     for (const path of ['.git', ...runnerCaches]) this.#remove(path)
@@ -115,11 +118,10 @@ export class Installation implements TreeFolders {
   }
 
   async #beforeSetup(source: Files) {
-    // Packaging tools that take the version from git need a repository with a commit.
-    const options = { cwd: this.folder, env: plainGitEnv }
-    await git(['init', '--quiet', '--template='], options)
-    await git(['commit', '--quiet', '--allow-empty', '--message=setup'], options)
-    return watchReads(this.folder, source)
+    const findReads = await watchReads(this.folder, source)
+    // Packaging tools take the version and the list of files from git.
+    await this.repository.createWithoutContents(this.folder, source, this.runtime.setupConfig.copies)
+    return findReads
   }
 
   #remove(path: string): void {
@@ -129,10 +131,10 @@ export class Installation implements TreeFolders {
   }
 
   #keyOf(read: SetupInputs, source: Files): string {
-    const { root, image, setup, isPinned, env, copies, python } = this.runtime.setupConfig
+    const { root, image, setup, isPinned, env, copies, python, tag } = this.runtime.setupConfig
     const copied = copies.map((path) => [path, readStamp(realPath(join(root, path)))])
     const tools = [process.env.PATH, process.version, image ?? this.runtime.sandbox.name]
-    return hashOf([setup, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
+    return hashOf([setup, setup && tag, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
   }
 }
 
@@ -148,6 +150,8 @@ export class Installations {
   readonly compiled: string
   /** Scripts that are loaded into checks to detect tampering. They cannot write here. */
   readonly guard: string
+  /** Commands in a checkout read its repository's objects. */
+  readonly repository: TreeRepository
   /** Where services keep their data. */
   readonly data: string
   /** The services that run from a checkout. Only one tree's run at a time. */
@@ -167,7 +171,8 @@ export class Installations {
     this.guard = join(this.#home, 'guard')
     for (const folder of [this.compiled, this.guard]) mkdirSync(folder, { recursive: true })
     const homes = Array.from({ length: keptInstallations }, (_, index) => join(this.#home, String(index)))
-    this.#all = homes.map((home) => new Installation(runtime, home))
+    this.repository = new TreeRepository(runtime.store, join(this.#home, 'objects'), runtime.setupConfig.tag)
+    this.#all = homes.map((home) => new Installation(runtime, home, this.repository))
   }
 
   /** Checks `files` out with the dependencies of `source`, which is the same tree without sealed files. */
@@ -203,6 +208,7 @@ export class Installations {
   close(): void {
     this.services?.abandon()
     for (const installation of this.#all) installation.close()
+    this.repository.close()
     this.#lock.release()
   }
 }

@@ -3,7 +3,7 @@ import { ensureServed, type GradingContext } from '../../grading/index.js'
 import { type InputResult, observeInputs } from '../../inputs/index.js'
 import type { Step } from '../../plan/index.js'
 import type { Files, SecretMask } from '../../store/index.js'
-import { type PreparedTree, prepareTree, usesGit } from '../../test-environment/index.js'
+import { type PreparedTree, prepareTree } from '../../test-environment/index.js'
 import { whyNeverRuns } from './never-runs.js'
 import { whyProjectHasNoPart } from './without-project.js'
 
@@ -15,8 +15,7 @@ export interface TriedInput extends InputResult {
 /** Tries inputs on one tree. The steps that are examined side by side share it, and take turns. */
 export class InputTrial {
   readonly #inTurn = pLimit(1)
-  /** By whether they have a git repository, which few inputs need. */
-  readonly #trees = new Map<boolean, PreparedTree>()
+  #tree: PreparedTree | undefined
 
   constructor(
     private readonly context: GradingContext,
@@ -27,7 +26,7 @@ export class InputTrial {
   /** Installs, builds and serves the tree. A broken `setup` or service throws, and a broken build is given back. */
   start(): Promise<string | undefined> {
     return this.#inTurn(async () => {
-      const tree = await this.#treeFor([])
+      const tree = await this.#prepare()
       await tree.start()
       ensureServed(tree)
       return tree.buildFailure
@@ -39,7 +38,7 @@ export class InputTrial {
     const { context, files, mask } = this
     if (commands.length === 0) return Promise.resolve([])
     return this.#inTurn(async () => {
-      const tree = await this.#treeFor(commands)
+      const tree = await this.#prepare()
       const results = await observeInputs(tree, commands)
       const paths = [...files.keys()]
       const around = {
@@ -67,11 +66,9 @@ export class InputTrial {
     return this.#inTurn(work)
   }
 
-  async #treeFor(commands: string[]): Promise<PreparedTree> {
-    const withGit = await usesGit(this.context, commands, this.files)
-    const tree = this.#trees.get(withGit) ?? (await prepareTree({ ...this.context, commands }, this.files))
-    this.#trees.set(withGit, tree)
-    return tree
+  async #prepare(): Promise<PreparedTree> {
+    this.#tree ??= await prepareTree({ ...this.context, commands: [] }, this.files)
+    return this.#tree
   }
 }
 

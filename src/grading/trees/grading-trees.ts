@@ -10,7 +10,7 @@ import {
   takeFrom,
 } from '../../store/index.js'
 import { isWithin, parentsOf } from '../../support/index.js'
-import { firstLimitMs, PreparedTree, pathMatcher, prepareTree, usesGit } from '../../test-environment/index.js'
+import { firstLimitMs, PreparedTree, pathMatcher, prepareTree } from '../../test-environment/index.js'
 import { type Grading, type GradingContext, stepsInForce } from '../context.js'
 import { isEnvironmentFile } from './environment-surface.js'
 import { withRenamesFollowed } from './renamed-modules.js'
@@ -140,8 +140,7 @@ export async function prepareLayers(context: GradingContext, layers: TreeLayers,
 
 /** The tree for `always`, which has no sealed files and is only asked for exit codes. */
 export async function prepareForAlways(context: GradingContext, { asLeft, forSetup }: AlwaysTrees, afterBuild?: Files) {
-  const withGit = await usesGit(context, context.settings.always, asLeft)
-  return new PreparedTree(context, forSetup, asLeft, checkTimeLimit(context), { withGit, afterBuild })
+  return new PreparedTree(context, forSetup, asLeft, checkTimeLimit(context), { afterBuild })
 }
 
 /** Drops the agent's links that lead out of the tree or to a sealed file: neither would work on the branch. */

@@ -24,7 +24,7 @@ export class LooseObjects {
   constructor(readonly folder: string) {}
 
   /** The object survives a loss of power only after `flush`. */
-  write(type: 'blob' | 'tree' | 'commit', content: Uint8Array): string {
+  write(type: 'blob' | 'tree' | 'commit' | 'tag', content: Uint8Array): string {
     const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])
     const id = createHash('sha1').update(object).digest('hex')
     if (this.#intact.has(id)) return id

@@ -81,8 +81,13 @@ export class Store {
   }
 
   /** Writes a raw git object, and gives its id. It survives a loss of power only after `flush`. */
-  writeObject(type: 'blob' | 'tree' | 'commit', content: Uint8Array): string {
+  writeObject(type: 'blob' | 'tree' | 'commit' | 'tag', content: Uint8Array): string {
     return this.#objects.write(type, content)
+  }
+
+  /** Writes the tree of each folder, and gives their ids. The top's is under `''`. */
+  writeTrees(files: Files): Map<string, string> {
+    return this.#trees.write(files)
   }
 
   /** Syncs to the disk what `capture` and `writeObject` wrote. `write` and `add` do this themselves. */

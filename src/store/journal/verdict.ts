@@ -191,6 +191,8 @@ export const startResultsSchema = z.object({
   parts: texts.optional(),
   /** Set when the project has tests and none passes: what the first of them says. */
   whyDead: z.string().optional(),
+  /** Set when tests are red only because the graded tree lacks something. The run then halts once, with this message. */
+  halt: z.object({ message: z.string() }).optional(),
   /** The longest that any one check or suite took. */
   slowestMs: z.number(),
 })

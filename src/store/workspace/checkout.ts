@@ -8,7 +8,7 @@ import { readStamp, stampOf, visitFolder } from './walk.js'
 /** The stamp (see `stampOf`) of each file that is not part of the tree but stays in the checkout. A folder's is empty. */
 export type ExtraStamps = Record<string, string>
 
-/** The stamp of all that a checkout holds at one moment, without what lies inside the extras' folders. */
+/** The stamp of all that a checkout holds at one moment, without `.git` and what lies inside the extras' folders. */
 export type CheckoutStamps = ReadonlyMap<string, string>
 
 /** What each file was written from, and its stamp then. */
@@ -92,9 +92,15 @@ export class Checkout {
     return Object.fromEntries(extras)
   }
 
+  /** The outermost of the extras. */
+  listExtras(): string[] {
+    return [...this.stampsAtReset.keys()].filter((path) => this.#extras.has(path))
+  }
+
   readStamps(): CheckoutStamps {
     const stamps = new Map<string, string>()
     this.#walk((path, stamp) => {
+      if (path === '.git') return false
       stamps.set(path, stamp)
       return !this.#extras.has(path)
     })
