@@ -4,7 +4,14 @@ export type { Answer } from './answers/answer.js'
 export { requestWithoutAnswers } from './answers/request.js'
 export { namesCommand, namesExample, withoutRetiredExamples } from './answers/retired-examples.js'
 export { saveAnswer } from './answers/save-answer.js'
-export { type OpenBacklog, planLikeness, readBacklog } from './backlogs/read-backlog.js'
+export {
+  type OpenBacklog,
+  planLikeness,
+  readBacklog,
+  readBacklogFolder,
+  readGitHubBacklog,
+} from './backlogs/read-backlog.js'
+export { backlogFileIn } from './backlogs/trackers/ticket-folder.js'
 export type { Chain, Step } from './chain.js'
 export {
   type Check,

@@ -1,5 +1,14 @@
 import { basename, dirname, posix, resolve } from 'node:path'
-import { codeOf, decodeText, InputError, inputLimits, messageOf, plainText, readOrRefuse } from '../support/index.js'
+import {
+  codeOf,
+  decodeText,
+  InputError,
+  inputLimits,
+  messageOf,
+  plainText,
+  readOrRefuse,
+  typedCommand,
+} from '../support/index.js'
 import { readAnswers, withAnswers } from './answers/read-answers.js'
 import type { Chain, Step } from './chain.js'
 import { warnOfSharedFiles, warnOfStrayFiles, warnOfUnrunTests } from './checks/file-warnings.js'
@@ -110,7 +119,10 @@ export function readPlanText(path: string): string {
     if (error instanceof InputError) throw error
     if (codeOf(error) === 'ENOENT')
       throw new InputError(`There is no plan at ${path}. Start one with \`tieoff init\`, or give its path.`)
-    if (codeOf(error) === 'EISDIR') throw new InputError(`${path} is a folder. Give the plan's file, such as CHAIN.md.`)
+    if (codeOf(error) === 'EISDIR')
+      throw new InputError(
+        `${path} is a folder. Give the plan's file, such as CHAIN.md. If the folder holds tickets, \`${typedCommand(['tieoff', 'init', path])}\` writes that plan.`,
+      )
     throw new InputError(`Cannot read the plan at ${path}: ${messageOf(error)}`)
   }
 }

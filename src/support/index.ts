@@ -29,6 +29,7 @@ export {
   removePath,
 } from './paths.js'
 export { isRegularFile, maxOutputBytes, readRegularFile } from './regular-files.js'
+export { runAsUser } from './run-as-user.js'
 export {
   isOrdinary,
   isSecretName,

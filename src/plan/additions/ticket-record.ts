@@ -1,5 +1,6 @@
 import { hashOf } from '../../support/index.js'
 import type { OpenBacklog, Ticket } from '../backlogs/read-backlog.js'
+import { readOutline } from '../markdown/outline.js'
 import { plainWordsOf, splitRequest } from '../steps/request-parts.js'
 
 /** What `init` has put into a plan. It lets a later `init` know a ticket whose row has been reworded or removed. */
@@ -34,7 +35,11 @@ export function writeTicketRecord({ tickets, passages }: TicketRecord): string {
 }
 
 export function readTicketRecord(planText: string): TicketRecord {
-  const comments = [...planText.matchAll(new RegExp(`<!--\\s*${label}([^>]*)-->`, 'g'))]
+  // A ticket's own text is fenced if it holds a comment, and must not pass for a record.
+  const unfenced = readOutline(planText.split('\n')).lines.flatMap(({ text, within }) =>
+    within === 'code' ? [] : text,
+  )
+  const comments = [...unfenced.join('\n').matchAll(new RegExp(`<!--\\s*${label}([^>]*)-->`, 'g'))]
   const entries = comments.flatMap(([, list = '']) => list.split(/\s+/))
   return {
     tickets: [...new URLSearchParams(entries.filter((entry) => entry.includes('=')).join('&'))].map(([id, key]) => ({

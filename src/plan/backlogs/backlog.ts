@@ -47,6 +47,8 @@ export interface Backlog {
   title?: string
   /** Whether each task runs after the one before it. */
   isOrdered: boolean
+  /** Whether the ids are a tracker's keys, which last and may have any form, such as `shop-a1b`. */
+  hasKeys?: boolean
   tasks: BacklogTask[]
   passages?: BacklogPassage[]
   /** Finished tasks and the passages about them need no entry here. */

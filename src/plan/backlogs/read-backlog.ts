@@ -10,11 +10,14 @@ import { settingNames } from '../settings/schemas.js'
 import { contextLabels, withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, BacklogError, type LeftOut, type Reading } from './backlog.js'
-import { readCsv } from './csv.js'
-import { readJsonBacklog } from './json.js'
 import { readMarkdown } from './markdown/read-markdown.js'
 import { listLeftOut, sortPassages } from './passages.js'
 import { convertToSteps } from './to-steps.js'
+import { readCsv } from './trackers/csv.js'
+import { readGitHubIssues } from './trackers/github.js'
+import { readJsonBacklog } from './trackers/json.js'
+import { isTicketFile, readTicketFile } from './trackers/ticket-file.js'
+import { readTicketFolder } from './trackers/ticket-folder.js'
 
 export interface Ticket extends StepDraft {
   /** Whether the id is one that the backlog gave it for good, and no mere position. */
@@ -46,40 +49,62 @@ export function readBacklog(
   root: string,
   options: ReadingOptions = {},
 ): OpenBacklog | undefined {
-  try {
+  return naming(path, () => {
     const backlog = readTasks(withoutFence(text), path, options)
     // Markdown with no task may be a plan that lacks its table.
     if (backlog.tasks.length === 0 && fileTypeOf(text, path) === 'markdown') return undefined
-    if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
-    const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
-    if (open > inputLimits.steps)
-      throw new BacklogError(
-        `This has ${open} open tasks, and a plan can have ${inputLimits.steps}. Split it into several.`,
-      )
-    const warnings: PlanProblem[] = []
-    const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
-    for (const message of backlog.warnings ?? []) warn(message)
-    const background = describeSpecification(path, root)
-    const { shared: context, notesOf, leftOut: unsent } = sortPassages(backlog.passages ?? [], warn)
-    const hasNumberedItems = fileTypeOf(text, path) === 'markdown'
-    const steps = [...convertToSteps(backlog, warn)].map(([task, step]): Ticket => {
-      const notes = (!options.isLiteral && notesOf.get(task)) || []
-      const hasLastingId = Boolean(task.id?.endsWith(step.id)) && (!hasNumberedItems || /^\p{L}/u.test(step.id))
-      return { ...step, request: withNotes(step.request, notes) + background, hasLastingId, notes }
-    })
-    if (steps.reduce((size, { request }) => size + request.length, 0) > inputLimits.typedBytes)
-      throw new BacklogError(
-        'With the text of their groups, these tasks are too long for one plan. Split the file into several.',
-      )
-    if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
-    const title = backlog.title || basename(path, extname(path))
-    const finished = backlog.tasks.filter(({ isFinished }) => isFinished).map(({ request }) => request)
-    const { format, isOrdered, readings = [] } = backlog
-    const leftOut = listLeftOut(backlog, unsent)
-    return { format, title, isOrdered, steps, context, leftOut, readings, finished, warnings }
+    return openWorkOf(backlog, path, root, options)
+  })
+}
+
+/** The open work in a folder that has one ticket a file. */
+export function readBacklogFolder(path: string, root: string): OpenBacklog {
+  return naming(path, () => openWorkOf(readTicketFolder(path), path, root, {}), false)
+}
+
+/** The repository's open issues, or those that match a search. */
+export function readGitHubBacklog(query: string, root: string): OpenBacklog {
+  return naming('GitHub', () => openWorkOf(readGitHubIssues(query, root), root, root, {}), false)
+}
+
+/** Says in which source a fault lies. */
+function naming<T>(source: string, read: () => T, hasLines = true): T {
+  try {
+    return read()
   } catch (error) {
-    throw error instanceof BacklogError ? new InputError(`${path}:${error.line}: ${error.message}`) : error
+    if (!(error instanceof BacklogError)) throw error
+    throw new InputError(`${source}${hasLines ? `:${error.line}` : ''}: ${error.message}`)
   }
+}
+
+function openWorkOf(backlog: Backlog, path: string, root: string, options: ReadingOptions): OpenBacklog {
+  if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
+  const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
+  if (open > inputLimits.steps)
+    throw new BacklogError(
+      `This has ${open} open tasks, and a plan can have ${inputLimits.steps}. Split it into several.`,
+    )
+  const warnings: PlanProblem[] = []
+  const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
+  for (const message of backlog.warnings ?? []) warn(message)
+  const background = describeSpecification(path, root)
+  const { shared: context, notesOf, leftOut: unsent } = sortPassages(backlog.passages ?? [], warn)
+  const hasNumberedItems = !backlog.hasKeys
+  const steps = [...convertToSteps(backlog, warn)].map(([task, step]): Ticket => {
+    const notes = (!options.isLiteral && notesOf.get(task)) || []
+    const hasLastingId = Boolean(task.id?.endsWith(step.id)) && (!hasNumberedItems || /^\p{L}/u.test(step.id))
+    return { ...step, request: withNotes(step.request, notes) + background, hasLastingId, notes }
+  })
+  if (steps.reduce((size, { request }) => size + request.length, 0) > inputLimits.typedBytes)
+    throw new BacklogError(
+      'With the text of their groups, these tasks are too long for one plan. Split the file into several.',
+    )
+  if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
+  const title = backlog.title || basename(path, extname(path))
+  const finished = backlog.tasks.filter(({ isFinished }) => isFinished).map(({ request }) => request)
+  const { format, isOrdered, readings = [] } = backlog
+  const leftOut = listLeftOut(backlog, unsent)
+  return { format, title, isOrdered, steps, context, leftOut, readings, finished, warnings }
 }
 
 /** A file that was copied from a chat may have its fence still around it. Every line keeps its number. */
@@ -90,7 +115,7 @@ function withoutFence(text: string): string {
 function fileTypeOf(text: string, path: string): 'json' | 'csv' | 'office' | 'markdown' {
   if (/\.(xlsx?|ods|numbers|docx?|odt|pdf|rtf)$/i.test(path)) return 'office'
   if (/\.[ct]sv$/i.test(path)) return 'csv'
-  return /\.json[cl]?$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text) ? 'json' : 'markdown'
+  return /\.(json[cl]?|ndjson)$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text) ? 'json' : 'markdown'
 }
 
 function readTasks(text: string, path: string, options: ReadingOptions): Backlog {
@@ -100,7 +125,7 @@ function readTasks(text: string, path: string, options: ReadingOptions): Backlog
   if (kind === 'json') return readJsonBacklog(text)
   const tooDeep = tooDeepLine(text)
   if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
-  return readMarkdown(text, options)
+  return isTicketFile(text) && !options.by ? readTicketFile(text, path) : readMarkdown(text, options)
 }
 
 /** spec-kit's and OpenSpec's tasks are terse, and rely on the documents beside them. */
@@ -124,6 +149,7 @@ export function planLikeness(text: string, path: string): 'sure' | 'maybe' | 'no
   const checked = headers.filter(({ positions }) => 'check' in positions || 'foundation' in positions)
   // A backlog's own front matter may have instructions too.
   if (keys.some((key) => key !== 'instructions' && settingNames.includes(key))) return 'sure'
+  if (isTicketFile(text)) return 'none'
   // spec-kit sums its tasks up in tables that look much like a plan's.
   if (/^- \[.\] T\d+ /m.test(text) && !/\|\W*request\W*\|/i.test(text)) return 'none'
   if (headers.some(({ likeness }) => likeness === 3)) return 'sure'

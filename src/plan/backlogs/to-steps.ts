@@ -1,5 +1,6 @@
 import { groupBy, plainText } from '../../support/index.js'
 import { bareWords } from '../markdown/typed-text.js'
+import { StepIds } from '../steps/ids.js'
 import { predecessorsOf, stepLinks } from '../steps/links.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, type BacklogTask, splitIds } from './backlog.js'
@@ -13,10 +14,19 @@ const keyOf = (typed: string) =>
 /** Ids that a plan reads back as they are, and never as a repair row's. */
 const isUsable = (id: string) => /^(?!step)([a-z]+[-_]?)?\d+(\.\d+)*[a-q]?$/i.test(id)
 
+/** A tracker's key may end in any letter, and must not read as the repair of another. A UUID is too long to type. */
+function isUsableKey(id: string, all: string[]): boolean {
+  if (!/^(?!steps?\b|step[_\d]|.*\.lock$)(?=.*[\d-])[a-z][a-z\d]*([-_.][a-z\d]+)*$/i.test(id)) return false
+  if (id.length > 60 || /^[\da-f-]{24,}$/i.test(id)) return false
+  return !/r(epair)?[-.]?\d*$/i.test(id) || !new StepIds(all.filter((other) => other !== id)).isRepair(id)
+}
+
 /** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
-export function convertToSteps({ tasks, isOrdered }: Backlog, warn: Warn): Map<BacklogTask, StepDraft> {
+export function convertToSteps({ tasks, isOrdered, hasKeys }: Backlog, warn: Warn): Map<BacklogTask, StepDraft> {
   const own = tasks.map(({ id }) => keyOf(id ?? ''))
-  const keepsIds = own.every(isUsable) && new Set(own.map((id) => id.toLowerCase())).size === own.length
+  const keepsIds =
+    own.every((id) => isUsable(id) || (hasKeys && isUsableKey(id, own))) &&
+    new Set(own.map((id) => id.toLowerCase())).size === own.length
   const steps = new Map<BacklogTask, StepDraft>()
   for (const [index, task] of tasks.entries()) {
     const id = (keepsIds && own[index]) || String(index + 1)

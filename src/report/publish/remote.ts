@@ -1,9 +1,8 @@
 // What `tieoff pr` does on the remote, through the user's own git and gh.
 
-import { spawnSync } from 'node:child_process'
 import { z } from 'zod'
 import { git, resolveCommit } from '../../store/index.js'
-import { CannotRunError, codeOf, jsonAs, safeName } from '../../support/index.js'
+import { CannotRunError, jsonAs, runAsUser, safeName } from '../../support/index.js'
 
 export interface PushTarget {
   root: string
@@ -95,15 +94,4 @@ function withReport(body: string, report: string): string {
   const [start, end] = [body.indexOf(opening), body.lastIndexOf(closing)]
   if (start === -1 || end < start) return [body.trimEnd(), block].filter(Boolean).join('\n\n')
   return body.slice(0, start) + block + body.slice(end + closing.length)
-}
-
-/** Runs git or gh as the user would: with their hooks, their login, and their terminal for a passphrase. */
-function runAsUser(program: 'git' | 'gh', args: string[], cwd: string, input = '') {
-  const quiet = process.stdin.isTTY ? {} : { GIT_TERMINAL_PROMPT: '0' }
-  const env = { ...process.env, ...quiet, GH_PROMPT_DISABLED: '1', NO_COLOR: '1', CLICOLOR_FORCE: '0' }
-  const options = { cwd, env, input, encoding: 'utf8', maxBuffer: 2 ** 28 } as const
-  const { status, stdout, stderr, error } = spawnSync(program, args, options)
-  const advice = program === 'gh' ? ' (https://cli.github.com), and run `gh auth login`' : ''
-  if (codeOf(error) === 'ENOENT') throw new CannotRunError(`${program} is not on PATH. Install it${advice}.`)
-  return { isOk: status === 0, stdout: stdout?.trim() ?? '', stderr: stderr?.trim() || (error?.message ?? '') }
 }

@@ -218,7 +218,7 @@ test.for([
   ['a.csv', 'What,Column\nPay,To Do\nLog,Done', 'No column says what to do'],
   ['a.csv', 'Title,Done\nPay,perhaps', ':2: "perhaps" does not say'],
   ['a.json', '{\n"tasks": [', ':2: This is not valid JSON'],
-  ['a.json', '{"tasks": [{"id": 1}]}', 'tasks[0].title does not fit'],
+  ['a.json', '{"tasks": [{"id": 1}]}', 'Give each a "title"'],
   ['a.json', '{"name": "shop"}', 'no backlog that tieoff knows'],
   ['a.xlsx', 'PK', 'Save this one as CSV'],
   ['a.md', '- [x] Old', 'Every task here is finished'],
