@@ -24,9 +24,11 @@ function isUsableKey(id: string, all: string[]): boolean {
 /** The open tasks as steps. Finished ones are counted when ids are given out, so that ticking one off renames no other. */
 export function convertToSteps({ tasks, isOrdered, hasKeys }: Backlog, warn: Warn): Map<BacklogTask, StepDraft> {
   const own = tasks.map(({ id }) => keyOf(id ?? ''))
+  // An odd key among years of finished tickets must not cost the open ones theirs.
+  const judged = hasKeys ? own.filter((_, index) => !tasks[index]?.isFinished) : own
   const keepsIds =
-    own.every((id) => isUsable(id) || (hasKeys && isUsableKey(id, own))) &&
-    new Set(own.map((id) => id.toLowerCase())).size === own.length
+    judged.every((id) => isUsable(id) || (hasKeys && isUsableKey(id, judged))) &&
+    new Set(judged.map((id) => id.toLowerCase())).size === judged.length
   const steps = new Map<BacklogTask, StepDraft>()
   for (const [index, task] of tasks.entries()) {
     const id = (keepsIds && own[index]) || String(index + 1)

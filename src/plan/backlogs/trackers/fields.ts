@@ -23,7 +23,7 @@ const spellings = {
     relations.blocks.relatedIssue.identifier`,
   parent: `parent key, parent.identifier, parent.number, parent id, parent, parent issue, parent task, parent task id,
     custom field (epic link), epic link, dependencies.parent-child.depends_on_id, dependencies.parent-child.id`,
-  parentTitle: 'parent summary, parent.title, epic link summary, epic',
+  parentTitle: 'parent summary, parent.title, epic link summary, epic name, epic',
   type: 'issue type, issue type.name, work item type, work type, type',
   statusCategory: 'status category, status.statusCategory.key, status.statusCategory.name, state.type, status type',
   status: 'status, status.name, state, state.name, list name',

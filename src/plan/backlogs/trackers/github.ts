@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { CannotRunError, InputError, inputLimits, jsonAs, oneLine, runAsUser } from '../../../support/index.js'
 import type { Backlog } from '../backlog.js'
+import { withoutComments } from './html-comments.js'
 import { recordsOfJson } from './json-records.js'
-import { withoutComments } from './ticket-file.js'
 import { backlogOfList } from './to-backlog.js'
 
 // Only fields that gh 2.4 has.

@@ -18,7 +18,7 @@ export function readJsonBacklog(text: string): Backlog {
   )
 }
 
-export function readJsonTickets(json: unknown): Backlog | undefined {
+function readJsonTickets(json: unknown): Backlog | undefined {
   const records = findRecords(json)
   const isEmptyList = Array.isArray(json) && json.length === 0
   if (!isEmptyList && !hasField(records, 'title') && !hasField(records, 'body')) return undefined

@@ -2,9 +2,10 @@ import { basename } from 'node:path'
 import { parse } from 'yaml'
 import { tryOrUndefined } from '../../../support/index.js'
 import { findFrontMatter } from '../../markdown/front-matter.js'
-import { bareWords } from '../../markdown/typed-text.js'
+import { readOutline, tooDeepLine } from '../../markdown/outline.js'
 import type { Backlog } from '../backlog.js'
 import { type FieldName, hasField, keysOf, type TrackerRecord, valuesOf } from './fields.js'
+import { withoutComments } from './html-comments.js'
 import { recordOfJson } from './json-records.js'
 import { isObject } from './parse-json.js'
 import { backlogOfRecords } from './to-backlog.js'
@@ -26,8 +27,30 @@ export function readTicketFile(text: string, path: string): Backlog {
   return backlogOfRecords([record], { format: 'one ticket', isOrdered: true })
 }
 
+const statusLine = /(?:^[-*#>| ]*|[·|] [*_]*)status\b[*_ ]*(?:[:|][*_ ]*|\n+)([^·|\n]+)/im
+
+/** A folder's file is one ticket, unless headings such as `## WEB-7 Add a cart` each have a status or criteria. */
+export function recordsOfFile(text: string, path: string): TrackerRecord[] {
+  const lines = text.split('\n')
+  const keyed = /^(?!(?:AC|N?FR|REQ|TC)-)([A-Z][A-Z\d]*-\d+)\W+(.+)/
+  const mayHoldSeveral = /^#+ [A-Z][A-Z\d]*-\d/m.test(text) && !isTicketFile(text) && !tooDeepLine(text)
+  const headings = (mayHoldSeveral ? readOutline(lines).headings : []).filter(({ text }) => keyed.test(text))
+  const sections = headings.map(({ text, lastLine }, index) => {
+    const [, id, title] = keyed.exec(text) ?? []
+    return { id, title, body: lines.slice(lastLine, (headings[index + 1]?.line ?? lines.length + 1) - 1).join('\n') }
+  })
+  if (sections.length < 2 || !sections.every(({ body }) => statusLine.test(body) || /acceptance/i.test(body)))
+    return [recordOfTicket(text, path)]
+  const parent = recordOfTicket(lines.slice(0, (headings[0]?.line ?? 1) - 1).join('\n'), path)
+  parent.values.set('type', ['epic'])
+  return [
+    parent,
+    ...sections.map(({ id, title, body }) => ({ ...recordOfTicket(`# ${title}\n${body}`, `${id}.md`), parent })),
+  ]
+}
+
 /** What the front matter lacks is taken from the text, or else from the file's name. */
-export function recordOfTicket(text: string, path: string): TrackerRecord {
+function recordOfTicket(text: string, path: string): TrackerRecord {
   const { record, body: whole } = splitTicket(text)
   const lacks = (field: FieldName) => valuesOf(record, field).length === 0
   const add = (field: FieldName, ...values: string[]) => {
@@ -46,17 +69,10 @@ export function recordOfTicket(text: string, path: string): TrackerRecord {
   // Backlog.md's links keep the default prefix when a project takes its own.
   const number = /-(\d[\d.]*)$/.exec(valuesOf(record, 'id')[0] ?? '')?.[1]
   if (number) add('id', number, `task-${number}`)
-  const stated = /^[-*#> ]*status\b[*_ ]*(?::[*_ ]*|\n+)(.+)/im.exec(body)?.[1]
+  const stated = statusLine.exec(body)?.[1]
   const isTicked = /^\s*[-*+] \[x\]/im.test(body) && !/^\s*[-*+] \[ ?\]/m.test(body)
-  if (lacks('status') && (stated || isTicked)) add('status', stated ? bareWords(stated) : 'done')
+  if (lacks('status') && (stated || isTicked)) add('status', stated ?? 'done')
   return record
-}
-
-/** Removes the comments that a reader of the rendered text does not see. Those in code are seen. */
-export function withoutComments(text: string): string {
-  const codeOrComment =
-    /^ *(`{3,}|~{3,})[\s\S]*?(?:^ *\1|$(?![\s\S]))|`[^`\n]+`|^<!--(?:(?!-->)[\s\S])*-->\r?\n|<!--[\s\S]*?(?:-->|$(?![\s\S]))/gm
-  return text.replace(codeOrComment, (found) => (found.startsWith('<!--') && found.includes('-->') ? '' : found))
 }
 
 function splitTicket(text: string): { record: TrackerRecord; body: string } {

@@ -4,9 +4,9 @@ import { InputError, isFile, isFolder } from '../../../support/index.js'
 import { walkFolder } from '../../files.js'
 import { readPlanText } from '../../read-plan.js'
 import { type Backlog, saysFinished } from '../backlog.js'
-import { type TrackerRecord, valuesOf } from './fields.js'
+import { recordOf, type TrackerRecord, valuesOf } from './fields.js'
 import { byPosition, compareNaturally } from './order.js'
-import { recordOfTicket } from './ticket-file.js'
+import { recordsOfFile } from './ticket-file.js'
 import { backlogOfRecords } from './to-backlog.js'
 
 const wholeBacklogs = ['issues.jsonl', 'tasks.md', 'tasks.json', 'tasks/tasks.json', 'prd.json']
@@ -28,8 +28,8 @@ export function readTicketFolder(given: string): Backlog {
     throw new InputError(`${folder} holds no ticket. Put one Markdown file in it for each, or give a backlog's file.`)
   const idOf = (record: TrackerRecord) => valuesOf(record, 'id')[0] ?? ''
   const ids = new Set(tickets.map(idOf))
-  const moved = new Map(completed.filter((record) => !ids.has(idOf(record))).map((record) => [idOf(record), record]))
-  const byId = [...tickets, ...moved.values()].sort((a, b) => compareNaturally(idOf(a), idOf(b)))
+  const moved = completed.filter((record) => !ids.has(idOf(record)))
+  const byId = [...tickets, ...moved].sort((a, b) => compareNaturally(idOf(a), idOf(b)))
   const backlog = backlogOfRecords(byPosition(byId), {
     format: 'one ticket a file',
     isOrdered: true,
@@ -38,19 +38,19 @@ export function readTicketFolder(given: string): Backlog {
   return { ...backlog, title: basename(given) }
 }
 
+const otherFile = /^(readme|index|agents|claude|chain|([a-z]+[-_])?template)\.\w+$|^[._]|^templates?$/i
+const isFiledAway = (folder: string) => saysFinished(folder) || /^archive$/i.test(folder)
+
 function readTickets(folder: string, areFinished: boolean): TrackerRecord[] {
-  const paths = [...walkFolder(folder, '')].map(({ path }) => path).filter((path) => /\.(md|markdown)$/i.test(path))
+  const paths = [...walkFolder(folder, '')].map(({ path }) => path)
   return paths
-    .filter((path) => isFile(join(folder, path)))
-    .map((path) => {
-      if (
-        /(^|\/)(readme|index|agents|claude|chain|(\w+[-_])?template)\.\w+$|(^|\/)([._]|templates?\/)/i.test(path) &&
-        !/^\d/.test(basename(path))
-      )
-        return { values: new Map([['title', [path]]]), leftOutAs: 'no ticket' }
-      const record = recordOfTicket(readPlanText(join(folder, path)), path)
-      const isFiledAway = (name: string) => saysFinished(name) || /^archive$/i.test(name)
-      if (areFinished || dirname(path).split('/').some(isFiledAway)) record.values.set('done', ['yes'])
-      return record
+    .filter((path) => /\.(md|markdown)$/i.test(path) && isFile(join(folder, path)))
+    .flatMap((path) => {
+      if (path.split('/').some((name) => otherFile.test(name)))
+        return { ...recordOf([['title', path]]), leftOutAs: 'no ticket' }
+      const records = recordsOfFile(readPlanText(join(folder, path)), path)
+      if (areFinished || dirname(path).split('/').some(isFiledAway))
+        for (const { values } of records) values.set('done', ['yes'])
+      return records
     })
 }

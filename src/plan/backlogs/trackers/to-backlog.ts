@@ -95,5 +95,7 @@ function placeOf(issue: Issue): string | undefined {
   const ancestors = ancestorsOf(issue)
   const missing = valuesOf((ancestors.at(-1) ?? issue).record, 'parentTitle').slice(0, 1)
   const titles = [...ancestors.filter(({ record }) => !record.leftOutAs).map(({ title }) => title), ...missing]
-  return titles.some(Boolean) ? contextLabels.place + titles.filter(Boolean).reverse().join(' > ') : undefined
+  return titles.some(Boolean)
+    ? contextLabels.place + [...new Set(titles)].filter(Boolean).reverse().join(' > ')
+    : undefined
 }
