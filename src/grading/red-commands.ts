@@ -1,9 +1,11 @@
-// A command that fails on the user's branch by itself cannot be judged by its exit code, so its output is compared.
+// A command that fails without the work cannot be judged by its exit code, so its output is compared.
 
+import { stripVTControlCharacters } from 'node:util'
 import type { ExecContext } from '../runners/index.js'
 import { type Exit, outputOf } from '../sandbox/index.js'
 import type { Failure, Files } from '../store/index.js'
-import { groupBy } from '../support/index.js'
+import { groupBy, hashOf } from '../support/index.js'
+import type { PreparedTree } from '../test-environment/index.js'
 import { kindOfOutputLine, outputWithoutStackTraces, relevantOutput } from '../test-results/index.js'
 import type { GradingContext } from './context.js'
 import { suiteFailure } from './failures/report-failures.js'
@@ -38,33 +40,45 @@ export async function findNewErrors(
   })
 }
 
-/** For each command, the lines that it prints as it fails. One that passes has none. */
 async function readErrors(context: GradingContext, commands: RedCommand[], snapshot: Files): Promise<string[][]> {
   const prepared = await prepareForAlways(context, await composeTrees(context, { snapshot }))
   const errors: string[][] = []
-  for (const command of commands) {
-    const exits: Exit[] = []
-    const output = await prepared.use(async (execContext) => {
-      const exec: ExecContext['exec'] = async (...args) => {
-        const exit = await execContext.exec(...args)
-        exits.push(exit)
-        return exit
-      }
-      await command.run({ ...execContext, exec })
-      const failed = exits.filter(({ code }) => code !== 0)
-      const texts = failed.map((exit) => `${outputOf(exit)}\n${exit.ended ? 'It did not finish.' : 'It failed.'}`)
-      return texts.join('\n').replaceAll(`${execContext.root}/`, '')
-    })
-    errors.push(outputWithoutStackTraces(output).split('\n'))
-  }
+  for (const command of commands) errors.push(await readErrorLines(prepared, command))
   return errors
 }
 
-/** Positions, counts and times move with any change, so a line is new only where there are more of its shape than before. */
+/** The lines that a command prints as it fails. One that passes has none. */
+export async function readErrorLines(prepared: PreparedTree, command: RedCommand): Promise<string[]> {
+  const exits: Exit[] = []
+  const output = await prepared.use(async (execContext) => {
+    const exec: ExecContext['exec'] = async (...args) => {
+      const exit = await execContext.exec(...args)
+      exits.push(exit)
+      return exit
+    }
+    await command.run({ ...execContext, exec })
+    const failed = exits.filter(({ code }) => code !== 0)
+    const texts = failed.map((exit) => `${outputOf(exit)}\n${exit.ended ? 'It did not finish.' : 'It failed.'}`)
+    return texts.join('\n').replaceAll(`${execContext.root}/`, '')
+  })
+  return output ? outputWithoutStackTraces(stripVTControlCharacters(output)).split('\n') : []
+}
+
+/** Positions, counts and times move with any change, so lines that differ only in those have one shape. */
+const shapeOf = (line: string) => hashOf(line.replace(/\d[\d.]*|s\b|\s+/g, '')).slice(0, 10)
+const isTelling = (line: string) => /\p{L}/u.test(line) && kindOfOutputLine(line) !== 'progress'
+
+export function countShapes(lines: string[]): Record<string, number> {
+  return Object.fromEntries([...groupBy(lines.filter(isTelling), shapeOf)].map(([shape, all]) => [shape, all.length]))
+}
+
+/** A line is new only where there are more of its shape than were counted before. */
+export function findLinesBeyond(before: Record<string, number>, lines: string[]): string[] {
+  const now = countShapes(lines)
+  const hasGrown = (shape: string) => (now[shape] ?? 0) > (before[shape] ?? 0)
+  return lines.filter((line) => isTelling(line) && hasGrown(shapeOf(line)))
+}
+
 export function findNewLines(before: string[], after: string[]): string[] {
-  const shapeOf = (line: string) => line.replace(/\d[\d.]*|s\b|\s+/g, '')
-  const isTelling = (line: string) => /\p{L}/u.test(line) && kindOfOutputLine(line) !== 'progress'
-  const [old, now] = [before, after].map((lines) => groupBy(lines.filter(isTelling), shapeOf))
-  const hasGrown = (shape: string) => (now?.get(shape)?.length ?? 0) > (old?.get(shape)?.length ?? 0)
-  return after.filter((line) => isTelling(line) && hasGrown(shapeOf(line)))
+  return findLinesBeyond(countShapes(before), after)
 }

@@ -64,6 +64,7 @@ export {
   editKinds,
   type Failure,
   itemsToApprove,
+  type KnownErrors,
   nameOfEditKind,
   notRun,
   type PreStepResults,

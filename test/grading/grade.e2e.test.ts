@@ -45,6 +45,29 @@ test('a test that was red at the start hides no new failure that shows only in t
   ])
 })
 
+test('an `always` command that fails at the start fails a step only with new errors, until a step mends it', async () => {
+  const repo = makeRepo({
+    'src/old.js': 'TODO\n',
+    'CHAIN.md': plan(
+      [
+        ['Make a', '-'],
+        ['Mend it', '1'],
+        ['Make b', '2'],
+      ],
+      `always: ['! grep -rn TODO src']`,
+    ),
+  })
+  const { steps } = await repo.run({
+    '1.1': 'echo TODO > src/a.js',
+    '1.2': 'echo fine > src/a.js; printf "moved\\nTODO\\n" > src/old.js',
+    2: 'echo fine > src/old.js',
+    '3.1': 'echo TODO > src/old.js',
+    '3.2': 'echo b > src/old.js',
+  })
+  expect(steps).toMatchObject([2, 1, 2].map((rounds) => ({ status: 'no-regressions', rounds })))
+  expect(steps[0].history[0].failures).toMatchObject([{ message: expect.stringMatching(/says:\nsrc\/a.js:1:TODO$/) }])
+})
+
 test('`always` sees the tree without sealed files, and never verifies', async () => {
   const repo = makeRepo({
     '.tieoff/checks/1/data': 'x',

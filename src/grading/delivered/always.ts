@@ -1,5 +1,12 @@
 import { type Suite, type SuitePart, traceCommand } from '../../runners/index.js'
-import { type Failure, type Files, type StartResults, suiteOwner, takeFrom } from '../../store/index.js'
+import {
+  type Failure,
+  type Files,
+  type KnownErrors,
+  type StartResults,
+  suiteOwner,
+  takeFrom,
+} from '../../store/index.js'
 import { formatDuration } from '../../support/index.js'
 import { brokenFilesOf, idSet, type PreparedTree, requiredSuites, viewTree } from '../../test-environment/index.js'
 import { hasFailed, runChecks } from '../checks/run-checks.js'
@@ -7,6 +14,7 @@ import type { Grading, GradingContext, TestedContext } from '../context.js'
 import { reportedFailuresOf, withReportedFailures } from '../failures/command-report.js'
 import { buildFailures, suiteFailure } from '../failures/report-failures.js'
 import { type AlwaysTrees, composeTrees, prepareForAlways } from '../trees/grading-trees.js'
+import { runRedAlways } from './red-always.js'
 
 type FailingAtStart = Pick<StartResults, 'failed' | 'problems'>
 
@@ -14,18 +22,23 @@ interface AlwaysOptions {
   /** Parts of the test command to run too. */
   parts: SuitePart[]
   afterBuild?: Files
+  /** The commands that may fail, with the errors that they may have. */
+  red?: KnownErrors
   /** Given for the run on the start tree, whose results are not complete yet. */
   failingAtStart?: FailingAtStart
 }
 
 /** Runs the plan's `always` commands on the tree just as the agent left it. */
 export async function runAlways(context: GradingContext, trees: AlwaysTrees, options: AlwaysOptions) {
-  const { parts, afterBuild, failingAtStart = context.startResults } = options
-  const commands = context.settings.always
-  if (commands.length + parts.length === 0) return { failures: [], slowestMs: 0 }
+  const { parts, afterBuild, red = {}, failingAtStart = context.startResults } = options
+  const { always } = context.settings
+  if (always.length + parts.length === 0) return { failures: [], stillRed: {}, slowestMs: 0 }
+  const commands = always.filter((command) => !Object.hasOwn(red, command))
   const prepared = await prepareForAlways(context, trees, afterBuild)
   const checkResults = await runCommands(context, prepared, commands)
-  const failures = buildFailures(prepared)
+  const known = Object.entries(red).filter(([command]) => always.includes(command))
+  const { failures: newErrors, stillRed } = await runRedAlways(prepared, Object.fromEntries(known))
+  const failures = [...buildFailures(prepared), ...newErrors]
   for (const { index, cases } of checkResults) {
     const failed = cases.find(hasFailed)
     if (!failed) continue
@@ -44,7 +57,7 @@ export async function runAlways(context: GradingContext, trees: AlwaysTrees, opt
     if (message !== undefined) failures.push(suiteFailure(failed.name, message))
   }
   failures.push(...(await runParts(prepared, parts)))
-  return { failures, slowestMs: prepared.slowestMs }
+  return { failures, stillRed, slowestMs: prepared.slowestMs }
 }
 
 /**

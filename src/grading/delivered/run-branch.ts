@@ -7,6 +7,7 @@ import { unrunnableTests } from '../failures/unrunnable.js'
 import type { RequiredRun } from '../required/run-required.js'
 import { requiredParts, runAlways, runLaterLinters } from './always.js'
 import { type DeliveredSuite, runDeliveredSuite } from './delivered-suite.js'
+import { redAlwaysBefore } from './red-always.js'
 
 /** How the project's own tests and `always` fare on the tree that the branch will have. */
 export interface BranchRun extends Pick<DeliveredSuite, 'failures' | 'lost' | 'flaky'> {
@@ -16,7 +17,7 @@ export interface BranchRun extends Pick<DeliveredSuite, 'failures' | 'lost' | 'f
   delivered?: DeliveredSuite
   /** The linters that an earlier step added or mended. */
   linters: SuitePart[]
-  changes: Pick<Verdict, 'suite' | 'linters' | 'delivers' | 'overwritten'>
+  changes: Pick<Verdict, 'suite' | 'linters' | 'redAlways' | 'delivers' | 'overwritten'>
   notes: string[]
   needsPerson?: string
 }
@@ -27,8 +28,10 @@ export async function runBranch(run: RequiredRun): Promise<BranchRun> {
   const [delivered, blamed] = suite && 'blamed' in suite ? [undefined, suite.blamed] : [suite, undefined]
   const files = delivered ? withCommittedChecks(run, delivered) : run.trees.asLeft
   const trees = { ...run.trees, asLeft: files }
-  const always = await runAlways(grading, trees, { parts: requiredParts(grading).filter(({ isLinter }) => isLinter) })
-  const branch = { files, failures: always.failures, lost: [], flaky: [], linters: [], changes: {}, notes: [] }
+  const parts = requiredParts(grading).filter(({ isLinter }) => isLinter)
+  const always = await runAlways(grading, trees, { parts, red: redAlwaysBefore(grading) })
+  const changes = grading.startResults.redAlways ? { redAlways: always.stillRed } : {}
+  const branch = { files, failures: always.failures, lost: [], flaky: [], linters: [], changes, notes: [] }
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
   if (blamed?.test === unrunnableTests.runner) {
     const needsPerson = `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`
@@ -57,6 +60,7 @@ export async function runBranch(run: RequiredRun): Promise<BranchRun> {
     linters: linters.stillPassing,
     flaky: delivered.flaky,
     changes: {
+      ...changes,
       suite: delivered.suite,
       ...(linters.passing.length > 0 && { linters: linters.passing }),
       ...(overwritten.length > 0 && { overwritten }),

@@ -14,11 +14,12 @@ import {
 import { failureGist } from '../../test-results/index.js'
 import type { GradingContext } from '../context.js'
 import { findTestCommandParts, runAlways } from '../delivered/always.js'
+import { runRedAlways } from '../delivered/red-always.js'
 import { describeCauses } from '../failures/condense-failures.js'
 import { suiteFailure } from '../failures/report-failures.js'
 import { ensureServed } from '../failures/unrunnable.js'
 import { namedTestFiles } from '../required/step-test-files.js'
-import { composeTrees, prepareForChecks, prepareLayers } from '../trees/grading-trees.js'
+import { composeTrees, prepareForAlways, prepareForChecks, prepareLayers } from '../trees/grading-trees.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
 export async function testStartTree(context: GradingContext) {
@@ -44,6 +45,8 @@ export async function testStartTree(context: GradingContext) {
   const parts = context.hiddenTestsOnly ? [] : await findTestCommandParts(context)
   const always = await runAlways(context, trees, { parts, failingAtStart: { failed, problems } })
   const commands = parts.map(({ command }) => command)
+  const red = always.failures.filter(({ test }) => !commands.includes(test))
+  const redAlways = await readRedAlways(context, red)
   const whyDead = whyNoTestPasses(context, results)
   const startResults = await runCommittedTests(context, {
     suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
@@ -54,14 +57,23 @@ export async function testStartTree(context: GradingContext) {
     held: {},
     rewritten: [...prepared.tampered],
     parts: commands.filter((command) => !always.failures.some(({ test }) => test === command)),
+    ...(redAlways && { redAlways }),
     ...(whyDead && { whyDead }),
     slowestMs: Math.max(prepared.slowestMs, always.slowestMs),
   })
   return {
     startResults,
-    always: always.failures.filter(({ test }) => !commands.includes(test)),
+    always: red,
     redCauses: describeCauses(failuresIn(results)),
   }
+}
+
+/** The errors of the `always` commands that fail. A benchmark's chain excuses none. */
+async function readRedAlways(context: GradingContext, failures: Failure[]) {
+  const commands = context.settings.always.filter((command) => failures.some(({ test }) => test === command))
+  if (commands.length === 0 || context.hiddenTestsOnly) return undefined
+  const prepared = await prepareForAlways(context, await composeTrees(context))
+  return (await runRedAlways(prepared, Object.fromEntries(commands.map((command) => [command, {}])))).stillRed
 }
 
 function failuresIn(results: SuiteResults): Failure[] {

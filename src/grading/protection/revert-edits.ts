@@ -94,7 +94,7 @@ async function planForChecks(run: RequiredRun): Promise<Experiment[]> {
 }
 
 /** The experiments for what ran on the branch's tree: `always` with the test command's parts, later linters, and the build. */
-async function planForBranch(run: RequiredRun, { files, linters }: BranchRun): Promise<Experiment[]> {
+async function planForBranch(run: RequiredRun, { files, linters, changes }: BranchRun): Promise<Experiment[]> {
   const { grading, edits, isReviewed } = run
   const { always, build } = grading.settings
   const parts = requiredParts(grading)
@@ -112,7 +112,15 @@ async function planForBranch(run: RequiredRun, { files, linters }: BranchRun): P
     const commands = [...always, ...parts.map(({ command }) => command)]
     const withOldTests = isReviewed ? files : await withTestsAsFound(run, files, agentFolders)
     const reverted = await revertEdits(grading, commands, { ...commandTrees, files: withOldTests }, files)
-    const rerun = async (afterBuild: Files) => (await runAlways(grading, trees, { parts, afterBuild })).failures
+    // A command that still fails has the start's settings back, and so may have the start's errors.
+    const atStart = Object.entries(grading.startResults.redAlways ?? {})
+    const red = Object.fromEntries(
+      atStart.flatMap(([command, errors]) => {
+        const now = changes.redAlways?.[command]
+        return now ? [[command, { ...now, ...errors }]] : []
+      }),
+    )
+    const rerun = async (afterBuild: Files) => (await runAlways(grading, trees, { parts, afterBuild, red })).failures
     experiments.push([reverted, rerun])
   }
   // A linter that an earlier step added or mended came with its settings, so only this step's edits are reverted.

@@ -1,6 +1,12 @@
 import type { PreflightReport, SealReport } from '../../engine/index.js'
 import type { Preflight, StepPreview } from '../../grading/index.js'
-import { isExpectedToPassAtStart, keepsBehaviour, type PlanProblem, personTasksOf, waitsForPerson } from '../../plan/index.js'
+import {
+  isExpectedToPassAtStart,
+  keepsBehaviour,
+  type PlanProblem,
+  personTasksOf,
+  waitsForPerson,
+} from '../../plan/index.js'
 import { clip, oneLine, someOf } from '../../support/index.js'
 import { listIds } from '../../test-environment/index.js'
 import { failureGist } from '../../test-results/index.js'
@@ -62,7 +68,9 @@ export function preflightWarnings({ startResults, always, previews }: Preflight)
   return [
     ...(startResults.whyDead && listIds(startResults.passed).length === 0 ? [warning(dead)] : []),
     ...always.map(({ test, message }) =>
-      warning(`\`${test}\` fails already, so the first step will have to mend it: ${failureGist(message, 400)}`),
+      warning(
+        `\`${test}\` fails already, so ${startResults.redAlways?.[test] ? 'until a step mends it, only new errors in it fail a step' : 'the first step will have to mend it'}: ${failureGist(message, 400)}`,
+      ),
     ),
     ...previews.flatMap(({ step, failing, warnings }) => {
       const isExpected = step.checks.every(isExpectedToPassAtStart) || waitsForPerson(step)

@@ -4,6 +4,10 @@ import { findingSchema } from './findings.js'
 
 const texts = z.array(z.string())
 
+/** For each command that fails, how many lines of each shape it prints. A shape is a hash. */
+const knownErrors = z.record(z.string(), z.record(z.string(), z.number()))
+export type KnownErrors = z.infer<typeof knownErrors>
+
 /** Test ids by file. Tests whose report names no file stand under `''`. */
 const testIds = z.record(z.string(), texts)
 export type TestIds = z.infer<typeof testIds>
@@ -80,6 +84,8 @@ export const verdictSchema = z.object({
   suite: z.object({ added: testIds, removed: texts, rewritten: texts.optional(), red: testIds.optional() }).optional(),
   /** The linters of the test command that pass as the step is delivered, and did not on the start tree. */
   linters: texts.optional(),
+  /** The `always` commands that failed on the start tree, and still do. */
+  redAlways: knownErrors.optional(),
   /** Tests that go on running as `tree` has them, because the step changed `paths` without anyone's approval. */
   pinned: pin.optional(),
   /** Files of the test surface that have moved as they were. A helper stays at its old path too. */
@@ -189,6 +195,8 @@ export const startResultsSchema = z.object({
   rewritten: texts.optional(),
   /** What the test command runs beside the runner, and which passes. */
   parts: texts.optional(),
+  /** The `always` commands that fail. */
+  redAlways: knownErrors.optional(),
   /** Set when the project has tests and none passes: what the first of them says. */
   whyDead: z.string().optional(),
   /** Set when tests are red only because the graded tree lacks something. The run then halts once, with this message. */

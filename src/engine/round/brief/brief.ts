@@ -14,11 +14,17 @@ export function writeBrief({ recorder: { state }, context, project }: Attempt, s
   const instructions = context.chain.settings.instructions?.trim()
   const commands = listJudgingCommands(context.chain.settings, context.suites, project.isSealed)
   const hasRedTests = Object.values(state.surveyed?.survey.failed ?? {}).some((tests) => tests.length > 0)
+  const hasRedCommands = Object.keys(state.surveyed?.survey.redAlways ?? {}).length > 0
   const sections = [
     ['---', wording.lead],
     instructions && [wording.instructions, instructions],
     [wording.rules, bulletList(listRules(attended))],
-    commands.length > 0 && [wording.commands, bulletList(commands), hasRedTests && wording.redAtStart],
+    commands.length > 0 && [
+      wording.commands,
+      bulletList(commands),
+      hasRedTests && wording.redAtStart,
+      hasRedCommands && wording.redCommands,
+    ],
     doneStepsText(state, attended ? roomWhenAttended : roomForDoneSteps),
     missingStepsText(state, step),
   ]
