@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
-import { join, relative, resolve } from 'node:path'
+import { delimiter, join, relative, resolve } from 'node:path'
+import { withServerPrograms } from '../environment/index.js'
 import { detectSettings, findEnclosingPackage, holdsPackage, type ProjectFiles } from '../runners/index.js'
 import { searchPath } from '../sandbox/index.js'
 import { git, listIgnoredPaths, splitNul } from '../store/index.js'
@@ -15,7 +16,8 @@ export interface PackageChoice {
 /** The settings that `init` would write for a checkout or one package of it, and the test runners that it has. */
 export async function detectProjectSettings(root: string, choice: PackageChoice = { cwd: root }) {
   const { files, ignored } = await viewCheckout(root)
-  const isInstalled = (program: string) => searchPath().some((folder) => isFile(join(folder, program)))
+  const folders = withServerPrograms(searchPath().join(delimiter)).split(delimiter)
+  const isInstalled = (program: string) => folders.some((folder) => isFile(join(folder, program)))
   const dir = await choosePackage(root, files, choice)
   const detection = await detectSettings(files, ignored, isInstalled, dir)
   const instructions = dir ? whereToWork(dir) : undefined

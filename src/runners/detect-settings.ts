@@ -1,7 +1,11 @@
 import { posix } from 'node:path'
-import { quote } from 'shell-quote'
+import { commandsUnder, inFolder } from './ci/commands.js'
+import { findLinters } from './ci/hints.js'
+import { listCiCommands, readCiJobs } from './ci/read-ci.js'
+import type { DetectedService } from './databases/plan-services.js'
+import { detectSurroundings } from './detect-surroundings.js'
 import { isUnder, joinPath } from './files/paths.js'
-import { projectSubfolder, readMatchingFiles } from './files/read.js'
+import { projectSubfolder } from './files/read.js'
 import { findPackages, findRunnerNames, listApplications, type Package } from './packages.js'
 import type { FolderCommands, ProjectFiles } from './runner.js'
 
@@ -12,6 +16,8 @@ export interface DetectedSettings {
   suite: { dir: string }[]
   always: string[]
   copy: string[]
+  env: Record<string, string>
+  services: Record<string, DetectedService>
 }
 
 export interface Detection {
@@ -33,29 +39,36 @@ export async function detectSettings(
   isInstalled: (program: string) => boolean,
   scope = '',
 ): Promise<Detection> {
-  const ciTexts = await readMatchingFiles(project, /^(\.github\/workflows\/[^/]+|\.gitlab-ci\.yml|Makefile)$/)
-  const ci = ciTexts.flatMap((text) => text.split('\n')).map((line) => line.replace(/^[\s@-]+|\s*#.*|\s+$/g, ''))
+  const jobs = await readCiJobs(project)
+  const ci = await listCiCommands(project, jobs)
   const packages = await findPackages(project, scope)
   const found: FolderCommands[] = []
   for (const each of packages) {
     const { dir, detector, runners, workspace } = each
-    const hints = { runners, ci: dir === '' ? ci : [], isInstalled, project, dir, workspace }
-    found.push(takenFrom(each, await detector.commands(viewPackage(project, each), hints)))
+    const hints = { runners, ci: commandsUnder(dir, ci), isInstalled, project, dir, workspace }
+    const commands = await detector.commands(viewPackage(project, each), hints)
+    const linters = await findLinters(hints.ci, projectSubfolder(project, dir), detector.manifests, commands.always)
+    found.push(takenFrom(each, { ...commands, always: [...commands.always, ...linters] }))
   }
   const suites = await listSuites(project, scope, packages)
   const dirs = [...suites.keys()]
   const isNeeded = (path: string) => isUnder(scope, path) || isUnder(joinPath(posix.dirname(path)), `${scope}/`)
+  const wanted = ignored.filter((path) => localSettings.test(path) && isNeeded(path))
+  const around = await detectSurroundings(suites, { project, jobs, copied: wanted, isInstalled })
+  const installs = found.flatMap(({ setup }) => setup ?? [])
   return {
     settings: {
-      setup: [...new Set(found.flatMap(({ setup }) => setup ?? []))],
+      setup: [...new Set([...around.beforeInstall, ...installs, ...around.afterInstall])],
       build: [...new Set(found.flatMap(({ build }) => build ?? []))],
       suite: dirs.some(Boolean) ? dirs.map((dir) => ({ dir: dir || '.' })) : [],
       always: [...new Set(found.flatMap(({ always }) => always))],
-      copy: ignored.filter((path) => localSettings.test(path) && isNeeded(path)),
+      copy: wanted.filter((path) => !around.notCopied.includes(path)),
+      env: around.env,
+      services: around.services,
     },
     runners: [...suites].flatMap(([dir, names]) => names.map((name) => (dir ? `${name} in ${dir}` : name))),
     applications: listApplications(packages),
-    notes: [],
+    notes: around.notes,
   }
 }
 
@@ -80,7 +93,7 @@ function viewPackage(project: ProjectFiles, { dir, workspace }: Package): Projec
 }
 
 function takenFrom({ dir, takes }: Package, { setup, build, always }: FolderCommands): FolderCommands {
-  const moved = (command: string) => (dir === '' ? command : `(cd ${quote([dir])} && ${command})`)
+  const moved = (command: string) => inFolder(dir, command)
   return {
     setup: setup && takes.includes('setup') ? moved(setup) : undefined,
     build: build && takes.includes('build') ? moved(build) : undefined,

@@ -168,11 +168,23 @@ export interface FolderCommands {
   always: string[]
 }
 
+/** One program that CI starts, itself or through the project's scripts. */
+export interface CiCommand {
+  /** Without wrappers such as `uv run` or `npx`. */
+  words: string[]
+  dir: string
+  env: Record<string, string>
+  /** Whether a plan may take it over: it always runs, holds no variable or expression, and rewrites no files. */
+  isPlain: boolean
+  /** Whether a JavaScript package manager starts it. */
+  isInScript: boolean
+}
+
 export interface DetectionHints {
   /** The names of the runners that the folder's suite uses. */
   runners: string[]
-  /** The lines of the project's CI workflows and Makefile. */
-  ci: string[]
+  /** What CI and the Makefile run in the folder or below it. */
+  ci: CiCommand[]
   isInstalled(program: string): boolean
   /** The whole repository, and the folder's place in it. */
   project: ProjectFiles

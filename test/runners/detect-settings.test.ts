@@ -49,13 +49,16 @@ test('takes from Python’s CI only the linters that the setup installs', async 
     'pyproject.toml': '[build-system]\n[dependency-groups]\ndev = ["pytest>=8", "ruff", "sphinx"]',
     'uv.lock': '[[package]]\nname = "ruff"\nversion = "0.9.1"',
     'tests/test_a.py': 'def test_a(): pass',
-    '.github/workflows/ci.yml': '  - run: uv run --group dev ruff check shop/\n  - run: mypy shop',
+    '.github/workflows/ci.yml':
+      'jobs:\n  lint:\n    steps:\n    - run: uv run --group dev ruff check shop/\n    - run: mypy shop',
   }
   expect(await detect(files, { missing: ['uv'] })).toMatchObject({
-    setup: ["pip install -e . 'pytest>=8' ruff==0.9.1"],
+    setup: [expect.stringMatching(/pip install -q uv && \S+\/bin\/uv sync --frozen$/)],
     always: ['ruff check shop/'],
   })
   expect((await detect(files)).setup).toEqual(['uv sync --frozen'])
+  const { 'uv.lock': _, ...unlocked } = files
+  expect((await detect(unlocked)).setup).toEqual(["pip install -e . 'pytest>=8' ruff"])
 })
 
 test('finds the suites of a monorepo, and installs a workspace once', async () => {

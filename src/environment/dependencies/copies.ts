@@ -5,16 +5,20 @@ import { withoutLogins } from '../../sandbox/index.js'
 import { isRepository, listUntracked } from '../../store/index.js'
 import {
   CannotRunError,
+  decodeText,
+  isFile,
   isRealFolder,
   listFolder,
   makeParents,
   messageOf,
   parentsOf,
+  readOrEmpty,
   readPlainFile,
   realPath,
   removePath,
   writeUnder,
 } from '../../support/index.js'
+import { isDotenvFile, withoutVariables } from '../dotenv.js'
 import type { SetupConfig } from '../runtime.js'
 
 /** A project's own files of logins, by their name in `allow`. */
@@ -40,7 +44,7 @@ export async function findCopies(root: string, patterns: string[]): Promise<stri
 }
 
 /** Copies them into a tree, over whatever is there. */
-export function copyInto({ root, copies, sealed }: SetupConfig, folder: string): void {
+export function copyInto({ root, copies, sealed, env }: SetupConfig, folder: string): void {
   const barred = new Set(sealed.map((path) => realPath(resolve(root, path))))
   // A clone that the plan names itself, or an installed package, is wanted, unless it is a checkout of this project.
   const isNested = (source: string, top: string) =>
@@ -62,10 +66,19 @@ export function copyInto({ root, copies, sealed }: SetupConfig, folder: string):
         mode: constants.COPYFILE_FICLONE,
         filter: (source) => !barred.has(source) && basename(source) !== '.git' && !isNested(source, top),
       })
+      if (isDotenvFile(path)) dropVariables(folder, path, Object.keys(env))
     } catch (error) {
       throw new CannotRunError(`Could not copy ${path}, which the plan's \`copy\` names: ${messageOf(error)}`)
     }
   }
+}
+
+/** Some loaders let a .env file win over the environment, and its address may be that of the user's own database. */
+function dropVariables(folder: string, path: string, names: string[]): void {
+  if (!isFile(join(folder, path))) return
+  const text = decodeText(readOrEmpty(join(folder, path)))
+  const rest = withoutVariables(text, names)
+  if (rest !== text) writeUnder(folder, path, rest)
 }
 
 /** Takes the logins to registries out of a tree's copies. Only `setup` has those, unless `allow` names them. */

@@ -187,7 +187,7 @@ function withoutProxy(): Variables {
 }
 
 /** Debian keeps PostgreSQL's server programs off PATH. */
-function withServerPrograms(path = ''): string {
+export function withServerPrograms(path = ''): string {
   const versions = '/usr/lib/postgresql'
   const newestFirst = listFolder(versions).sort((a, b) => Number(b) - Number(a))
   return [path, ...newestFirst.map((version) => join(versions, version, 'bin'))].join(delimiter)

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os'
 import { join, posix } from 'node:path'
+import { isDotenvFile, withoutVariables } from '../../environment/index.js'
 import { decodeText, readOrEmpty } from '../../support/index.js'
 import { expandPattern, isOutside, readPathKind, relativeTo, resolveLinks, walkFolder } from '../files.js'
 import { warnOfSubstitutes } from '../markdown/typed-text.js'
@@ -11,6 +12,7 @@ import type { SettingSource } from './yaml-source.js'
 const defaultChecks = '.tieoff/checks'
 
 export function readSettings(source: SettingSource, root: string): Settings {
+  const env = source.read('env') ?? {}
   const settings: Settings = {
     agent: source.read('agent'),
     model: source.read('model'),
@@ -28,8 +30,8 @@ export function readSettings(source: SettingSource, root: string): Settings {
     image: readImage(source, root),
     setup: source.read('setup'),
     build: source.read('build'),
-    copy: readCopy(source, root),
-    env: source.read('env') ?? {},
+    copy: readCopy(source, root, Object.keys(env)),
+    env,
     suite: readSuite(source, root),
     always: source.read('always') ?? [],
     services: source.read('services') ?? {},
@@ -57,7 +59,7 @@ function readImage(source: SettingSource, root: string): Settings['image'] {
   return undefined
 }
 
-function readCopy(source: SettingSource, root: string): string[] {
+function readCopy(source: SettingSource, root: string, replaced: string[]): string[] {
   return (source.read('copy') ?? []).flatMap((typed, index) => {
     const report = source.at('copy', index)
     const path = relativeTo(root, typed)
@@ -68,7 +70,7 @@ function readCopy(source: SettingSource, root: string): string[] {
     }
     if (expandPattern(root, path).next().done)
       report.warn(`"copy" names ${typed}, which matches no file. Correct it, or remove it.`)
-    warnOfDatabases(root, path, report)
+    warnOfDatabases(root, path, replaced, report)
     return [path]
   })
 }
@@ -119,13 +121,14 @@ const servicePort = /\$\{?\w*PORT\b/
 const [mostFiles, mostBytes] = [500, 200_000]
 
 /** The agent gets every copied file, and the network. Of a URL only the scheme is shown, since it may hold a password. */
-function warnOfDatabases(root: string, pattern: string, report: LineReporter): void {
+function warnOfDatabases(root: string, pattern: string, replaced: string[], report: LineReporter): void {
   let files = 0
   for (const { path, isFolder } of expandPattern(root, pattern)) {
     if (isFolder) continue
     if (/(^|\/)(node_modules|\.?venv|site-packages|vendor)\//.test(path) || ++files > mostFiles) return
     const lines = decodeText(readOrEmpty(join(root, path), { mostBytes })).split('\n')
-    const index = lines.findIndex((line) => databaseUrl.test(line) && !servicePort.test(line))
+    const isCopied = (line: string) => !isDotenvFile(path) || withoutVariables(line, replaced) !== ''
+    const index = lines.findIndex((line) => databaseUrl.test(line) && !servicePort.test(line) && isCopied(line))
     const line = lines[index]
     if (line === undefined) continue
     const name = /^[\s#]*(?:export\s+)?["']?(\w+)["']?\s*(?:=|:(?!\/\/))/.exec(line)?.[1]

@@ -29,7 +29,7 @@ export const goTest: Runner = {
     commands: async ({ files }, { ci }) => ({
       setup: files.includes('vendor/modules.txt') ? undefined : 'go mod download',
       // Newer versions of vet find faults in old code, so it counts only where the project runs it.
-      always: ci.some((line) => line.endsWith('go vet ./...')) ? ['go vet ./...'] : [],
+      always: ci.some(({ words, dir }) => dir === '' && words.join(' ') === 'go vet ./...') ? ['go vet ./...'] : [],
     }),
   },
   versionCommand,

@@ -17,6 +17,7 @@ import {
   testGlobs,
 } from './python-files.js'
 import { runPython } from './run-python.js'
+import { leavesTestsToMembers } from './uv-workspace.js'
 
 const dependencyList =
   /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|noxfile\.py|Pipfile|environment\.ya?ml|(.*requirements[^/]*|requirements\/.*)\.(txt|in))$/
@@ -51,6 +52,7 @@ export const pytest: Runner = {
 
 export async function pointsToPytest(project: ProjectFiles): Promise<boolean> {
   if (await isConfigured(project)) return true
+  if (await leavesTestsToMembers(project)) return false
   // Django's runner is the default where there is one, and its tests may have helpers named like pytest's tests.
   if (await isDjangoProject(project))
     return someFileMatches(project, (file) => dependencyList.test(file), /pytest[-_]django/)

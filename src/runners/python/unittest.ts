@@ -13,6 +13,7 @@ import {
   testGlobs,
 } from './python-files.js'
 import { runPython } from './run-python.js'
+import { leavesTestsToMembers } from './uv-workspace.js'
 
 const isDiscovered = (file: string) => /(^|\/)test[^/]*\.py$/.test(file)
 const hasCase = /^\s*class \w+\(.*TestCase\b|^\s*(import|from) unittest\b/m
@@ -28,6 +29,7 @@ export const unittest: Runner = {
   isUsualFor: isPlainUnittest,
   async detect(project) {
     if ((await pointsToPytest(project)) || (await isDjangoProject(project))) return false
+    if (await leavesTestsToMembers(project)) return false
     return someFileMatches(project, (file) => isDiscovered(file) || isPythonTestFile(file), hasCase)
   },
   recognise(words) {
