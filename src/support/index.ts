@@ -46,6 +46,7 @@ export { programsRunBy } from './shell/programs.js'
 export { typedCommand } from './shell/quote.js'
 export {
   afterClosing,
+  findOutside,
   identifiersIn,
   isCompiledLanguage,
   languageOf,

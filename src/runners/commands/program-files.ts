@@ -3,6 +3,7 @@ import picomatch from 'picomatch'
 import { unknownWords } from '../../support/index.js'
 import { parsePackageJson, stringEntries } from '../files/package-json.js'
 import { isUnder, joinPath } from '../files/paths.js'
+import { gradleLogic } from '../gradle/build-files.js'
 import type { ProjectFiles } from '../runner.js'
 import type { ProgramLaunch } from './launches.js'
 
@@ -159,7 +160,7 @@ const taskFiles: [RegExp, string][] = [
   [/^tox$/, '**/{tox.ini,tox.toml,toxfile.py}'],
   [/^nox$/, '**/noxfile.py'],
   [/^inv(oke)?$/, '{tasks.py,tasks/**/*.py,invoke.*}'],
-  [/^gradlew?$/, '**/{gradlew,gradle/wrapper/*,buildSrc/src/**,build-logic/**/src/**}'],
+  [/^gradlew?$/, gradleLogic],
 ]
 
 /** Globs for the task files of the tool that a launch starts, which may stand behind `bundle exec` or `python -m`. */

@@ -19,12 +19,22 @@ export interface RunRequest {
   reports: string
 }
 
+interface RunnerCommand {
+  argv: string[]
+  env?: Record<string, string>
+  /** Reads one of the reports, where their usual reading would lose too much. */
+  read?(path: string): Promise<Report>
+}
+
 /** A runner that writes its results in a format that `test-results` reads. */
 export interface RunnerDeclaration extends Omit<Runner, 'run'> {
   /** What to install, for when the command does not start. */
   installAdvice: string
-  /** The command that runs the tests. It may first prepare what it needs through `context`. */
-  command(request: RunRequest): Promise<{ argv: string[]; env?: Record<string, string> }>
+  /**
+   * The command that runs the tests. It may first prepare what it needs through `context`, and gives the `exit` of a
+   * build that failed in place of a command.
+   */
+  command(request: RunRequest): Promise<RunnerCommand | { exit: Exit }>
   /** Corrects what the reports say, as when they name a class and no file. */
   amend?(report: Report, request: RunRequest, exit: Exit): Promise<Report>
 }
@@ -61,12 +71,14 @@ async function runOnce(
   files: string[],
 ): Promise<Report | SuiteRun> {
   const request = { context, args, files, reports: mkdtempSync(join(context.scratch, 'reports-')) }
-  const { argv, env } = await runner.command(request)
-  const exit = await context.exec(argv, { env })
+  const command = await runner.command(request)
+  const exit = 'exit' in command ? command.exit : await context.exec(command.argv, { env: command.env })
   if (didNotStart(exit))
     return { kind: 'missing', message: `${runner.installAdvice}\n${describeOutput(exit, context)}` }
+  if ('exit' in command) return { tests: [], problems: [commandProblem('The build failed.', exit, context)] }
+  const read = async (path: string) => command.read?.(path) ?? readReportAt(path)
   const paths = expandGlob(request.reports, '**').map((path) => join(request.reports, path))
-  const written = joinReports(paths.filter((path) => lstatSync(path).isFile()).map(readReportAt))
+  const written = joinReports(await Promise.all(paths.filter((path) => lstatSync(path).isFile()).map(read)))
   const located = { ...written, tests: written.tests.map((test) => withRelativeFile(test, context.root)) }
   return withExit((await runner.amend?.(located, request, exit)) ?? located, runner.name, exit, context)
 }

@@ -21,7 +21,11 @@ const forced = [
   '-DfailIfNoTests=false',
 ]
 // JUnit loads extensions and listeners that any of these name.
-const hooks = ['**/junit-platform.properties', '**/META-INF/services/org.junit.*', '**/META-INF/services/org.testng.*']
+export const junitHooks = [
+  '**/junit-platform.properties',
+  '**/META-INF/services/org.junit.*',
+  '**/META-INF/services/org.testng.*',
+]
 const compiledOutput = ['classes', 'test-classes', 'maven-status', 'generated-test-sources']
 
 const canRun = (file: string) => /\.(java|kt|groovy)$/.test(file)
@@ -56,7 +60,7 @@ export const maven: Runner = {
     const named = valuesOf(args, '-s', '--settings').map((file) => escapeGlob(posix.normalize(file)))
     return {
       tests,
-      settings: ['**/.mvn/**', 'mvnw', ...hooks, ...named],
+      settings: ['**/.mvn/**', 'mvnw', ...junitHooks, ...named],
       mixed: [{ glob: '**/pom.xml', freeze: freezePom }],
     }
   },

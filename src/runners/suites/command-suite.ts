@@ -6,10 +6,11 @@ import { packageScriptPath, runInFolder } from '../common/exec.js'
 import { describeOutput, emptyRun } from '../common/reports.js'
 import { clearReports, readReports } from '../common/written-reports.js'
 import { escapeGlob, isUnder, relativeTo } from '../files/paths.js'
+import { gradleFiles } from '../gradle/build-files.js'
 import type { ExecContext, ProjectFiles, Suite, SuiteRun, SuiteSetting, Surface, TestSelection } from '../runner.js'
 import { frozenPackageJson } from '../surface/frozen-package-json.js'
 import { hasTestName, isCheckScript, joinSurfaces, surfaceInFolder, usualSurface } from '../surface/surfaces.js'
-import { gradleFiles, pythonTools } from '../surface/tool-settings.js'
+import { pythonTools } from '../surface/tool-settings.js'
 
 type CommandSetting = SuiteSetting & { command: string }
 
@@ -47,7 +48,7 @@ async function findSurface(dir: string, launches: ProgramLaunch[], project: Proj
   return joinSurfaces([
     surfaceInFolder(dir, general),
     { tests: [], settings: own, mixed: [frozenPackageJson(scripts)] },
-    { tests: [], settings: tasks, mixed: tasks.length > 0 ? [gradleFiles, pythonTools] : [] },
+    { tests: [], settings: tasks, mixed: tasks.length > 0 ? [...gradleFiles, pythonTools] : [] },
   ])
 }
 

@@ -2,6 +2,7 @@ import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { formatPackageJson, parsePackageJson } from '../files/package-json.js'
 import { isTable, mixedToml, type TomlTable } from '../files/toml.js'
+import { gradleFiles } from '../gradle/build-files.js'
 import type { MixedFile } from '../runner.js'
 
 const lockFile = /[.-]lock(\.\w+|b)?$|^npm-shrinkwrap\.json$|^pnpm-workspace\.yaml$|^pylock/
@@ -28,19 +29,6 @@ export function packageFolders(files: Iterable<string>): Set<string> {
 const packageKey =
   /[dD]ependencies|^(name|version|description|keywords|license|author|private|type|main|module|browser|types|typings|exports|imports|bin|files|sideEffects|workspaces|engines|packageManager|overrides|resolutions|pnpm|scripts|jest|mocha|vitest|ava|tap)$/
 const packagingTool = /^(poetry|uv|hatch|pdm|flit|setuptools.*|maturin|pytest)$/
-const gradleLibrary =
-  /^\s*(\w*([iI]mplementation|[aA]pi|Only)[ (]((platform|project)\()?(["'][\w.:@+-]+["']|libs\.[\w.]+)\){0,2}|version\s*=?\s*["']?\d[\w.+-]*["']?|dependencies\s*\{|\})?\s*$/
-
-/** A Gradle file is all settings, apart from the project's version and its plain list of libraries. */
-export const gradleFiles: MixedFile = {
-  glob: '**/{*.gradle,*.gradle.kts,gradle.properties}',
-  freeze(frozen, current) {
-    const [before, now] = [frozen, current].map((text = '') =>
-      text.split('\n').filter((line) => !gradleLibrary.test(line)),
-    )
-    return isDeepStrictEqual(before, now) ? current : frozen
-  },
-}
 
 /** The tools' part of `pyproject.toml`. */
 export const pythonTools: MixedFile = mixedToml('**/pyproject.toml', (...tables: TomlTable[]) =>
@@ -58,7 +46,7 @@ export function manifestSettings(scripts: string[]): MixedFile[] {
     { glob: '**/package.json', freeze: (frozen, current) => freezePackage(frozen, current, scripts) },
     pythonTools,
     mixedToml('**/Cargo.toml', () => [['lints'], ['workspace', 'lints']]),
-    gradleFiles,
+    ...gradleFiles,
   ]
 }
 

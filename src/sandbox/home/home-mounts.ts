@@ -26,7 +26,7 @@ import {
 import type { Mount, OverlayMount } from '../sandbox.js'
 import { homeFolder } from './home-paths.js'
 import { listSharedFolders } from './needed-paths.js'
-import { findCaches } from './tool-folders.js'
+import { findCaches, workingFolders } from './tool-folders.js'
 
 /** A folder or file in which an agent keeps its settings and conversations. The agent gets a private copy. */
 export interface AgentState {
@@ -72,6 +72,7 @@ export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: st
   const shared = listSharedFolders()
 
   const prepareMounts = (path: string): Mount[] => {
+    if (workingFolders.includes(relative(home, path))) return []
     const isWanted = shown.some((other) => isWithin(path, other))
     if (!isWanted && !shown.some((other) => isWithin(other, path))) return []
     const stats = lstatSync(path, { throwIfNoEntry: false })

@@ -63,9 +63,18 @@ const cachesInHome = [
   '.m2/repository',
   '.gradle/caches',
   '.gradle/wrapper',
+  '.gradle/jdks',
   '.nuget/packages',
   ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store', 'Library/pnpm/.tools'] : []),
 ]
+
+/**
+ * What Gradle writes at every start and makes anew. It fails where these are read-only, and its list of daemons would
+ * lead to one that runs outside the sandbox.
+ */
+export const workingFolders = ['.tmp', 'daemon', 'kotlin-profile', 'native', 'notifications', 'workers'].map(
+  (name) => `.gradle/${name}`,
+)
 
 /** Variables that move a cache, and where it then lies under their value. */
 const cacheVariables: [string, string][] = [

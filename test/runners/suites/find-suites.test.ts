@@ -217,7 +217,7 @@ describe('the surface', () => {
 
   test('of a command holds the files of its tasks, but not their libraries', async () => {
     const command = 'bundle exec rake && ./gradlew check'
-    const [suite] = await find({ 'api/settings.gradle': '' }, [{ dir: 'api', command }])
+    const [suite] = await find({ 'api/settings.gradle': '' }, [{ dir: 'api', command, report: 'out' }])
     expect(frozenBy(suite, ['api/Rakefile', 'api/gradlew', 'api/Gemfile'])).toEqual(['api/Rakefile', 'api/gradlew'])
     const [{ freeze }] = suite.surface.mixed.filter(({ glob }) => picomatch.isMatch('api/app/build.gradle', glob))
     const frozen = "dependencies {\n  api 'a:b:1'\n}\n"

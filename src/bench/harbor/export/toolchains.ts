@@ -45,6 +45,9 @@ const toolchains: ImageToolchain[] = [
     files: /\.java$|^pom\.xml$/,
     commands: /\b(mvnw?|javac?)\b/,
   },
+  // Debian's Gradle is too old for today's builds, so the project's wrapper has to fetch one.
+  { packages: { javac: 'default-jdk-headless' }, files: /\.gradle(\.kts)?$/, commands: /\bgradlew?\b/ },
+  { packages: { cmake: 'cmake', make: 'build-essential' }, files: /^CMakeLists\.txt$/, commands: /\b(cmake|ctest)\b/ },
   { packages: { make: 'build-essential' }, files: /^Makefile$/, commands: /\b(make|g?cc)\b/ },
 ]
 

@@ -38,5 +38,5 @@ async function findRunner({ name, versionCommand }: Runner) {
   const env = { ...inheritedEnvironment([]), PATH: `${process.env.PATH}:${process.cwd()}/node_modules/.bin` }
   const exit = await runProcess({ argv: versionCommand, cwd: process.cwd(), env, timeoutMs: 30_000 })
   const installed = exit.code === 0
-  return { name, installed, version: installed ? oneLine(outputOf(exit).split('\n')[0] ?? '') : null }
+  return { name, installed, version: installed ? oneLine(/.*\w.*/.exec(outputOf(exit))?.[0] ?? '') : null }
 }

@@ -12,13 +12,15 @@ const mavenFlags = `-Dmaven.repo.local="$HOME/.m2/repository" ${skipFlags}`
 const java: Ecosystem = {
   versions: `java -version 2>&1 | head -1; mvn -B -o -X test-compile ${mavenFlags} | grep 'testPath = ' | grep -o '[^/]*[.]jar' | sort -u`,
   readSuiteFlags,
-  recipes: async ({ newest }) => [
-    { about: 'the dependencies of pom.xml', setup: fetchDependencies(await readSuiteFlags(newest.project)) },
-  ],
+  async recipes({ newest }) {
+    const flags = await readSuiteFlags(newest.project)
+    return flags ? [{ about: 'the dependencies of pom.xml', setup: fetchDependencies(flags) }] : []
+  },
 }
 
 /** Old Mavens compile for Java 5 unless told, which today's JDKs refuse. Code for Java 8 or less also compiles as 8. */
 async function readSuiteFlags(project: ProjectFiles): Promise<string> {
+  if (!project.files.includes('pom.xml')) return ''
   const files = project.files.filter((file) => /(^|\/)pom\.xml$/.test(file))
   const poms = (await Promise.all(files.map((file) => project.read(file)))).join('\n')
   const levels = [...poms.matchAll(/<(?:maven\.compiler\.)?(?:source|target|release)>([^<]*)</g)]
