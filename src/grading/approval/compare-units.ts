@@ -86,7 +86,10 @@ function compareOtherUnits({ path, isSetting }: SourceVersions, { files, old, no
   ]
   const isOther = ({ isTest }: SourceUnit) => !isTest
   const placeOf = (unit: SourceUnit) => [unit.groups.length, unit.name, unit.key].join('\n')
-  const same = pairUnits(before.filter(isOther), after.filter(isOther), [placeOf])
+  const same = pairUnits(before.filter(isOther), after.filter(isOther), [
+    (unit) => [titleOf(unit), placeOf(unit)].join('\n'),
+    placeOf,
+  ])
   const named = pairUnits(same.removed, same.added, [(unit) => (unit.name ? titleOf(unit) : undefined)])
 
   const oldTests = testPairs.filter((pair) => pair.now.path === path)
@@ -133,6 +136,7 @@ function patchesModule({ path, name, key }: SourceUnit): boolean {
 }
 
 function isPlainGroupHead({ key }: SourceUnit): boolean {
+  if (/^(RSpec \. )?(describe|context) do$/.test(key)) return true
   return /^(describe|suite|context) \( , (\( \) = >|function \( \)) \{$|^class (\( (unittest \. )?TestCase \) )?:$/.test(
     key,
   )

@@ -11,6 +11,9 @@ const keywords = /\b(import|type|const|let|var|use)\b/g
 
 /** Undefined if the unit is not an import. One that is there only for its side effects binds nothing. */
 export function bindingsOf({ path, key, text }: SourceUnit): ImportBinding[] | undefined {
+  // What a Ruby file defines is not known from here, so it goes by its path.
+  const required = path.endsWith('.rb') && /^require(?:_relative)? (?:\( )?("\S+)( \))?$/.exec(key)?.[1]
+  if (required) return [{ name: required, source: required }]
   if (!isImport.test(key)) return undefined
   if (path.endsWith('.go')) {
     const imports = [...text.matchAll(/(?:(?!import)\b(\w+) +)?"([^"]*?([^"/]+))"/g)]
@@ -32,13 +35,17 @@ export function bindingsOf({ path, key, text }: SourceUnit): ImportBinding[] | u
 
 /** Functions that a runner calls by itself, whatever the tests say. */
 const hook = /^(pytest_\w+|pytestmark|collect_ignore\w*|set_?up\w*|tear_?down\w*|init|TestMain|_|__\w+__)$/i
+const rubyHook = /^((before|after|around)(_\w+)?|subject|run)$/
+/** RSpec's eager values, and PHPUnit's hooks of any name. */
+const hookHead = /^((let|subject) !|# \[ (Before|After))/
 const declaration =
   /^(?:export )?(?:async )?(?:const|let|var|function|class|type|interface|enum) ([\w$]+)|^(\w+) (?:: [^=]+)?= /
 
 /** The name that a unit declares, if it takes effect only where that name is used. */
-export function declaredNameOf({ name, key, isTest }: SourceUnit): string | undefined {
+export function declaredNameOf({ path, name, key, isTest }: SourceUnit): string | undefined {
   const [, declared, assigned] = declaration.exec(key) ?? []
   const found = name || declared || assigned
   const patches = name === '' && /\b(spyOn|mock|stub|patch|setattr)\b/.test(key)
-  return found === undefined || isTest || patches || hook.test(found) || /\bautouse\b/.test(key) ? undefined : found
+  const isHook = hook.test(found ?? '') || hookHead.test(key) || (path.endsWith('.rb') && rubyHook.test(name))
+  return found === undefined || isTest || patches || isHook || /\bautouse\b/.test(key) ? undefined : found
 }

@@ -6,7 +6,7 @@ import { isSnapshot } from '../protection/test-edits.js'
 import type { UnitEdit } from './compare-units.js'
 
 const skipMark =
-  /\. (skip\w*|Skip\w*|xfail|todo|fails|failing|only|importorskip|expectedFailure)\b|\b(skip|todo) :|^x(it|test|describe) |@ (skip\w*|Disabled|Ignore)\b|# \[ ignore\b/g
+  /\. (skip\w*|Skip\w*|xfail|todo|fails|failing|only|importorskip|expectedFailure)\b|\b(skip|todo) :|^x(it|test|describe) |@ (skip\w*|Disabled|Ignore)\b|# \[ ignore\b|\bdo (skip|pending)\b|^def (\( \) )?skip\b|^(skip|pending) |^[fx](it|describe|context|specify) |\bmarkTest(Skipped|Incomplete)\b/g
 
 /** Where a table of cases opens: in `parametrize(…)`, `each(…)`, a loop over a list, or a Go slice or map of structs. */
 const tableStart =

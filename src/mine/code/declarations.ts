@@ -67,6 +67,8 @@ const declaringKinds: Record<Grammar, Record<'type' | 'function' | 'value', stri
 const functionValueKinds = /^(arrow_function|function_expression|generator_function)$/
 
 export function findDeclarations(path: string, source: MaskedSource): Declaration[] {
+  // There is no grammar for these, and the fallback would misread them.
+  if (source.language === 'ruby' || source.language === 'php') return []
   const kinds = declaringKinds[grammarOf(path)]
   const [typeKinds, functionKinds] = [kinds.type.split(' '), kinds.function.split(' ')]
   const isCompiled = isCompiledLanguage(source.language)

@@ -2,7 +2,7 @@
 // the same verdicts with nothing but Node, so it cannot load a native parser.
 
 /** Kotlin counts as Java, since their comments and strings are written alike. */
-export type SourceLanguage = 'python' | 'javascript' | 'go' | 'rust' | 'java'
+export type SourceLanguage = 'python' | 'javascript' | 'go' | 'rust' | 'java' | 'ruby' | 'php'
 
 /** Source code in which a pattern can search for code without matching inside a comment or a string. */
 export interface MaskedSource {
@@ -20,6 +20,8 @@ const endings: [RegExp, SourceLanguage][] = [
   [/\.go$/, 'go'],
   [/\.rs$/, 'rust'],
   [/\.(java|kt)$/, 'java'],
+  [/\.rb$/, 'ruby'],
+  [/\.php$/, 'php'],
 ]
 
 const slashComment = String.raw`(?<comment>//.*|/\*[^]*?\*/)`
@@ -28,6 +30,15 @@ const single = String.raw`'(?:[^'\\\n]|\\[^])*'`
 const triple = String.raw`"""(?:[^\\]|\\[^])*?"""|'''(?:[^\\]|\\[^])*?'''`
 const docstring = String.raw`(?=["'])(?<=(?:^|:)\s*\n[ \t]*r?|^r?)(?:${triple})`
 const regularExpression = String.raw`/(?<=(?:[(,=:[!&|?;{]\s{0,40}|return )/)(?![*/])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`
+const longSingle = String.raw`'(?:[^'\\]|\\[^])*'`
+const interpolation = String.raw`\{[^{}\n]*\}`
+/** The lines of a here document, which begin below the line that opens it. */
+const hereDocument = (opener: string) =>
+  String.raw`(?<=${opener}["']?(?<tag>[A-Z][A-Z_\d]*)\b.*\r?\n)(?:[^]*?\n)??[ \t]*\k<tag>\b`
+const percentLiteral = (open: string, close: string) => {
+  const plain = `[^\\\\\\${open}\\${close}]|\\\\[^]`
+  return `%(?<![\\w)\\]]%)[qQwWiIr]?\\${open}(?:${plain}|\\${open}(?:${plain})*\\${close})*\\${close}`
+}
 const tokens: Record<SourceLanguage, string[]> = {
   python: ['(?<comment>#.*)', `(?<docstring>${docstring})`, triple, double, single],
   javascript: [slashComment, double, single, '`(?:[^`\\\\]|\\\\[^])*`', regularExpression],
@@ -39,6 +50,21 @@ const tokens: Record<SourceLanguage, string[]> = {
     String.raw`'(?:[^'\\\n]|\\[^'\n]*|\\')'`,
   ],
   java: [slashComment, triple, double, single],
+  ruby: [
+    hereDocument('<<[~-]?'),
+    String.raw`(?<comment>#.*|(?<=^|\n)=begin\b[^]*?\n=end)`,
+    String.raw`"(?:#${interpolation}|#(?!${interpolation})|[^"\\#]|\\[^])*"`,
+    longSingle,
+    ...[percentLiteral('(', ')'), percentLiteral('[', ']'), percentLiteral('{', '}')],
+    regularExpression,
+    String.raw`/(?<=[\w~] /)(?![ =])(?:[^/\\\n]|\\.)+/`,
+  ],
+  php: [
+    hereDocument('<<< ?'),
+    String.raw`(?<comment>(?://|#(?!\[)).*|/\*[^]*?\*/)`,
+    String.raw`"(?:[^"\\]|\\[^])*"`,
+    longSingle,
+  ],
 }
 
 export function languageOf(path: string): SourceLanguage | undefined {
@@ -46,7 +72,7 @@ export function languageOf(path: string): SourceLanguage | undefined {
 }
 
 /** Whether one name that is missing keeps a whole file or package of tests from running. */
-export const isCompiledLanguage = (language: SourceLanguage) => language !== 'python' && language !== 'javascript'
+export const isCompiledLanguage = (language: SourceLanguage) => ['go', 'rust', 'java'].includes(language)
 
 export function maskSource(text: string, language: SourceLanguage): MaskedSource {
   const strings: MaskedSource['strings'] = []
@@ -59,7 +85,7 @@ export function maskSource(text: string, language: SourceLanguage): MaskedSource
     const isComment = groups?.comment !== undefined || (groups?.docstring !== undefined && depth === 0)
     masked += code + (isComment ? blank(token) : `"${blank(token.slice(1, -1))}"`)
     done = at + token.length
-    if (!isComment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? '' })
+    if (!isComment) strings.push({ at, text: /^("""|'''|r#*"|.)(.*?)(?:\1|"#*)$/s.exec(token)?.[2] ?? token })
   }
   return { language, text, masked: masked + text.slice(done), strings }
 }

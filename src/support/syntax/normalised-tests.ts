@@ -1,5 +1,5 @@
 import { languageOf, type MaskedSource, maskSource } from './lexer.js'
-import { findTestBlocks, locateTest, type TestBlock, type TextRange } from './test-blocks.js'
+import { declaresTest, findTestBlocks, locateTest, type TestBlock, type TextRange } from './test-blocks.js'
 
 /** A file of tests without its comments, layout, kinds of quote or the tests' names, so that two versions can be compared. */
 export interface NormalisedTests {
@@ -51,21 +51,26 @@ function wordsIn({ masked, strings }: MaskedSource, { start, end }: TextRange): 
 }
 
 const imports =
-  /^[ \t]*(import\b[^'"();]*\bfrom\s*['"].*|(const|let|var) [^=;]+= require\(['"][^'"]+['"]\)[.\w]*;?$|from \S+ import (\([^)]*\)|.*)|import (\([^)]*\)|[\w.].*|".*"$)|use [^;]*;)/gm
+  /^[ \t]*(import\b[^'"();]*\bfrom\s*['"].*|(const|let|var) [^=;]+= require\(['"][^'"]+['"]\)[.\w]*;?$|from \S+ import (\([^)]*\)|.*)|import (\([^)]*\)|[\w.].*|".*"$)|use [^;]*;|require(_relative)? ['"][^'"]+['"]$)/gm
 
 /** Whether a file's new text is its old one with more tests and imports, and nothing else that could bear on the old tests. */
 export function hasOnlyGainedTests(path: string, before: string, after: string): boolean {
   const language = languageOf(path)
   if (!language) return false
   const names = new Set(findTestBlocks(maskSource(before, language)).map(({ name }) => name))
-  const isTest = ({ name, start, end }: TestBlock) =>
-    language === 'javascript' ||
-    /^(test|Test(?!Main$))/.test(name) ||
-    /^\s*(#\[(\w+::)?test|@\w*Test)/.test(after.slice(start, end))
+  const code = maskSource(after, language)
+  const isTest = (block: TestBlock) =>
+    language === 'ruby' || language === 'php'
+      ? declaresTest(code, block) || /^\s*(RSpec\.)?(describe|context)\b/.test(after.slice(block.start, block.end))
+      : language === 'javascript' ||
+        /^(test|Test(?!Main$))/.test(block.name) ||
+        /^\s*(#\[(\w+::)?test|@\w*Test)/.test(after.slice(block.start, block.end))
   let [rest, done] = ['', 0]
-  for (const block of findTestBlocks(maskSource(after, language))) {
+  for (const block of findTestBlocks(code)) {
     if (block.start < done || names.has(block.name) || !isTest(block)) continue
-    rest += after.slice(done, block.start)
+    const above = after.slice(done, block.start)
+    // PHPUnit reads a test's annotations from the comment above it.
+    rest += language === 'php' ? above.replace(/\/\*\*(?:(?!\*\/)[\s\S])*\*\/\s*$/, '') : above
     done = block.end
   }
   const essentials = (text: string) => text.replace(imports, '').replace(/[\s;]+/g, '')

@@ -1,5 +1,6 @@
 import { afterClosing, findOutside, languageOf, type MaskedSource, maskSource } from './lexer.js'
-import { findTestBlocks, type TestBlock, type TextRange } from './test-blocks.js'
+import { isRubyGroup } from './ruby-blocks.js'
+import { declaresTest, findTestBlocks, type TestBlock, type TextRange } from './test-blocks.js'
 
 /** A test, a function or a statement: the smallest part of a file that is compared with another version. */
 export interface SourceUnit extends TextRange {
@@ -16,7 +17,8 @@ export interface SourceUnit extends TextRange {
   previous?: SourceUnit
 }
 
-const groupHead = /^\s*(?:(?:test\.|t\.)?(?:describe|suite|context)\b|(?:pub |public |final |static )*(?:class|mod) )/
+const groupHead =
+  /^\s*(?:(?:test\.|t\.)?(?:describe|suite|context)\b|(?:pub |public |final |static |abstract )*(?:class|mod|trait) )/
 const decorators = /^(?:\s*(?:@|#\[)[\s\S]*?\n(?=\s*(?:\w+ )*(?:def|class|fn|mod|void) ))/
 
 /** Splits a file of tests or helpers. Undefined for a language that is not known. */
@@ -25,9 +27,8 @@ export function splitIntoUnits(path: string, text: string): SourceUnit[] | undef
   if (!language) return undefined
   const code = maskSource(text, language)
   const blocks = findTestBlocks(code)
-  const groups = blocks.filter(({ start, end }) =>
-    groupHead.test(code.masked.slice(start, end).replace(decorators, '')),
-  )
+  const opensGroup = (source: string) => (language === 'ruby' ? isRubyGroup(source) : groupHead.test(source))
+  const groups = blocks.filter(({ start, end }) => opensGroup(code.masked.slice(start, end).replace(decorators, '')))
   const strings = new Map(code.strings.map(({ at, text }) => [at, text]))
   const units: SourceUnit[] = []
   const add = ({ start, end }: TextRange, block?: TestBlock) => {
@@ -35,10 +36,11 @@ export function splitIntoUnits(path: string, text: string): SourceUnit[] | undef
     const last = start + code.masked.slice(start, end).trimEnd().length
     const range = { start, end: last }
     const ownText = text.slice(start, last)
-    const isHead = groupHead.test(ownText)
+    const isHead = opensGroup(ownText)
     const words = wordsOf(code, strings, range, block?.name ?? (isHead ? around.at(-1)?.name : undefined))
     const key = language === 'go' && block?.name.startsWith('Example') ? words + expectedOutputOf(ownText) : words
     if (!/[\w"]/.test(key) || (language === 'go' && key.startsWith('package '))) return
+    if (language === 'ruby' && groups.some((group) => group.end === last) && key === 'end') return
     const isTest = block !== undefined && declaresTest(code, block)
     const names = { name: block?.name ?? '', groups: around.map(({ name }) => name) }
     units.push({ ...range, ...names, path, text: ownText, isTest, key, previous: units.at(-1) })
@@ -57,13 +59,6 @@ export function splitIntoUnits(path: string, text: string): SourceUnit[] | undef
 /** A Go example has its expectation in a comment. */
 function expectedOutputOf(example: string): string {
   return /(\/\/|\/\*)\s*(unordered )?output:.*/is.exec(example)?.[0].replace(/^\s+/gm, '') ?? ''
-}
-
-function declaresTest({ language, masked }: MaskedSource, { name, start, end }: TestBlock): boolean {
-  if (language === 'javascript') return true
-  if (language === 'python') return name.startsWith('test')
-  if (language === 'go') return /^(Test(?!Main$)|Example|Benchmark|Fuzz)/.test(name)
-  return /#\[(\w+::)?\w*test|@\w*Test/.test(masked.slice(start, end))
 }
 
 /** A statement that goes on around a test, as a `describe` does, is taken line by line. */

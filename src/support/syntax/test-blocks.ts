@@ -1,4 +1,5 @@
 import { afterClosing, findOutside, type MaskedSource } from './lexer.js'
+import { findRubyBlocks, isRubyTest } from './ruby-blocks.js'
 
 /** A part of a file, by its offsets. */
 export interface TextRange {
@@ -17,10 +18,12 @@ const heads = {
   go: /^func (?:\([^)]*\) )?(\w+)/gm,
   rust: /^[ \t]*(?:pub )?(?:async )?(?:fn|mod) (\w+)/gm,
   java: /^[ \t]*(?:@\w+ )*(?:(?:public|private|protected|static|final) )*(?:void|class) (\w+)/gm,
+  php: /^[ \t]*(?:(?:public|private|protected|static|final|abstract|readonly) )*(?:function|class|trait) (\w+)/gm,
 }
 
 export function findTestBlocks(code: MaskedSource): TestBlock[] {
   const { masked, language } = code
+  if (language === 'ruby') return findRubyBlocks(code)
   return [...masked.matchAll(heads[language])].flatMap((match): TestBlock | [] => {
     const after = match.index + match[0].length
     if (language === 'javascript') return callAt(code, match.index, after - 1)
@@ -36,6 +39,18 @@ export function findTestBlocks(code: MaskedSource): TestBlock[] {
     const open = findOutside(masked, after, (at) => '{;'.includes(masked[at] ?? ''))
     return masked[open] === '{' ? { name: match[1] ?? '', start, end: afterClosing(masked, open) } : []
   })
+}
+
+/** Whether a block that is no group is a test, rather than a helper or a hook. */
+export function declaresTest({ language, text, masked }: MaskedSource, { name, start, end }: TestBlock): boolean {
+  const code = masked.slice(start, end)
+  if (language === 'javascript') return true
+  if (language === 'python') return name.startsWith('test')
+  if (language === 'go') return /^(Test(?!Main$)|Example|Benchmark|Fuzz)/.test(name)
+  if (language === 'ruby') return isRubyTest(code)
+  if (language !== 'php') return /#\[(\w+::)?\w*test|@\w*Test/.test(code)
+  const commentAbove = text.slice(masked.slice(0, start).trimEnd().length, start)
+  return name.startsWith('test') || /#\[[^\]]*\bTest\b/.test(code) || /@test\b/.test(commentAbove)
 }
 
 /** `it.each(table)('title', …)` has its title in the second call. */
