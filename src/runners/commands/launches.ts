@@ -3,6 +3,7 @@ import { quote } from 'shell-quote'
 import { fillVariables, parseInlineScript, parseShell, withoutComparedCommands } from '../../support/index.js'
 import { readPackageScripts } from '../files/package-json.js'
 import { isOutside, isUnder, joinPath } from '../files/paths.js'
+import { parseComposerCall, scriptAsShell } from '../php/composer.js'
 import type { ProjectFiles } from '../runner.js'
 import { parseScriptCall, type ScriptCall, scriptsNamed } from './package-scripts.js'
 import { stripWrappers } from './wrappers.js'
@@ -98,7 +99,7 @@ async function resolveLaunch(launch: ProgramLaunch, resolving: Resolving): Promi
   const script = parseInlineScript(launch.words)
   if (script) return resolveScript(script.text, [], launch, resolving)
   const call = parseScriptCall(launch.words)
-  if (!call) return [launch]
+  if (!call) return resolveComposerCall(launch, resolving)
   const from = joinPath(launch.dir, call.dir)
   const packages = resolving.project.files
     .filter((file) => posix.basename(file) === 'package.json')
@@ -111,6 +112,19 @@ async function resolveLaunch(launch: ProgramLaunch, resolving: Resolving): Promi
   if (call.spreads) return [{ ...launch, inner }]
   if (inner.length > 0) return inner
   return [call.otherwise ? { ...launch, dir: from, words: stripWrappers(call.otherwise).words } : launch]
+}
+
+async function resolveComposerCall(launch: ProgramLaunch, resolving: Resolving): Promise<ProgramLaunch[]> {
+  const { dir, env, via, words } = launch
+  const call = parseComposerCall(words)
+  if (!call || via.some((script) => script.dir === dir && script.name === `composer ${call.name}`)) return [launch]
+  const text = scriptAsShell(await resolving.project.read(joinPath(dir, 'composer.json')), call.name)
+  if (text === undefined) return [launch]
+  // Composer puts the project's own programs first.
+  const PATH = `\${PWD}/vendor/bin:${env.PATH ?? `\${PATH}`}`
+  const inScript = { dir, env: { ...env, PATH }, via: [...via, { dir, name: `composer ${call.name}`, text }] }
+  const whole = shellLaunch('sh', [text, quote(call.args)].join(' ').trim(), inScript)
+  return resolveScript(text, call.args, whole, resolving)
 }
 
 async function resolveCall(call: ScriptCall, state: ShellState, resolving: Resolving): Promise<ProgramLaunch[]> {

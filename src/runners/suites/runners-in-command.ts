@@ -82,8 +82,11 @@ async function recogniseRunner(launch: ProgramLaunch, project: ProjectFiles): Pr
   const script = /^(node|tsx)$/.test(program) && !rest.includes('--test') ? rest.at(-1) : undefined
   const isNodeTest =
     script && /(from|require\()\s*['"]node:test['"]/.test((await project.read(joinPath(dir, script))) ?? '')
+  // `rake test` and `artisan test` start whichever runner the project has, which may be one that tieoff does not know.
+  const isShared = words.some((word) => /^(rake|rails|artisan)$/.test(posix.basename(word)))
   for (const runner of runners) {
     const args = runner.recognise(isNodeTest ? [program, '--test', ...rest] : words)
+    if (args && isShared && !(await runner.detect(projectSubfolder(project, dir)))) continue
     if (args) return defaultRunnerSetup(runner, dir, { env, args: args.filter((word) => word !== unknownWords), globs })
   }
   return undefined
