@@ -1,4 +1,5 @@
 export { addTickets, type PlanAdditions } from './additions/add-tickets.js'
+export { type BacklogSteps, backlogAsBegun, backlogReaderVersion } from './additions/backlog-as-begun.js'
 export { recordOfBacklog, writeTicketRecord } from './additions/ticket-record.js'
 export type { Answer } from './answers/answer.js'
 export { requestWithoutAnswers } from './answers/request.js'

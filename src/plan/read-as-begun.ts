@@ -4,7 +4,7 @@ import { requestWithoutAnswers } from './answers/request.js'
 import type { Chain } from './chain.js'
 
 export interface ReadingOptions {
-  /** Takes each row or task as one step with only its own text: none is joined, and none gets or becomes a backlog's notes. */
+  /** Takes each row or task as one step: none is joined. */
   isLiteral?: boolean
   /** The name of one of a backlog's readings. */
   by?: string

@@ -2,6 +2,9 @@ import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { AttemptState } from '../engine/index.js'
 import {
+  type BacklogSteps,
+  backlogAsBegun,
+  backlogReaderVersion,
   type OpenBacklog,
   type Plan,
   parsePlan,
@@ -38,20 +41,23 @@ export async function readPlanOrBacklog(
 
 /** The plan of a run that has begun, as it now stands. A backlog keeps the settings that were detected at the start. */
 export function readPlanOfRun({ started, launch }: AttemptState): Plan {
-  const { plan: path, root, detected } = started
+  const { plan: path, root, detected, reader } = started
   const text = readPlanText(path)
-  return readAsBegun(launch.outline, (options) => {
-    const backlog = detected && backlogIn(text, path, root, options)
-    return backlog ? planOfBacklog(backlog, detected, path, root, options) : parsePlan(text, path, root, options)
-  })
+  if (detected && reader !== backlogReaderVersion) {
+    const backlog = backlogAsBegun(launch.outline, text, path, root)
+    return readAsBegun(launch.outline, (options) => planOfBacklog(backlog, detected, path, root, options))
+  }
+  const backlog = detected && backlogIn(text, path, root)
+  if (backlog) return planOfBacklog(backlog, detected, path, root)
+  return readAsBegun(launch.outline, (options) => parsePlan(text, path, root, options))
 }
 
-function backlogIn(text: string, path: string, root: string, options?: ReadingOptions): OpenBacklog | undefined {
-  return planLikeness(text, path) === 'none' ? readBacklog(text, path, root, options) : undefined
+function backlogIn(text: string, path: string, root: string): OpenBacklog | undefined {
+  return planLikeness(text, path) === 'none' ? readBacklog(text, path, root) : undefined
 }
 
 function planOfBacklog(
-  backlog: OpenBacklog,
+  backlog: BacklogSteps,
   settings: Record<string, unknown>,
   path: string,
   root: string,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { type ProgressOptions, readCommitStyle } from '../engine/index.js'
-import { type Plan, placeholderRequest } from '../plan/index.js'
+import { backlogReaderVersion, type Plan, placeholderRequest } from '../plan/index.js'
 import { flagsSchema, type GivenFlags, openProject } from '../project/index.js'
 import { Commits, captureStart, type JournalEvent, type SecretMask, Store } from '../store/index.js'
 import { InputError, removePath, writeJson } from '../support/index.js'
@@ -39,7 +39,18 @@ export async function startRun(
       : await new Commits(root, store).commitOrigin(start, project.isLeftOut)
     const { path, detected } = plan
     const commitStyle = await readCommitStyle(root, start.head)
-    const started: JournalEvent = { type: 'started', run: id, root, plan: path, detected, start, origin, commitStyle }
+    const reader = detected && backlogReaderVersion
+    const started: JournalEvent = {
+      type: 'started',
+      run: id,
+      root,
+      plan: path,
+      detected,
+      reader,
+      start,
+      origin,
+      commitStyle,
+    }
     const record = (launched: LaunchedEvent, mask: SecretMask) => {
       const journal = createJournal(folder, [started, launched], mask)
       removePath(intentPath(folder))

@@ -4,6 +4,7 @@ import type { OpenBacklog, Ticket } from '../backlogs/read-backlog.js'
 import type { Step } from '../chain.js'
 import { splitRequest } from '../steps/request-parts.js'
 import { areVariants, coverage, type Wording, wordingOf } from './likeness.js'
+import { findRegroupedTickets } from './regrouped-tickets.js'
 import { type TicketRecord, ticketKey } from './ticket-record.js'
 
 export interface KnownTicket {
@@ -20,7 +21,7 @@ interface Described<T> {
   own: string
 }
 
-/** Finds the tickets that a plan has already. The surest evidence is used first, and a row stands for one ticket at most. */
+/** Finds the tickets that a plan has already. The surest evidence is used first, and a row stands for one ticket unless it quotes more. */
 export function matchTickets(backlog: OpenBacklog, steps: Step[], record: TicketRecord): Map<Ticket, KnownTicket> {
   const tickets = backlog.steps.map(describe)
   const freeRows = new Set(steps.map(describe))
@@ -50,6 +51,14 @@ export function matchTickets(backlog: OpenBacklog, steps: Step[], record: Ticket
     if (areOtherTickets(ticket, row)) return false
     return 1 + Number(hasSameId) + 2 * Number(ticket.own === row.own)
   })
+  const unrecorded = unknown().filter(({ item }) => entriesOf(item).length === 0)
+  const regrouped = findRegroupedTickets(
+    unrecorded.map(({ item }) => item),
+    [...freeRows].map(({ item }) => item),
+  )
+  for (const [ticket, row] of regrouped) known.set(ticket, { row, isGuess: true })
+  const shared = new Set(regrouped.values())
+  for (const row of freeRows) if (shared.has(row.item)) freeRows.delete(row)
   const finished = new Set(backlog.finished.map((request) => wordingOf(splitRequest(request).title).words.join(' ')))
   for (const row of freeRows) if (finished.has(row.title.words.join(' '))) freeRows.delete(row)
 

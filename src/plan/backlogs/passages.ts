@@ -16,8 +16,9 @@ const mostContext = 100_000
 
 /** All that reaches no agent, in the order of the file. */
 export function listLeftOut({ tasks, leftOut = [] }: Backlog, ofPassages: LeftOut[]): LeftOut[] {
+  const explained = new Set(leftOut.filter(({ reason }) => reason === 'optional').map(({ lines }) => lines[0]))
   const finished = tasks
-    .filter(({ isFinished }) => isFinished)
+    .filter(({ isFinished, line = 0 }) => isFinished && !explained.has(line))
     .map(({ request, line = 1, lastLine = line }): LeftOut => {
       return { lines: [line, lastLine], reason: 'finished', title: request.trim().split('\n', 1)[0] }
     })

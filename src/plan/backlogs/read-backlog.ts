@@ -1,15 +1,13 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, extname, join, relative } from 'node:path'
 import { InputError, inputLimits } from '../../support/index.js'
-import { findFrontMatter } from '../markdown/front-matter.js'
-import { nestingAdvice, readOutline, tooDeepLine } from '../markdown/outline.js'
-import { findTables } from '../markdown/table.js'
+import { nestingAdvice, tooDeepLine } from '../markdown/outline.js'
 import type { PlanProblem } from '../problems.js'
 import type { ReadingOptions } from '../read-as-begun.js'
-import { settingNames } from '../settings/schemas.js'
 import { contextLabels, withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
 import { type Backlog, BacklogError, type LeftOut, type Reading } from './backlog.js'
+import { markdownPlanLikeness, type PlanLikeness } from './markdown/plan-likeness.js'
 import { readMarkdown } from './markdown/read-markdown.js'
 import { listLeftOut, sortPassages } from './passages.js'
 import { convertToSteps } from './to-steps.js'
@@ -53,18 +51,18 @@ export function readBacklog(
     const backlog = readTasks(withoutFence(text), path, options)
     // Markdown with no task may be a plan that lacks its table.
     if (backlog.tasks.length === 0 && fileTypeOf(text, path) === 'markdown') return undefined
-    return openWorkOf(backlog, path, root, options)
+    return openWorkOf(backlog, path, root)
   })
 }
 
 /** The open work in a folder that has one ticket a file. */
 export function readBacklogFolder(path: string, root: string): OpenBacklog {
-  return naming(path, () => openWorkOf(readTicketFolder(path), path, root, {}), false)
+  return naming(path, () => openWorkOf(readTicketFolder(path), path, root), false)
 }
 
 /** The repository's open issues, or those that match a search. */
 export function readGitHubBacklog(query: string, root: string): OpenBacklog {
-  return naming('GitHub', () => openWorkOf(readGitHubIssues(query, root), root, root, {}), false)
+  return naming('GitHub', () => openWorkOf(readGitHubIssues(query, root), root, root), false)
 }
 
 /** Says in which source a fault lies. */
@@ -77,7 +75,7 @@ function naming<T>(source: string, read: () => T, hasLines = true): T {
   }
 }
 
-function openWorkOf(backlog: Backlog, path: string, root: string, options: ReadingOptions): OpenBacklog {
+function openWorkOf(backlog: Backlog, path: string, root: string): OpenBacklog {
   if (backlog.tasks.length === 0) throw new BacklogError('This holds no task. Add one, or export the file again.')
   const open = backlog.tasks.filter(({ isFinished }) => !isFinished).length
   if (open > inputLimits.steps)
@@ -91,7 +89,7 @@ function openWorkOf(backlog: Backlog, path: string, root: string, options: Readi
   const { shared: context, notesOf, leftOut: unsent } = sortPassages(backlog.passages ?? [], warn)
   const hasNumberedItems = !backlog.hasKeys
   const steps = [...convertToSteps(backlog, warn)].map(([task, step]): Ticket => {
-    const notes = (!options.isLiteral && notesOf.get(task)) || []
+    const notes = notesOf.get(task) ?? []
     const hasLastingId = Boolean(task.id?.endsWith(step.id)) && (!hasNumberedItems || /^\p{L}/u.test(step.id))
     return { ...step, request: withNotes(step.request, notes) + background, hasLastingId, notes }
   })
@@ -136,25 +134,8 @@ function describeSpecification(path: string, root: string): string {
   return hasSpecification ? `\n\n${contextLabels.background}${found.join(', ')}.` : ''
 }
 
-/**
- * Whether a file is a plan (`sure`), may be a broken one (`maybe`), or is neither.
- * A plan that was read as a backlog would lose its checks.
- */
-export function planLikeness(text: string, path: string): 'sure' | 'maybe' | 'none' {
+/** Whether a file is a plan (`sure`), may be a broken one (`maybe`), or is neither. */
+export function planLikeness(text: string, path: string): PlanLikeness {
   if (basename(path) === 'CHAIN.md') return 'sure'
-  if (fileTypeOf(text, path) !== 'markdown' || tooDeepLine(text)) return 'none'
-  const lines = text.split('\n')
-  const keys = [...(findFrontMatter(lines)?.yaml ?? '').matchAll(/^[\w-]+/gm)].map(([key]) => key.toLowerCase())
-  const headers = findTables(readOutline(lines).lines).map(({ header }) => header)
-  const checked = headers.filter(({ positions }) => 'check' in positions || 'foundation' in positions)
-  // A backlog's own front matter may have instructions too.
-  if (keys.some((key) => key !== 'instructions' && settingNames.includes(key))) return 'sure'
-  if (isTicketFile(text)) return 'none'
-  // spec-kit sums its tasks up in tables that look much like a plan's.
-  if (/^- \[.\] T\d+ /m.test(text) && !/\|\W*request\W*\|/i.test(text)) return 'none'
-  if (headers.some(({ likeness }) => likeness === 3)) return 'sure'
-  const hasRows = /^\s*\|\s*\d+\s*\|/m.test(text) && /^#+\s*step\b/im.test(text)
-  const hasHeader = /\|\s*(builds on|foundation)/i.test(text)
-  if (hasRows || hasHeader || checked.some(({ positions }) => 'id' in positions)) return 'sure'
-  return checked.length > 0 || headers.some(({ likeness }) => likeness > 0) ? 'maybe' : 'none'
+  return fileTypeOf(text, path) === 'markdown' ? markdownPlanLikeness(text) : 'none'
 }

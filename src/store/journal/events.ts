@@ -26,6 +26,8 @@ const eventSchema = z.discriminatedUnion('type', [
     plan: text,
     /** The settings of a run whose plan is a backlog. */
     detected: z.record(text, z.unknown()).optional(),
+    /** The version of the reader that made that backlog's steps. */
+    reader: z.number().optional(),
     start: startSchema,
     origin: originSchema,
     commitStyle: commitStyleSchema.optional(),

@@ -120,3 +120,24 @@ test('warns when a new ticket is joined with an old step', () => {
 test('tickets take the place of the placeholder', () => {
   expect(add(table([1, placeholderRequest]), '- [ ] Pay').chain.steps).toMatchObject([{ id: '1', request: 'Pay' }])
 })
+
+test.for([
+  [
+    'subtasks inside their parent',
+    ['Till<br><br>- [ ] 1.1 Pay<br>- [ ] 1.2 Log'],
+    '- [ ] 1. Till\n  - [ ] 1.1 Pay\n  - [ ] 1.2 Log\n- [ ] 2. Show refunds',
+  ],
+  [
+    'the boxes of a task',
+    ['Write it<br><br>This is one task of: Task 1: Pay', 'Commit<br><br>This is one task of: Task 1: Pay'],
+    '## Task 1: Pay\n- [ ] Step 1: Write it\n- [ ] Step 2: Commit\n## Task 2: Show refunds',
+  ],
+  [
+    'a phase as a whole',
+    ['Phase 1: Till<br><br>- [ ] Pay<br>- [ ] Log'],
+    '## Phase 1: Till\n- [ ] Pay\n- [ ] Log\n- [ ] Show refunds',
+  ],
+])('a plan whose rows are %s gets only the new ticket', ([, requests, text]) => {
+  const { added } = add(table(...requests.map((request, index) => [index + 1, request])), text)
+  expect(added.map(({ request }) => request.split('\n')[0])).toEqual(['Show refunds'])
+})

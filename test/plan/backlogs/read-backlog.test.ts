@@ -311,7 +311,7 @@ test.for(['- Add search\n## Bugs\n- [ ] Pay', '## Notes\n- Add search\n## Tasks\
 )
 
 test('says which context is left out', () => {
-  expect(read('<!-- a -->\n\n- [ ] Pay\n## Done\nAt last.').leftOut.map(({ lines }) => lines[0])).toEqual([1, 5])
+  expect(read('<!-- a -->\n\n- [ ] Pay\n## Done\nAt last.').leftOut.map(({ lines }) => lines[0])).toEqual([1, 4])
   const long = `${'word '.repeat(21_000)}\n\nUse cents.\n\n- [ ] Pay`
   expect(read(long).context).toEqual(['Use cents.'])
   expect(warnings(long)).toEqual([expect.stringContaining('left out: 1.')])

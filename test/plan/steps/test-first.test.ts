@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { backlogAsBegun } from '../../../src/plan/additions/backlog-as-begun.js'
 import { readBacklog } from '../../../src/plan/backlogs/read-backlog.js'
 import { readAsBegun } from '../../../src/plan/read-as-begun.js'
 import { parsePlan } from '../../../src/plan/read-plan.js'
@@ -10,8 +11,7 @@ import { makeFolder } from '../../support/files.js'
 import { each, header, said } from '../support.js'
 
 const read = (text, options) => parsePlan(text, 'CHAIN.md', makeFolder(), options)
-function planOf(text, options = {}) {
-  const { steps, context } = readBacklog(text, 'work.md', '/', options)
+function planOf(text, options = {}, { steps, context } = readBacklog(text, 'work.md', '/')) {
   return read(writePlan('Work', { instructions: context.join('\n\n') }, steps), options)
 }
 const checklist = (...tasks) => tasks.map((task) => `- [ ] ${task}\n`).join('')
@@ -138,11 +138,20 @@ test.for([
   [checklist('Write a failing test', 'Add it'), ['Write a failing test', 'Add it']],
   ['## Phase 1\nUse cents.\n- [ ] Pay\n## Phase 2\n- [ ] Log', ['Pay', 'Log']],
   ['## Rules\nUse cents.\n## Pay', ['Rules\n\nUse cents.', 'Pay']],
+  ['- [ ] 1. Till\n  - [ ] 1.1 Pay\n  - [ ] 1.2 Log', ['Till\n\n- [ ] 1.1 Pay\n- [ ] 1.2 Log']],
 ])('a run of %j keeps the requests that its journal has', ([text, literal]) => {
   const usual = planOf(text).chain.steps
   expect(usual.map(({ request }) => request)).not.toEqual(literal)
   for (const begun of [usual, literal.map((request, index) => ({ id: String(index + 1), request }))]) {
-    const steps = begun.map(({ id, request }) => ({ id, keys: { request: hashOf(request) } }))
-    expect(readAsBegun({ steps }, (options) => planOf(text, options)).chain.steps).toMatchObject(begun)
+    const steps = begun.map(({ id, request }) => ({ id, request, buildsOn: [], keys: { request: hashOf(request) } }))
+    const resumed = (now) => {
+      const backlog = backlogAsBegun({ steps }, now, 'work.md', '/')
+      const { chain } = readAsBegun({ steps }, (options) => planOf(now, options, backlog))
+      return chain.steps.map(({ id, request }) => [id, request])
+    }
+    const stored = begun.map(({ id, request }) => [id, request])
+    expect(resumed(text)).toEqual(stored)
+    const added = [expect.any(String), 'Show refunds']
+    expect(resumed(`${text}\n${text.includes('[ ]') ? '- [ ]' : '##'} Show refunds`)).toEqual([...stored, added])
   }
 })

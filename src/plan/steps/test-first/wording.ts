@@ -1,6 +1,6 @@
 // How people ask, in English, for a test that is written before its code.
 
-import { imperative } from '../../backlogs/markdown/patterns.js'
+import { imperative } from '../../backlogs/markdown/names.js'
 import { bareWords } from '../../markdown/typed-text.js'
 import type { RequestParts } from '../request-parts.js'
 

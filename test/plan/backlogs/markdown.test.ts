@@ -1,0 +1,161 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { planLikeness, readBacklog } from '../../../src/plan/backlogs/read-backlog.js'
+import { writeLinks } from '../../../src/plan/steps/links.js'
+import { seeded } from '../../support/seeded.js'
+
+const read = (text, by?) => readBacklog(text, '/shop/work.md', '/shop', { by })
+const titles = (text, by?) => read(text, by).steps.map(({ id, request }) => `${id} ${request.split('\n')[0]}`)
+
+test.for([
+  '# Shop\n### Task 1: Pay\n**Files:**\n- Modify: a.js\n\n- [ ] **Step 1: Write it**\n### Task 2: Log\n- [ ] **Step 1: Write it**',
+  '# Shop\n## Progress\nTick boxes.\n## Work\n### Task 1: Pay\n- [ ] a\n### Task 2: Log\n- [ ] b\n## Rollout\nSlowly.',
+  '# Shop\n## Success criteria\n- Fast\n### Task 1: Pay\n- [ ] a\n### Task 2: Log\n- [ ] b',
+  '# Shop\n## Tasks\n### 1. Pay\n- [ ] a\n### 2. Log\n- [ ] b\n## Rollout\nSlowly.',
+  '# Shop\n## Context\n1. Slow\n## Changes\n### Pay\n- a\n### Log\n- b\n## Verification\n- [ ] Run it',
+  '# Shop\n## Endpoints\n1. Lock\n## Task breakdown\n1. Pay\n2. Log\n## Trade-offs\n- Locks',
+  '# Shop\n## Steps\n### Step 1: Pay\n### Step 2: Log\n## Example\n### Step 1: Scan',
+  '---\n# Shop\n## Task 1: Pay\nIn cents.\n## Task 2: Log\nAll: of: it\n\n---',
+  '# Shop\n| # | Task | Status |\n|---|---|---|\n| 1 | a | Open |\n| 2 | b | Open |\n\n## Task 1: Pay\n## Task 2: Log',
+  '# Shop\n| ID | Title | Status |\n|---|---|---|\n| 1 | Pay | To do |\n| 2 | Log | 🟢 Ready |\n| 3 | Old | ✅ Done |',
+  '# Shop\n- [ ] Pay\n- [ ] Log\n## S3: where receipts go\nOne bucket.',
+])('finds the level of the work in %j', (text) => {
+  expect(planLikeness(text, 'work.md')).toBe('none')
+  expect(titles(text)).toEqual(['1 Pay', '2 Log'])
+})
+
+test('a task keeps all that is beneath it, and the prose around goes to every step', () => {
+  const task = '**Files:**\n- a.js\n\n- [ ] **Step 1: Write it**\n\n```js\n// # Task 9\n```\n\nIn cents.'
+  const { steps, context } = read(`# Shop\nA till.\n## Task 1: Pay\n${task}\n## Task 2: Log\n## Risks\nRounding.`)
+  expect(steps.map(({ request }) => request)).toEqual([`Pay\n\n${task}`, 'Log'])
+  expect(context).toEqual(['A till.', '## Risks\n\nRounding.'])
+})
+
+test('text between boxes belongs to the box above it', () => {
+  const { steps } = read('- [ ] Pay\n\nIn cents.\n\n- [ ] Log\n\nTo a file.')
+  expect(steps.map(({ request }) => request)).toEqual(['Pay\n\nIn cents.', 'Log\n\nTo a file.'])
+})
+
+test.for(['', '  '])('subtasks that are indented by %j are the steps, with their parent’s text', (indent) => {
+  const subtasks = ['[ ] 1.1 (P) Pay', '[ ] 1.2 (P) Log', '[ ]* 1.3 Test it', '[ ] 1.4* Time it', '[x] 1.5 Old']
+  const text = `- [ ] 1. Till\n  - In cents\n${subtasks.map((line) => `${indent}- ${line}\n`).join('')}- [ ] 2. Mail`
+  const { steps, leftOut } = read(text)
+  expect(steps.map((step) => `${step.id} ${writeLinks(step)}`)).toEqual(['1.1 -', '1.2 -', '2 after 1.1, 1.2'])
+  expect(steps[0].request).toBe('Pay\n\nThis is one task of: 1. Till\n\nNotes from the backlog:\n- In cents')
+  expect(leftOut).toEqual([
+    { lines: [5, 5], reason: 'optional', title: 'Test it' },
+    { lines: [6, 6], reason: 'optional', title: 'Time it' },
+    { lines: [7, 7], reason: 'finished', title: 'Old' },
+  ])
+  expect(titles(text, 'parents')).toEqual(['1 Till', '2 Mail'])
+})
+
+test('an optional box reopens no task, and Kiro’s dash closes none', () => {
+  expect(titles('- [x] 1. Old\n  - [ ]* Test it\n- [-] 2. Pay\n  - _Requirements: 1.1_\n- [-] 3. Never')).toEqual([
+    '2 Pay',
+  ])
+})
+
+test('phases that describe their work are steps, and those that list boxes are groups', () => {
+  const described = '# Shop\n## Phase 1: Till ✅ Done\nOld.\n## Phase 2: Pay\nIn cents.\n### Success criteria\n- [ ] a'
+  expect(titles(described)).toEqual(['2 Phase 2: Pay'])
+  expect(read(described).readings).toEqual([])
+  const guide = '## Quick start\n### Step 1: Install\n| Week | Phase |\n|---|---|\n| 1 | Foundation |'
+  const listed = `# Shop\n## Phase 1: Till\n- [ ] Pay\n- [ ] Log\n## Phase 2: Post\n- [ ] Mail\n## Phase 3: Ship\nSoon.\n${guide}`
+  expect(planLikeness(listed, 'work.md')).toBe('none')
+  expect(titles(listed)).toEqual(['1 Pay', '2 Log', '3 Mail', '4 Phase 3: Ship'])
+  expect(read(listed).readings.map(({ name, stepCount }) => `${name} ${stepCount}`)).toEqual(['boxes 4', 'phases 3'])
+  expect(titles(listed, 'phases')).toEqual(['1 Phase 1: Till', '2 Phase 2: Post', '3 Phase 3: Ship'])
+  expect(() => read(listed, 'rows')).toThrow('cannot be read by "rows". Choose one of: boxes, ')
+})
+
+test('a ticket’s row keeps all of its cells', () => {
+  const text =
+    '| ID | Title | Status | Owner | Depends on |\n|-|-|-|-|-|\n| S-1 | Pay | Open | Ops | - |\n| S-2 | Log | | | S-1 |'
+  expect(read(text).steps).toMatchObject([
+    { id: 'S-1', request: 'Pay\n\nOwner:\nOps' },
+    { id: 'S-2', buildsOn: ['S-1'] },
+  ])
+})
+
+test.for([
+  '| # | Task | Status | Check |\n|---|---|---|---|\n| 1 | Pay | Open | `npm test` |',
+  '| # | Request | Status |\n|---|---|---|\n| 1 | Pay | Open |',
+  '| # | Task | Test |\n|---|---|---|\n| 1 | Pay | test/pay.js |\n\n## Later\n- [ ] Log\n- [ ] Mail',
+  '| # | Task |\n|---|---|\n| 1 | Pay |\n\n## Step 1\n- [ ] in cents',
+])('a plan stays one beside statuses and boxes: %j', (text) => {
+  expect(planLikeness(text, 'work.md')).toBe('sure')
+})
+
+// Each @ becomes a word that occurs nowhere else, and each % a small number.
+const shapes = [
+  ...['# @', '## @', '### @', '## Task %: @', '### Step %: @', '## Phase %: @', '### %.% @', '## Add @', '@\n==='],
+  ...[
+    '## Done',
+    '## Notes',
+    '## Tasks',
+    '## Implementation',
+    '### Acceptance criteria',
+    '## Phase % ✅',
+    '---',
+    '',
+    '',
+  ],
+  ...['- [ ] @', '- [x] @', '- [ ]* @', '  - [ ]* @', '  - [ ] @', '- [ ] %. @', '- [ ] %.% @', '  - [ ] %.% (P) @'],
+  ...['- [x] %. @', '    - [ ] %.%.% @', '- [ ] T00% @', '- @', '  - @', '%. @', '- [ ]', '- - @', '  @', '    @'],
+  ...[
+    '@',
+    '@:',
+    '**Goal**: @',
+    '> @',
+    '```\n- [ ] @\n```',
+    '<!-- @ -->',
+    '<!--\n@\n-->',
+    '| @ | @ |\n|---|---|\n| @ | @ |',
+  ],
+  '| Task | Status | Note |\n|---|---|---|\n| @ | Open | @ |\n| @ | Done | @ |\n| | Open | @ |',
+]
+const documents = fc
+  .tuple(
+    fc.array(fc.constantFrom(...shapes), { minLength: 2, maxLength: 25, size: 'max' }),
+    fc.infiniteStream(fc.nat(1)),
+  )
+  .map(([lines, numbers]) => {
+    let words = 0
+    const text = lines.join('\n').replaceAll('%', () => String(numbers.next().value + 1))
+    return text.replaceAll('@', () => `w${++words}w`)
+  })
+const levels = fc.constantFrom(undefined, undefined, 'boxes', 'parents', 'headings', 'phases', 'bullets')
+
+function readIfOpen(text, by) {
+  try {
+    return read(text, by)
+  } catch (error) {
+    if (!/Every task here is finished|cannot be read by/.test(error.message)) throw error
+  }
+}
+
+test('every line ends in a step, in the instructions, or in the list of what was left out', () => {
+  let tried = 0
+  const property = fc.property(documents, levels, (text, by) => {
+    const backlog = readIfOpen(text, by)
+    if (!backlog) return
+    tried++
+    const sent = [backlog.title, ...backlog.context, ...backlog.steps.map(({ request }) => request)].join('\n')
+    const lines = text.split('\n')
+    for (const [index, line] of lines.entries()) {
+      if ((line.match(/w\d+w/g) ?? []).every((word) => sent.includes(word))) continue
+      const reasons = backlog.leftOut
+        .filter(({ lines: [first, last] }) => first <= index + 1 && index < last)
+        .map(({ reason }) => reason)
+      // Only a heading or a table's header is mere layout.
+      const isLayout = line.startsWith('#') || /^(===|---|\|---)/.test(lines[index + 1] ?? '')
+      expect(
+        reasons.filter((reason) => isLayout || reason !== 'layout'),
+        line,
+      ).not.toEqual([])
+    }
+  })
+  fc.assert(property, seeded(400))
+  expect(tried).toBeGreaterThan(150)
+})
