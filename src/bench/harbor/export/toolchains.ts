@@ -48,6 +48,16 @@ const toolchains: ImageToolchain[] = [
   // Debian's Gradle is too old for today's builds, so the project's wrapper has to fetch one.
   { packages: { javac: 'default-jdk-headless' }, files: /\.gradle(\.kts)?$/, commands: /\bgradlew?\b/ },
   { packages: { cmake: 'cmake', make: 'build-essential' }, files: /^CMakeLists\.txt$/, commands: /\b(cmake|ctest)\b/ },
+  {
+    packages: { ruby: 'ruby ruby-dev build-essential', bundle: 'ruby-bundler', rspec: 'ruby-rspec' },
+    files: /\.rb$|^(Gemfile|Rakefile|\.rspec)$/,
+    commands: /\b(ruby|rspec|rake|rails|bundle (exec|install))\b/,
+  },
+  {
+    packages: { php: 'php-cli php-xml php-mbstring', composer: 'composer unzip', phpunit: 'phpunit' },
+    files: /\.php$|^(composer\.json|phpunit\..*)$/,
+    commands: /\b(php|phpunit|composer)\b/,
+  },
   { packages: { make: 'build-essential' }, files: /^Makefile$/, commands: /\b(make|g?cc)\b/ },
 ]
 
