@@ -1,6 +1,7 @@
 import type { Command, Exit, Sandbox, SandboxPolicy, SandboxSpec } from '../sandbox/index.js'
 import type { Store } from '../store/index.js'
 import { Interrupted } from '../support/index.js'
+import type { Sibling } from './dependencies/find-siblings.js'
 
 /** What it takes to make a tree of the project runnable. */
 export interface SetupConfig {
@@ -16,13 +17,14 @@ export interface SetupConfig {
   env: Record<string, string>
   /** Files and folders of the checkout to copy into each tree. */
   copies: string[]
+  siblings?: Sibling[]
   /** Sealed files, which are left out of any copied folder. */
   sealed: string[]
   /** Present in a Python project. */
   python?: {
     /** The folders that its modules are imported from. */
     sourceRoots: string[]
-    /** Whether `setup` or `build` may install packages. */
+    /** Whether a tree needs a virtualenv of its own, as it does where `setup` or `build` may install packages. */
     installs: boolean
     /** The absolute path of a virtualenv in the user's checkout, for a tree that has none of its own. */
     lent?: string

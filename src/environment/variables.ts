@@ -24,6 +24,17 @@ export function expandVariables(text: string, env: Partial<Variables>): string {
   return text.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => env[braced ?? bare] ?? whole)
 }
 
+/** The user's variables that name a place in the checkout, as `FIXTURES=$PWD/data` does, with that place in a tree. */
+export function movedVariables({ setupConfig, sandboxPolicy }: Runtime, folder: string): Variables {
+  const { root } = setupConfig
+  const isMoved = ([name, value]: [string, string]) =>
+    !/^(_|PATH|PYTHONPATH|NODE_PATH|HOME|TMPDIR|TIEOFF_\w+)$/.test(name) &&
+    isWithin(value, root) &&
+    !sandboxPolicy.tools.some((tool) => isWithin(value, tool))
+  const moved = Object.entries(inheritedEnvironment(sandboxPolicy.allow)).filter(isMoved)
+  return Object.fromEntries(moved.map(([name, value]) => [name, folder + value.slice(root.length)]))
+}
+
 /**
  * The environment for commands in a tree. With `sources`, Python imports the project straight from the tree.
  * `given` is what the plan's `env` may build on, besides the user's own variables.

@@ -53,7 +53,7 @@ export async function openProject(root: string, read: Plan, isAttended = false):
   const sealed = new Set([...plan.sealed, ...[plan.path, realPath(plan.path)].map((path) => relative(root, path))])
   const isSealed = (path: string) => sealed.has(path) || isWithin(path, checks)
   // With no `setup`, the user's own packages are the only ones to be had.
-  const packages = setup ? [] : await findNodeModules(root)
+  const packages = setup ? [] : await findInstalledPaths(root)
   const { untracked } = await listCheckoutFiles(root)
   const copies = new Set([
     ...(await findCopies(root, copy)),
@@ -85,8 +85,10 @@ export async function reopenProject(state: AttemptState): Promise<Project> {
   return openProject(root, readPlanOfRun(state), launch.attended)
 }
 
-async function findNodeModules(root: string): Promise<string[]> {
-  const ignored = (await listIgnoredPaths(root)).filter((path) => basename(path) === 'node_modules')
+/** Node's packages, and the version file that installing a Python project has written, as setuptools-scm does. */
+async function findInstalledPaths(root: string): Promise<string[]> {
+  const isInstalled = (path: string) => /^(node_modules|_*(scm_)?version_*\.py)$/.test(basename(path))
+  const ignored = (await listIgnoredPaths(root)).filter(isInstalled)
   return [...ignored, 'node_modules'].filter((path) => existsSync(join(root, path)))
 }
 

@@ -9,6 +9,12 @@ export {
   withheldCredentials,
 } from './home/credentials.js'
 export {
+  type EditableInstall,
+  listEditableModules,
+  listPythonPrefixes,
+  readEditableInstalls,
+} from './home/editable-installs.js'
+export {
   type AgentState,
   agentCachesFolder,
   listSettingsFiles,

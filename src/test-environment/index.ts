@@ -18,7 +18,7 @@ export {
   type TestsToRun,
   testsWith,
 } from './run-tests.js'
-export { findLentVirtualenv, findStartedScript } from './sandbox-policy.js'
+export { findLentVirtualenv, findStartedScript, findUsersVirtualenv } from './sandbox-policy.js'
 export type { TestSource } from './source.js'
 export { readStoredText, viewTree, viewTreeUncached } from './stored-tree.js'
 export {

@@ -70,6 +70,11 @@ export class PreparedTree {
     readonly options: PreparedTreeOptions = {},
   ) {}
 
+  /** Where the tree is checked out, once it has been started. */
+  get folder(): string {
+    return this.#installation.folder
+  }
+
   /** Whether a check has run, or a service has been opened, since the tree and the services were last made fresh. */
   get isUsed(): boolean {
     return this.#isUsed

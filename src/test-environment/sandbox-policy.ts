@@ -7,10 +7,14 @@ import {
   findMentionedTemporaryPaths,
   findPathsForAgent,
   findPathsNamedBy,
+  findProgram,
   findToolsOutsideHome,
   homeFolder,
+  listEditableModules,
+  readEditableInstalls,
   type SandboxPolicy,
   searchPath,
+  temporaryFolders,
 } from '../sandbox/index.js'
 import { askGit, findRepositoryFolders, isLink, stateFolder } from '../store/index.js'
 import { isFile, isWithin, listFolder, outermost, realPath, shellWords } from '../support/index.js'
@@ -26,6 +30,12 @@ export function findLentVirtualenv(root: string, { setup }: { setup?: string }):
     .map((entry) => realPath(dirname(entry)))
     .find((folder) => isWithin(folder, root) && isEnvironment(folder))
   return active ?? (setup ? undefined : findVirtualenv(root))
+}
+
+/** The virtualenv that the user works in, wherever it lies. */
+export function findUsersVirtualenv(root: string, settings: { setup?: string }): string | undefined {
+  const active = realPath(dirname(dirname(findProgram('python3') ?? '/')))
+  return findLentVirtualenv(root, settings) ?? (existsSync(join(active, 'pyvenv.cfg')) ? active : undefined)
 }
 
 /** What is hidden from every command, and what must stay in sight. */
@@ -47,10 +57,18 @@ export async function createSandboxPolicy(source: FullSource): Promise<SandboxPo
   const agentCommands = examinerCommand ? [agentCommand, examinerCommand] : [agentCommand]
   const isLent = (script: string) =>
     folders.some((folder) => isWithin(script, folder)) && !sealed.some((path) => isWithin(script, path))
+  const virtualenv = chainFolder ? undefined : findUsersVirtualenv(root, settings)
+  const editable = readEditableInstalls(virtualenv ? [virtualenv] : []).flatMap(listEditableModules)
+  const isReplaced = (path: string) => [homeFolder(), ...temporaryFolders()].some((folder) => isWithin(path, folder))
+  const holdsHidden = (path: string) => hidden.some((folder) => isWithin(folder, path))
+  const ofOtherProjects = editable
+    .filter(existsSync)
+    .map(realPath)
+    .filter((path) => isReplaced(path) && !holdsHidden(path))
   return {
     hidden,
     tools: [
-      ...[...findToolsOutsideHome(), ...findMentionedTemporaryPaths(checking)].filter(isInSight),
+      ...[...findToolsOutsideHome(), ...ofOtherProjects, ...findMentionedTemporaryPaths(checking)].filter(isInSight),
       findLentVirtualenv(root, settings) ?? [],
       agentCommands.flatMap((command) => findStartedScript(command) ?? []).filter(isLent),
     ].flat(),

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path'
-import { findVirtualenv, type Installation, type Variables } from '../environment/index.js'
+import { findVirtualenv, type Installation, siblingFolders, type Variables } from '../environment/index.js'
 import { type Mount, prepareClosedSpec, type SandboxSpec } from '../sandbox/index.js'
 import type { Files } from '../store/index.js'
 import { parentsOf, realPath } from '../support/index.js'
@@ -17,7 +17,7 @@ export function commandSandboxSpec(
 ): SandboxSpec {
   const write = [folder, installations.compiled, ...more]
   const home = { store: installations.downloads, keep: false }
-  const read = [installations.guard, installations.repository.objects]
+  const read = [installations.guard, installations.repository.objects, ...siblingFolders(runtime.setupConfig, folder)]
   return prepareClosedSpec(runtime.sandboxPolicy, { write, read, home }, settings.network)
 }
 

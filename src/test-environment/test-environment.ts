@@ -58,7 +58,7 @@ export async function openTestEnvironment(
   const [seal, suites, setupConfig] = await Promise.all([
     measureSeal(sandboxPolicy, stateFolder(), markers),
     findSuites(viewTree(store, withChecks), settings.suite, checkFiles),
-    createSetupConfig(source, [...withChecks.keys()]),
+    createSetupConfig(source, [...withChecks.keys()], sandboxPolicy.hidden),
   ])
   onSeal?.(seal)
   const sandbox = await sandboxForImage(source, seal.sandbox, { signal, onActivity })

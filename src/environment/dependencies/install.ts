@@ -4,6 +4,7 @@ import { assetPath, CannotRunError, clipMiddle, formatDuration, listFolder, plai
 import { type Runtime, runToCompletion } from '../runtime.js'
 import { buildVariables, type TreeFolders } from '../variables.js'
 import { withholdLogins } from './copies.js'
+import { copySiblings, siblingFolders } from './copy-siblings.js'
 
 const limitMs = 3_600_000
 
@@ -32,6 +33,7 @@ export class SetupFailed extends CannotRunError {
 
 /** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
 export async function install(runtime: Runtime, folders: TreeFolders, caches: string, read: string[] = []) {
+  copySiblings(runtime.setupConfig, folders.folder)
   try {
     return await runSetup(runtime, folders, caches, read)
   } finally {
@@ -40,11 +42,11 @@ export async function install(runtime: Runtime, folders: TreeFolders, caches: st
 }
 
 async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, read: string[]) {
-  const { setup, python } = runtime.setupConfig
+  const { root, setup, python } = runtime.setupConfig
   const sandboxPolicy = { ...runtime.sandboxPolicy, allow: allowedForSetup(runtime.sandboxPolicy.allow) }
   mkdirSync(folders.virtualenv, { recursive: true })
   const run = (argv: string[], cwd: string) => {
-    const write = [folders.folder, folders.virtualenv]
+    const write = [folders.folder, folders.virtualenv, ...siblingFolders(runtime.setupConfig, folders.folder)]
     const spec = prepareOpenSpec(sandboxPolicy, { write, read, home: { store: caches, keep: true } })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
     const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...runtime, sandboxPolicy }, folders, false) }
@@ -53,7 +55,10 @@ async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, 
   if (python?.installs && listFolder(folders.virtualenv).length === 0) {
     // Where this fails, as it does with no Python, `setup` still runs, and says what it lacks.
     const script = readFileSync(assetPath('python-environment.py'), 'utf8')
-    await run(['python3', '-E', '-c', `import sys; sys.path.pop(0)\n${script}`, folders.virtualenv], folders.folder)
+    await run(
+      ['python3', '-E', '-c', `import sys; sys.path.pop(0)\n${script}`, folders.virtualenv, root],
+      folders.folder,
+    )
   }
   if (!setup) return undefined
   runtime.onActivity(`setup: ${setup}`)

@@ -14,7 +14,7 @@ import {
 import { emptyFolder, hashOf, isWithin, readJson, realPath, removePath, writeJson } from '../../support/index.js'
 import type { Runtime } from '../runtime.js'
 import type { Services } from '../services/services.js'
-import { buildVariables, chooseVirtualenv, type TreeFolders, type Variables } from '../variables.js'
+import { buildVariables, chooseVirtualenv, movedVariables, type TreeFolders, type Variables } from '../variables.js'
 import { copyInto } from './copies.js'
 import { inputsKey, inputsSchema, type SetupInputs, watchReads } from './inputs.js'
 import { type InstallFailure, install } from './install.js'
@@ -62,7 +62,8 @@ export class Installation implements TreeFolders {
   }
 
   variables(given: Variables): Variables {
-    return buildVariables(this.runtime, this, !this.#record?.isBuiltCopy, given)
+    const { runtime, folder } = this
+    return buildVariables(runtime, this, !this.#record?.isBuiltCopy, { ...movedVariables(runtime, folder), ...given })
   }
 
   serves(source: Files): boolean {
@@ -131,10 +132,19 @@ export class Installation implements TreeFolders {
   }
 
   #keyOf(read: SetupInputs, source: Files): string {
-    const { root, image, setup, isPinned, env, copies, python, tag } = this.runtime.setupConfig
+    const { root, image, setup, isPinned, env, copies, python, tag, siblings } = this.runtime.setupConfig
     const copied = copies.map((path) => [path, readStamp(realPath(join(root, path)))])
     const tools = [process.env.PATH, process.version, image ?? this.runtime.sandbox.name]
-    return hashOf([setup, setup && tag, env, python, copied, tools, setup && !isPinned ? inputsKey(read, source) : ''])
+    return hashOf([
+      setup,
+      setup && tag,
+      env,
+      python,
+      copied,
+      siblings?.map(({ path, stamp }) => [path, stamp]),
+      tools,
+      setup && !isPinned ? inputsKey(read, source) : '',
+    ])
   }
 }
 

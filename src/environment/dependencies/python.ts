@@ -27,9 +27,13 @@ export function findVirtualenv(folder: string): string | undefined {
   return [...names].map((name) => join(folder, name)).find((path) => existsSync(join(path, 'pyvenv.cfg')))
 }
 
+export function listSitePackages(virtualenv: string): string[] {
+  return listFolder(join(virtualenv, 'lib')).map((version) => join(virtualenv, 'lib', version, 'site-packages'))
+}
+
 /** Whether a virtualenv holds a built copy of the project in `folder`, which may have compiled parts that the tree lacks. */
 export function holdsBuiltCopy(virtualenv: string, folder: string): boolean {
-  const sites = listFolder(join(virtualenv, 'lib')).map((version) => join(virtualenv, 'lib', version, 'site-packages'))
+  const sites = listSitePackages(virtualenv)
   const origins = sites.flatMap((site) => listFolder(site).map((name) => join(site, name, 'direct_url.json')))
   return origins.some((path) => {
     const origin = readOrEmpty(path).toString()

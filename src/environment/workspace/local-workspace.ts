@@ -11,6 +11,7 @@ import {
 import { type Files, filterFiles, type GitWorkTree, type HistoryCommit, type TreeId } from '../../store/index.js'
 import { hashOf, makeParents, readJson, removePath, writeJson } from '../../support/index.js'
 import { copyInto } from '../dependencies/copies.js'
+import { siblingFolders } from '../dependencies/copy-siblings.js'
 import { manifestsKey } from '../dependencies/inputs.js'
 import { type InstallFailure, install } from '../dependencies/install.js'
 import type { Runtime } from '../runtime.js'
@@ -129,11 +130,18 @@ export class LocalWorkspace implements TreeFolders {
 
   /** Equal for two trees that need the same installation. */
   async #installKey(tree: TreeId): Promise<string> {
-    const { setup, image, env, copies, isPinned } = this.runtime.setupConfig
+    const { setup, image, env, copies, isPinned, siblings = [] } = this.runtime.setupConfig
     const manifests = isPinned ? '' : manifestsKey(await this.runtime.store.files(tree))
     // These decide whether the copies keep their logins.
     const logins = this.runtime.sandboxPolicy.allow.filter((name) => name === 'registries' || name === 'netrc')
-    return hashOf([setup, image ? [image, env] : env, copies, manifests, ...logins])
+    return hashOf([
+      setup,
+      image ? [image, env] : env,
+      copies,
+      manifests,
+      ...logins,
+      ...siblings.map(({ path, stamp }) => path + stamp),
+    ])
   }
 
   /** A tracked file that the build regenerates must count as the agent's work when the agent regenerates it. */
@@ -153,7 +161,7 @@ export class LocalWorkspace implements TreeFolders {
     const isServing = this.#services?.isClosed === false && this.#services.all.length > 0
     return prepareOpenSpec(this.runtime.sandboxPolicy, {
       write: [this.folder, this.virtualenv, ...(agentDirs ? [agentDirs.scratch] : [])],
-      read: [this.workTree.history.objects],
+      read: [this.workTree.history.objects, ...siblingFolders(this.runtime.setupConfig, this.folder)],
       home: { store: this.#downloads, keep: agentDirs !== undefined || !isServing, agent: agentDirs },
     })
   }

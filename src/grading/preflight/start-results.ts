@@ -20,6 +20,7 @@ import { suiteFailure } from '../failures/report-failures.js'
 import { ensureServed } from '../failures/unrunnable.js'
 import { namedTestFiles } from '../required/step-test-files.js'
 import { composeTrees, prepareForAlways, prepareForChecks, prepareLayers } from '../trees/grading-trees.js'
+import { explainRedTests } from './red-tests/explain.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
 export async function testStartTree(context: GradingContext) {
@@ -40,6 +41,7 @@ export async function testStartTree(context: GradingContext) {
       `The suite did not finish within ${limit} before any step. Set \`check-timeout\` or \`suite\` in the plan.`,
     )
   }
+  const { cures = [], halt } = context.hiddenTestsOnly ? {} : await explainRedTests(prepared, results)
   const { passed, failed, skipped } = groupByOutcome(results)
   const problems = results.problems.map(({ file, message }) => ({ file, message }))
   const parts = context.hiddenTestsOnly ? [] : await findTestCommandParts(context)
@@ -59,12 +61,13 @@ export async function testStartTree(context: GradingContext) {
     parts: commands.filter((command) => !always.failures.some(({ test }) => test === command)),
     ...(redAlways && { redAlways }),
     ...(whyDead && { whyDead }),
+    ...(halt && { halt }),
     slowestMs: Math.max(prepared.slowestMs, always.slowestMs),
   })
   return {
     startResults,
     always: red,
-    redCauses: describeCauses(failuresIn(results)),
+    redCauses: [...describeCauses(failuresIn(results)), ...cures],
   }
 }
 

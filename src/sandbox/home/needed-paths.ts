@@ -14,7 +14,8 @@ import {
 } from '../../support/index.js'
 import { absolutePath, findProgram, findToolsIn, searchPath } from '../programs.js'
 import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'
-import { globInHome, globPaths, homeFolder } from './home-paths.js'
+import { listEditableModules, listPythonPrefixes, readEditableInstalls } from './editable-installs.js'
+import { globInHome, homeFolder } from './home-paths.js'
 import { findCaches, toolFolders } from './tool-folders.js'
 
 /** Folders in which unrelated programs keep their files, so that none is shown whole. */
@@ -155,23 +156,5 @@ function followLinks(path: string): string[] {
   return paths
 }
 
-/**
- * The modules that Python's editable installs import from. The rest of their projects, such as a `.env`, is not needed.
- * It is remembered for each home folder and PATH, which its argument names.
- */
-const findEditableInstalls = memoize(() => {
-  const pointers = ['*.pth', '__editable__*_finder.py'].map((name) => `lib/python*/site-packages/${name}`)
-  const prefixes = [...globInHome(['.local', '.pyenv/versions/*']), ...searchPath().map(dirname)]
-  const files = [...new Set(prefixes)].flatMap((prefix) =>
-    pointers.flatMap((pointer) => globPaths(join(prefix, pointer))),
-  )
-  const isModule = (path: string) =>
-    !/^(tests?|conftest\.py)$/.test(basename(path)) &&
-    [path, ...listFolder(path)].some((name) => /\.(py|so)$/.test(name))
-  return files.flatMap((file) => {
-    const text = readOrEmpty(file).toString()
-    if (file.endsWith('.py'))
-      return (/^MAPPING.*/m.exec(text)?.[0].match(/(?<=')\/[^']+/g) ?? []).flatMap((path) => [path, `${path}.py`])
-    return (text.match(/^\/.*/gm) ?? []).flatMap(listEntries).filter(isModule)
-  })
-})
+/** It is remembered for each home folder and PATH, which its argument names. */
+const findEditableInstalls = memoize(() => readEditableInstalls(listPythonPrefixes()).flatMap(listEditableModules))
