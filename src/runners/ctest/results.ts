@@ -16,7 +16,7 @@ import type { ExecContext } from '../runner.js'
 import { hasCases, hasMain, type Target } from './targets.js'
 
 /** A test as CTest lists it. */
-export interface ListedTest {
+interface ListedTest {
   name: string
   file?: string
   isBuilt: boolean

@@ -19,7 +19,7 @@ const takesValue =
   /^(-[DPIxg]|--(tests|exclude-task|init-script|(project|system)-prop|console|max-workers|warning-mode))$/
 const overridden =
   /^(-[qwidtmsS]|--(quiet|warn|info|debug|continuous|dry-run|scan|fail-fast|console.*|warning-mode.*|(full-)?stacktrace|(no-)?(daemon|build-cache|configuration-cache)|continue|offline|rerun-tasks|refresh-dependencies))$/
-const runsTests = /(^|:)(test\w*|\w+Tests?|check|build)$/
+const runsTests = /(^|:)(?!assemble|checkstyle|pmd|spotbugs|detekt|lint)(test|\w+Tests?|check|build)$/
 /** With these, the build is not the one in the folder. */
 const movesProject = /^(-[pbc]|--(project-dir|build-file|settings-file))/
 const forced = [
@@ -54,6 +54,7 @@ export const gradle = declareRunner({
   detect: async ({ files }) => manifests.some((name) => files.includes(name)) && files.some(isTestFile),
   recognise([program = '', ...args]) {
     if (!/^gradlew?$/.test(program.replace(/^\.\/|^\/.*\//, '')) || args.some((arg) => movesProject.test(arg))) return
+    if (valuesOf(args, '-x', '--exclude-task').some((task) => /(^|:)(test|check)$/.test(task))) return
     return splitOptions(args, takesValue).words.some((word) => runsTests.test(word)) ? args : undefined
   },
   async surface({ files }, { args }) {

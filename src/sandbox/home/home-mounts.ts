@@ -24,7 +24,7 @@ import {
   safeName,
 } from '../../support/index.js'
 import type { Mount, OverlayMount } from '../sandbox.js'
-import { homeFolder } from './home-paths.js'
+import { globInHome, homeFolder } from './home-paths.js'
 import { listSharedFolders } from './needed-paths.js'
 import { findCaches, workingFolders } from './tool-folders.js'
 
@@ -70,9 +70,10 @@ export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: st
     .filter(({ path }) => isMountable(path))
   const deep = [...cached, ...states.map(({ path }) => path), store]
   const shared = listSharedFolders()
+  const madeAnew = globInHome(workingFolders)
 
   const prepareMounts = (path: string): Mount[] => {
-    if (workingFolders.includes(relative(home, path))) return []
+    if (madeAnew.includes(path)) return []
     const isWanted = shown.some((other) => isWithin(path, other))
     if (!isWanted && !shown.some((other) => isWithin(other, path))) return []
     const stats = lstatSync(path, { throwIfNoEntry: false })

@@ -85,6 +85,8 @@ test('is detected with its setup, and yields to a POM', async () => {
 test.each([
   [{ command: './gradlew clean check --offline' }, 'Gradle'],
   [{ command: './gradlew test', report: 'build/test-results' }, './gradlew test'],
+  [{ command: 'gradle build -x test' }, 'gradle build -x test'],
+  [{ command: 'gradle testClasses checkstyleTest' }, 'gradle testClasses checkstyleTest'],
   [{ command: 'gradle -p app test' }, 'gradle -p app test'],
 ])('the suite %j is run as %s', async (setting, name) => {
   expect(await findSuites(project({}), [{ dir: '', ...setting }], [])).toMatchObject([{ name }])
