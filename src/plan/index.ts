@@ -1,10 +1,12 @@
+export { addCopies } from './additions/add-copies.js'
 export { addTickets, type PlanAdditions } from './additions/add-tickets.js'
 export { type BacklogSteps, backlogAsBegun, backlogReaderVersion } from './additions/backlog-as-begun.js'
-export { recordOfBacklog, writeTicketRecord } from './additions/ticket-record.js'
+export { readTicketRecord, recordOfBacklog, writeTicketRecord } from './additions/ticket-record.js'
 export type { Answer } from './answers/answer.js'
 export { requestWithoutAnswers } from './answers/request.js'
 export { namesCommand, namesExample, withoutRetiredExamples } from './answers/retired-examples.js'
 export { saveAnswer } from './answers/save-answer.js'
+export { pathsNamedIn } from './backlogs/background.js'
 export {
   type OpenBacklog,
   planLikeness,

@@ -2,10 +2,23 @@ import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { delimiter, join, relative, resolve } from 'node:path'
 import { withServerPrograms } from '../environment/index.js'
+import type { OpenBacklog } from '../plan/index.js'
 import { detectSettings, findEnclosingPackage, holdsPackage, type ProjectFiles } from '../runners/index.js'
 import { searchPath } from '../sandbox/index.js'
 import { git, listIgnoredPaths, splitNul } from '../store/index.js'
-import { codeSpan, decodeText, InputError, isFile, isFolder, isWithin, realPath } from '../support/index.js'
+import {
+  codeSpan,
+  decodeText,
+  InputError,
+  isFile,
+  isFolder,
+  isWithin,
+  outermost,
+  realPath,
+  someOf,
+} from '../support/index.js'
+import { findAgentFiles } from './agent-files.js'
+import { findCitedFiles } from './cited-files.js'
 
 /** Where a command was given, and the package that it names, from there. */
 export interface PackageChoice {
@@ -13,15 +26,41 @@ export interface PackageChoice {
   dir?: string
 }
 
+export interface BacklogSource {
+  backlog: OpenBacklog
+  /** Absent for tickets that strangers may have written, which get no ignored file by naming it. */
+  path?: string
+}
+
+export type ProjectDetection = Awaited<ReturnType<typeof detectProjectSettings>>
+
 /** The settings that `init` would write for a checkout or one package of it, and the test runners that it has. */
-export async function detectProjectSettings(root: string, choice: PackageChoice = { cwd: root }) {
+export async function detectProjectSettings(
+  root: string,
+  choice: PackageChoice = { cwd: root },
+  source?: BacklogSource,
+) {
   const { files, ignored } = await viewCheckout(root)
   const folders = withServerPrograms(searchPath().join(delimiter)).split(delimiter)
   const isInstalled = (program: string) => folders.some((folder) => isFile(join(folder, program)))
   const dir = await choosePackage(root, files, choice)
-  const detection = await detectSettings(files, ignored, isInstalled, dir)
-  const instructions = dir ? whereToWork(dir) : undefined
-  return { ...detection, dir, settings: { ...detection.settings, instructions } }
+  const { settings, notes, ...detection } = await detectSettings(files, ignored, isInstalled, dir)
+  const cited = source?.path ? await findCitedFiles(root, dir, source.backlog, source.path) : { copy: [], withheld: [] }
+  const copy = outermost([...settings.copy, ...(await findAgentFiles(root, dir, ignored)), ...cited.copy])
+  const withheld = cited.withheld.filter((file) => !copy.some((entry) => isWithin(file, entry)))
+  const ofWithheld = `The backlog names ${someOf(withheld, 3)}, which git ignores and which may be secret. The agent gets only what you add to "copy".`
+  return {
+    ...detection,
+    dir,
+    cited: cited.copy,
+    settings: { ...settings, copy, instructions: dir ? whereToWork(dir) : undefined },
+    notes: [...notes, ...(withheld.length > 0 ? [ofWithheld] : [])],
+  }
+}
+
+/** The package that `init` wrote a plan for, or `''` for the whole repository. */
+export function packageOfPlan(text: string): string {
+  return /Work in `([^`]+)`, one package of this repository/.exec(text)?.[1] ?? ''
 }
 
 const whereToWork = (dir: string) =>

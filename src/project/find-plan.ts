@@ -36,7 +36,12 @@ export async function readPlanOrBacklog(
   const text = readPlanText(path)
   const backlog = backlogIn(text, path, root)
   if (!backlog) return parsePlan(text, path, root)
-  return planOfBacklog(backlog, detected ?? (await detectProjectSettings(root, { cwd })).settings, path, root)
+  return planOfBacklog(
+    backlog,
+    detected ?? (await detectProjectSettings(root, { cwd }, { backlog, path })).settings,
+    path,
+    root,
+  )
 }
 
 /** The plan of a run that has begun, as it now stands. A backlog keeps the settings that were detected at the start. */

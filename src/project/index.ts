@@ -1,5 +1,11 @@
 export { folderProject, openChainFolder, storeFolderStart } from './chain-folder.js'
-export { detectProjectSettings, viewCheckout } from './detect-settings.js'
+export {
+  type BacklogSource,
+  detectProjectSettings,
+  type ProjectDetection,
+  packageOfPlan,
+  viewCheckout,
+} from './detect-settings.js'
 export {
   type Examination,
   listUncheckedQuestions,

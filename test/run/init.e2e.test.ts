@@ -6,7 +6,13 @@ const backlog = '# Work\n\nUse no globals.\n\n- [x] Add one\n- [ ] Add two\n- [ 
 test('init then run catches a broken test, and the plan is never overwritten', async () => {
   const repo = makeRepo({ ...nodeProject, '.gitignore': '.env\n', '.env': 'A=1\n' })
   repo.write({ 'backlog.md': Buffer.from(`\ufeff${backlog.replaceAll('\n', '\r\n')}`, 'utf16le') })
-  expect(await repo.tieoff('init', 'backlog.md')).toEqual(await repo.tieoff('validate', '--static'))
+  const read = await repo.tieoff('init', 'backlog.md')
+  expect(read).toMatchObject(await repo.tieoff('validate', '--static'))
+  expect(read).toMatchObject({
+    leftOut: [{ reason: 'finished', lines: [5, 5] }],
+    runners: ['node:test'],
+    settings: { copy: ['.env'] },
+  })
   const written = repo.read('CHAIN.md')
   expect(written).toContain('---\ncopy:\n  - .env\ninstructions: |-\n  Use no globals.\n---\n')
   expect(await repo.tieoff('init')).toMatchObject({ exitCode: 2, error: expect.stringContaining('never overwrites') })
@@ -22,7 +28,7 @@ test('init then run catches a broken test, and the plan is never overwritten', a
 
 test('a plan from no backlog validates, but does not run', async () => {
   const repo = makeRepo(nodeProject)
-  expect((await repo.start(['init'])).stdout).toMatch(/Tests: node:test\n.*Next: edit CHAIN.md/s)
+  expect((await repo.start(['init'])).stdout).toMatch(/Tests: +node:test\n.*Next: edit CHAIN.md/s)
   expect((await repo.tieoff('validate', '--static')).exitCode).toBe(0)
   expect(await repo.run({})).toMatchObject({ exitCode: 2, error: expect.stringContaining('placeholder') })
   expect(repo.calls()).toEqual([])

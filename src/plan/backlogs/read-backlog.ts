@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs'
-import { basename, dirname, extname, join, relative } from 'node:path'
+import { basename, extname } from 'node:path'
 import { InputError, inputLimits } from '../../support/index.js'
 import { nestingAdvice, tooDeepLine } from '../markdown/outline.js'
 import type { PlanProblem } from '../problems.js'
 import type { ReadingOptions } from '../read-as-begun.js'
-import { contextLabels, withNotes } from '../steps/request-parts.js'
+import { withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
+import { describeBackground } from './background.js'
 import { type Backlog, BacklogError, type LeftOut, type Reading } from './backlog.js'
 import { markdownPlanLikeness, type PlanLikeness } from './markdown/plan-likeness.js'
 import { readMarkdown } from './markdown/read-markdown.js'
@@ -85,13 +85,14 @@ function openWorkOf(backlog: Backlog, path: string, root: string): OpenBacklog {
   const warnings: PlanProblem[] = []
   const warn = (message: string, line = 1) => void warnings.push({ severity: 'warning', line, message })
   for (const message of backlog.warnings ?? []) warn(message)
-  const background = describeSpecification(path, root)
   const { shared: context, notesOf, leftOut: unsent } = sortPassages(backlog.passages ?? [], warn)
+  const backgroundOf = describeBackground(context.join('\n'), path, root)
   const hasNumberedItems = !backlog.hasKeys
   const steps = [...convertToSteps(backlog, warn)].map(([task, step]): Ticket => {
     const notes = notesOf.get(task) ?? []
     const hasLastingId = Boolean(task.id?.endsWith(step.id)) && (!hasNumberedItems || /^\p{L}/u.test(step.id))
-    return { ...step, request: withNotes(step.request, notes) + background, hasLastingId, notes }
+    const request = withNotes(step.request, notes)
+    return { ...step, request: request + backgroundOf(request), hasLastingId, notes }
   })
   if (steps.reduce((size, { request }) => size + request.length, 0) > inputLimits.typedBytes)
     throw new BacklogError(
@@ -124,14 +125,6 @@ function readTasks(text: string, path: string, options: ReadingOptions): Backlog
   const tooDeep = tooDeepLine(text)
   if (tooDeep) throw new BacklogError(nestingAdvice, tooDeep)
   return isTicketFile(text) && !options.by ? readTicketFile(text, path) : readMarkdown(text, options)
-}
-
-/** spec-kit's and OpenSpec's tasks are terse, and rely on the documents beside them. */
-function describeSpecification(path: string, root: string): string {
-  const files = ['spec.md', 'proposal.md', 'plan.md', 'design.md'].map((name) => join(dirname(path), name))
-  const found = files.filter((file) => existsSync(file)).map((file) => relative(root, file))
-  const hasSpecification = basename(path) === 'tasks.md' && found.length > 0 && !found[0]?.startsWith('..')
-  return hasSpecification ? `\n\n${contextLabels.background}${found.join(', ')}.` : ''
 }
 
 /** Whether a file is a plan (`sure`), may be a broken one (`maybe`), or is neither. */

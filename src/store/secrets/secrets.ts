@@ -57,7 +57,10 @@ export function secretsInFile(path: string, text: string): string[] {
   if (envFile.test(basename(path))) return secretValues(parseEnv(text) as Record<string, string>)
   const isKey = [path, basename(path)].some((name) => keyFile.test(name)) && /^\S+$/.test(text.trim())
   if (isKey) return [text.trim()].filter(isSecretValue)
-  return text.includes('\0') ? [] : secretsInText(text)
+  if (text.includes('\0')) return []
+  if (!/\.(md|mdx|rst|adoc)$/i.test(path)) return secretsInText(text)
+  // A design's samples of code assign expressions and placeholders to names such as `token`.
+  return secretsInText(text.replaceAll('`', ' ')).filter((value) => !/^[a-z_]+\.[a-z_]+\b|[<>(]/i.test(value))
 }
 
 /** A secret as it is, and as JSON, a URL and base64 spell it. */

@@ -85,7 +85,7 @@ export function printPlan(plan: Plan, options: OutputOptions, found = {}, findin
 }
 
 /** One line for each detected command or file. */
-export function settingLines(settings: object): string[] {
+function settingLines(settings: object): string[] {
   return Object.entries(settings).flatMap(([name, values]) =>
     [values].flat().flatMap((value) => (typeof value === 'string' ? `${name}: ${value}` : [])),
   )
