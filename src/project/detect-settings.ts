@@ -45,7 +45,11 @@ export async function detectProjectSettings(
   const isInstalled = (program: string) => folders.some((folder) => isFile(join(folder, program)))
   const dir = await choosePackage(root, files, choice)
   const { settings, notes, ...detection } = await detectSettings(files, ignored, isInstalled, dir)
-  const cited = source?.path ? await findCitedFiles(root, dir, source.backlog, source.path) : { copy: [], withheld: [] }
+  // Issues that were saved to a file come from strangers too.
+  const cited =
+    source?.path && source.backlog.format !== 'GitHub issues'
+      ? await findCitedFiles(root, dir, source.backlog, source.path)
+      : { copy: [], withheld: [] }
   const copy = outermost([...settings.copy, ...(await findAgentFiles(root, dir, ignored)), ...cited.copy])
   const withheld = cited.withheld.filter((file) => !copy.some((entry) => isWithin(file, entry)))
   const ofWithheld = `The backlog names ${someOf(withheld, 3)}, which git ignores and which may be secret. The agent gets only what you add to "copy".`

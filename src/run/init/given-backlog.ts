@@ -1,15 +1,18 @@
 import { resolve } from 'node:path'
 import {
+  backlogFileIn,
   type OpenBacklog,
   parsePlan,
   planLikeness,
   readBacklog,
+  readBacklogFolder,
+  readGitHubBacklog,
   readPlanText,
   readTicketRecord,
   recordOfBacklog,
 } from '../../plan/index.js'
 import type { BacklogSource } from '../../project/index.js'
-import { InputError, isFile } from '../../support/index.js'
+import { InputError, isFile, isFolder } from '../../support/index.js'
 
 export interface GivenBacklog extends BacklogSource {
   /** Gives another of its readings. */
@@ -21,12 +24,18 @@ export async function readGivenBacklog(
   cwd: string,
   root: string,
   file: string | undefined,
-  { by }: { by?: string },
+  { by, github }: { by?: string; github?: string | boolean },
 ): Promise<GivenBacklog | undefined> {
   if (file === undefined && by !== undefined)
     throw new InputError(`--by ${by} chooses a reading of a backlog's file. Give that file too.`)
+  const asksGitHub = github !== undefined && github !== false
+  if (asksGitHub && file !== undefined)
+    throw new InputError(`Give ${file} or --github, not both. A query of several words needs quotes around it.`)
+  if (asksGitHub) return { backlog: readGitHubBacklog(github === true ? '' : github, root) }
   if (file === undefined) return undefined
-  const path = resolve(cwd, file)
+  const given = resolve(cwd, file)
+  const path = backlogFileIn(given) ?? given
+  if (isFolder(path)) return { path, backlog: readBacklogFolder(path, root) }
   return { path, backlog: readBacklogFile(path, root, by), readBy: (name) => readBacklogFile(path, root, name) }
 }
 
@@ -42,7 +51,7 @@ export function readAsRecorded(given: GivenBacklog, planText: string): GivenBack
 
 function readBacklogFile(path: string, root: string, by?: string): OpenBacklog {
   if (!isFile(path))
-    throw new InputError(`There is no file at ${path}. Give a backlog's file, or none for an empty plan.`)
+    throw new InputError(`There is no file at ${path}. Give a backlog's file or folder, or none for an empty plan.`)
   const text = readPlanText(path)
   const likeness = planLikeness(text, path)
   const backlog = likeness === 'sure' ? undefined : readBacklog(text, path, root, { by })

@@ -21,6 +21,8 @@ export interface InitOptions {
   dir?: string
   /** The name of one of the backlog's readings. */
   by?: string
+  /** Takes GitHub's open issues as the backlog: all of them, or those that this search finds. */
+  github?: string | boolean
 }
 
 export type InitResult = Awaited<ReturnType<typeof initPlan>>

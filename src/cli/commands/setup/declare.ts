@@ -10,6 +10,7 @@ export function declareSetupCommands({ command, exit }: Declaring): void {
   )
   command('init [file]', 'write CHAIN.md with detected settings, from a backlog if given, or add its new tickets')
     .option('--dir <folder>', 'take only this package of a monorepo (default: the one that you are in)')
+    .option('--github [query]', "take the repository's open issues through gh, or those that a search finds")
     .option('--by <reading>', 'read an ambiguous backlog in another of the ways that init offers')
     .action(async (file, options) => exit((await import('./init.js')).init(file, options)))
   command('validate [plan]', 'check a plan, and try its setup, suite and checks on the start tree')
