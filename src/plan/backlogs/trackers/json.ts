@@ -10,7 +10,8 @@ import { readTrello } from './trello.js'
 
 /** Reads JSON or JSON Lines. */
 export function readJsonBacklog(text: string): Backlog {
-  const json = parseJson(text)
+  // A tracker with no issue yet has an empty file.
+  const json = text.trim() ? parseJson(text) : []
   const backlog = readRalph(json) ?? readTaskmaster(json) ?? readTrello(json) ?? readJsonTickets(json)
   if (backlog) return backlog
   throw new BacklogError(

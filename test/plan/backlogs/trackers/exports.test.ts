@@ -164,7 +164,8 @@ test('open work is never taken for finished', () => {
   expect(requestsOf(read('ID,Title,Parent\n1,a,2\n2,b,1', 'a.csv'))).toEqual(['b\n\nSubtasks:\n- a'])
 })
 
-test('a broken line of JSON Lines is named', () => {
+test('a broken line of JSON Lines is named, and an empty file is not called broken', () => {
+  expect(() => read('', 'issues.jsonl')).toThrow('This holds no task')
   expect(() => read('{"title": "a"}\n\n{"title": "b",,}\n{"title": "c"}', 'a.jsonl')).toThrow(':3: This is not valid')
 })
 
