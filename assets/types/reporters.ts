@@ -15,6 +15,11 @@ export interface Job {
   canary: string
   /** For Vitest: the only files of the project that its configuration may load. */
   trusted?: string[]
+  /** For Playwright: the project's configuration, the module of `test`, and how this start differs from the usual. */
+  configFile?: string
+  playwright?: string
+  forced?: boolean
+  isTrial?: boolean
   /** The rest is for node:test. */
   env: Record<string, string>
   options: string[]
@@ -39,6 +44,18 @@ export interface AssertionFailure extends Error {
 export interface Expect {
   (actual: unknown): unknown
   extend(matchers: object, ...rest: unknown[]): void
+}
+
+/** What a test file imports from its runner. */
+export interface TestModule {
+  test: unknown
+  it?: unknown
+  describe?: unknown
+  expect: Expect
+}
+
+export interface BunTestModule extends TestModule {
+  afterAll(hook: () => Promise<void>): void
 }
 
 export interface AssertionLibraries {

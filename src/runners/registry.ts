@@ -1,8 +1,10 @@
 import { cargoTest } from './cargo/cargo.js'
 import { goTest } from './go/go.js'
+import { bun } from './javascript/bun.js'
 import { jest } from './javascript/jest.js'
 import { mocha } from './javascript/mocha.js'
 import { nodeTest } from './javascript/node-test.js'
+import { playwright } from './javascript/playwright.js'
 import { vitest } from './javascript/vitest.js'
 import { maven } from './maven/maven.js'
 import { phpunit } from './php/phpunit.js'
@@ -19,6 +21,8 @@ export const runners: Runner[] = [
   jest,
   mocha,
   nodeTest,
+  bun,
+  playwright,
   pytest,
   django,
   unittest,

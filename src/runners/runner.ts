@@ -56,6 +56,8 @@ export interface TestSelection {
   files: string[]
   /** The ids of the only tests that matter. A runner may leave the others out. */
   tests?: string[]
+  /** Set to learn whether the tests can run here at all. A runner may then stop when its first tests all fail. */
+  isTrial?: boolean
 }
 
 export type SuiteRun =
@@ -77,6 +79,8 @@ export interface Suite {
   startedBy?: { command: string; dir: string }
   /** False when it is there only to run sealed test files, so that its other tests are not required. */
   required: boolean
+  /** Set for an end-to-end suite that the plan does not name. It is required only if some test of it passes at the start. */
+  mayBeLeftOut?: boolean
   surface: Surface
   /** Whether the file is in this suite's folder and language. */
   canRun(file: string): boolean
@@ -138,6 +142,8 @@ export interface Runner extends LanguageTraits {
   selectsTests?: boolean
   /** Another runner that can run the tests which were written for this one. */
   alsoRunBy?: Runner
+  /** Set for a runner that needs browsers or a served app. It runs beside the other runner of its language. */
+  endToEnd?: EndToEndTraits
   /** Whether a test file's imports say that no other runner can run it. */
   isImportedBy?(text: string): boolean
   /** Whether this is the runner for a test file when the project gives no hint. */
@@ -150,6 +156,13 @@ export interface Runner extends LanguageTraits {
   surface(project: ProjectFiles, invocation: RunnerInvocation): Promise<Surface>
   isTestFile(file: string): boolean
   run(context: ExecContext, invocation: RunnerInvocation, selection: TestSelection): Promise<SuiteRun>
+}
+
+/** How to tell an end-to-end runner's test files from those of the runner beside it. */
+interface EndToEndTraits {
+  isOwnFile(project: ProjectFiles, file: string): Promise<boolean>
+  /** The same for any path, those of files that are yet to be written too. */
+  findOwnFiles(project: ProjectFiles): Promise<(file: string) => boolean>
 }
 
 /** One entry of the plan's `suite` setting. */

@@ -15,6 +15,7 @@ export {
   type SuiteResults,
   selectTests,
   suiteFor,
+  suiteLabel,
   type TestsToRun,
   testsWith,
 } from './run-tests.js'

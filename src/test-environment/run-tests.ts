@@ -1,5 +1,5 @@
 import type { Suite, TestSelection } from '../runners/index.js'
-import type { Files, TestIds } from '../store/index.js'
+import type { Files, StartResults, TestIds } from '../store/index.js'
 import { CannotRunError, escapeRegExp, formatDuration } from '../support/index.js'
 import type { Report, ReportProblem, TestOutcome, TestResult } from '../test-results/index.js'
 import type { PreparedTree } from './prepared-tree.js'
@@ -17,6 +17,7 @@ export interface TestsToRun {
   known?: string[]
   /** Set where it does not matter which file ran out of time. */
   isOneTry?: boolean
+  isTrial?: TestSelection['isTrial']
 }
 
 // When every file hangs at import, three say enough.
@@ -26,9 +27,14 @@ export function suiteFor({ suites }: { suites: Suite[] }, file: string): Suite |
   return suites.find((suite) => suite.canRun(file))
 }
 
-/** The project's own suites, without those that are there only to run sealed test files. */
-export function requiredSuites({ suites }: { suites: Suite[] }): Suite[] {
-  return suites.filter(({ required }) => required)
+export function suiteLabel({ name, dir }: Suite): string {
+  return dir ? `${name} in ${dir}` : name
+}
+
+/** The project's own suites, without those that are there only to run sealed test files or that cannot run here. */
+export function requiredSuites({ suites, startResults }: { suites: Suite[]; startResults?: StartResults }): Suite[] {
+  const isLeftOut = (suite: Suite) => startResults?.leftOut?.some((each) => each.suite === suiteLabel(suite))
+  return suites.filter((suite) => suite.required && !isLeftOut(suite))
 }
 
 /** The files of a tree that hold tests of those suites. */
@@ -42,18 +48,19 @@ export function selectTests(prepared: PreparedTree, files: string[]): TestsToRun
   const { environment, options } = prepared
   const isTest = (file: string) => environment.surface.has(file) || options.sealed?.includes(file)
   const isSelectable = (file: string) => prepared.files.has(file) && isTest(file) && suiteFor(environment, file)
-  return { whole: files.every(isSelectable) ? [] : requiredSuites(environment), files: files.filter(isSelectable) }
+  const required = requiredSuites({ ...environment, startResults: options.startResults })
+  return { whole: files.every(isSelectable) ? [] : required, files: files.filter(isSelectable) }
 }
 
 /** Runs tests on a tree. After a time-out it runs their files one by one, to name those that hang. */
 export async function runTestsOn(prepared: PreparedTree, wanted: TestsToRun): Promise<SuiteResults> {
   const { environment } = prepared
-  const { whole = [], files = [], known = [], isOneTry } = wanted
+  const { whole = [], files = [], known = [], isOneTry, isTrial } = wanted
   const results: SuiteResults = { tests: new Map(), problems: [], timedOut: false }
   for (const suite of environment.suites) {
     const within = (paths: string[]) =>
       [...new Set(paths)].filter((path) => prepared.files.has(path) && suiteFor(environment, path) === suite)
-    const selection = { all: whole.includes(suite), files: within(files) }
+    const selection = { all: whole.includes(suite), files: within(files), ...(isTrial && { isTrial }) }
     if (!selection.all && selection.files.length === 0) continue
     const run = async (selected: TestSelection) => {
       const outcome = await prepared.use(async (execContext) => {

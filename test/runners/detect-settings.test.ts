@@ -35,11 +35,13 @@ test('takes the scripts that only check, and local settings', async () => {
   })
 })
 
-test('fetches a missing package manager for the setup, and leaves out the scripts that need it', async () => {
+test('fetches a missing package manager for the setup, and keeps it for the scripts that need it', async () => {
   const scripts = { lint: 'eslint', test: 'pnpm lint && vitest run' }
   const files = { 'package.json': manifest(scripts, { packageManager: 'pnpm@9.1.0' }), 'pnpm-lock.yaml': '' }
   expect(await detect(files, { missing: ['pnpm'] })).toMatchObject({
-    setup: ['npx --yes pnpm@9.1.0 install --frozen-lockfile'],
+    setup: [
+      'npx --yes pnpm@9.1.0 install --frozen-lockfile && npm install --global --prefix node_modules/.tools pnpm@9.1.0 && (mkdir -p node_modules/.bin && cd node_modules/.bin && ln -sf ../.tools/bin/* .)',
+    ],
     always: ['npm run lint'],
   })
 })

@@ -9,6 +9,7 @@ import {
   runTestsOn,
   type SuiteResults,
   suiteFor,
+  suiteLabel,
   testsWith,
 } from '../../test-environment/index.js'
 import { failureGist } from '../../test-results/index.js'
@@ -20,6 +21,7 @@ import { suiteFailure } from '../failures/report-failures.js'
 import { ensureServed } from '../failures/unrunnable.js'
 import { namedTestFiles } from '../required/step-test-files.js'
 import { composeTrees, prepareForAlways, prepareForChecks, prepareLayers } from '../trees/grading-trees.js'
+import { tryEndToEndSuites } from './end-to-end-trial.js'
 import { explainRedTests } from './red-tests/explain.js'
 
 /** Runs `setup`, `build`, the suite and `always` on the start tree. `always` lists the commands that already fail. */
@@ -33,8 +35,8 @@ export async function testStartTree(context: GradingContext) {
       `The plan's build fails before any step: \`${context.settings.build}\` ${prepared.buildFailure}`,
     )
   }
-  const whole = requiredSuites(context)
-  const results = await runTestsOn(prepared, { whole })
+  const suites = requiredSuites({ suites: context.suites })
+  const results = await runTestsOn(prepared, { whole: suites.filter(({ mayBeLeftOut }) => !mayBeLeftOut) })
   if (results.timedOut) {
     const limit = formatDuration(prepared.limitMs)
     throw new CannotRunError(
@@ -42,6 +44,7 @@ export async function testStartTree(context: GradingContext) {
     )
   }
   const { cures = [], halt } = context.hiddenTestsOnly ? {} : await explainRedTests(prepared, results)
+  const leftOut = await tryEndToEndSuites(prepared, suites, results)
   const { passed, failed, skipped } = groupByOutcome(results)
   const problems = results.problems.map(({ file, message }) => ({ file, message }))
   const parts = context.hiddenTestsOnly ? [] : await findTestCommandParts(context)
@@ -49,9 +52,10 @@ export async function testStartTree(context: GradingContext) {
   const commands = parts.map(({ command }) => command)
   const red = always.failures.filter(({ test }) => !commands.includes(test))
   const redAlways = await readRedAlways(context, red)
-  const whyDead = whyNoTestPasses(context, results)
+  const whyDead = whyNoTestPasses(context, results, leftOut[0]?.reason)
   const startResults = await runCommittedTests(context, {
-    suites: whole.map(({ name, dir }) => (dir ? `${name} in ${dir}` : name)),
+    suites: suites.map(suiteLabel).filter((label) => !leftOut.some(({ suite }) => suite === label)),
+    ...(leftOut.length > 0 && { leftOut }),
     passed,
     failed,
     problems,
@@ -87,7 +91,7 @@ function failuresIn(results: SuiteResults): Failure[] {
 }
 
 /** If the project has tests and none passes, what the first of them says. */
-function whyNoTestPasses(context: GradingContext, results: SuiteResults): string | undefined {
+function whyNoTestPasses(context: GradingContext, results: SuiteResults, whyLeftOut?: string): string | undefined {
   const hasTests = results.tests.size > 0 || listSuiteFiles(context, context.startFiles).length > 0
   if (!hasTests || testsWith(results, 'passed', 'flaky').length > 0) return undefined
   const problems = results.problems.map(
@@ -96,7 +100,7 @@ function whyNoTestPasses(context: GradingContext, results: SuiteResults): string
   const tests = [...results.tests.values()].map(
     ({ id, outcome, message = '' }) => `${id} ${outcome === 'skipped' ? 'was skipped' : 'failed'}: ${message}`,
   )
-  const [cause] = [...problems, ...tests]
+  const [cause = whyLeftOut] = [...problems, ...tests]
   return cause && failureGist(cause, 500)
 }
 

@@ -39,7 +39,8 @@ const extraOption = /^--(typecheck|coverage|experimental-test-coverage)((\.enabl
 /** The runners at the top of a tree, at most one a language. */
 export async function detectRunners(project: ProjectFiles): Promise<RunnerChoice[]> {
   const choices = project.files.includes('package.json') ? await readTestScript(project) : []
-  for (const runner of runners) {
+  // A mined chain must run on machines that have no browsers.
+  for (const runner of runners.filter(({ endToEnd }) => !endToEnd)) {
     const { language, defaultCommand } = runner
     if (choices.some((choice) => choice.language === language) || !(await runner.detect(project))) continue
     const flags = (await ecosystems[language]?.readSuiteFlags?.(project)) ?? ''

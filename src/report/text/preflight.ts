@@ -67,6 +67,11 @@ export function preflightWarnings({ startResults, always, previews }: Preflight)
   const dead = `No test of the suite passes: ${startResults.whyDead}. If it lacks something, add "setup", "copy" or "services". Until a step mends it, a step that no check verifies will wait for you.`
   return [
     ...(startResults.whyDead && listIds(startResults.passed).length === 0 ? [warning(dead)] : []),
+    ...(startResults.leftOut ?? []).map(({ suite, reason }) =>
+      warning(
+        `The tests of ${suite} guard nothing in this run, because none passes before any step: ${reason.replace(/\.?$/, '.')} What they lack can also come from "setup", "copy" or "services".`,
+      ),
+    ),
     ...always.map(({ test, message }) =>
       warning(
         `\`${test}\` fails already, so ${startResults.redAlways?.[test] ? 'until a step mends it, only new errors in it fail a step' : 'the first step will have to mend it'}: ${failureGist(message, 400)}`,

@@ -6,6 +6,7 @@ import { isOutside, isUnder, joinPath } from '../files/paths.js'
 import { parseComposerCall, scriptAsShell } from '../php/composer.js'
 import type { ProjectFiles } from '../runner.js'
 import { parseScriptCall, type ScriptCall, scriptsNamed } from './package-scripts.js'
+import { findMembers } from './workspace-members.js'
 import { stripWrappers } from './wrappers.js'
 
 interface ShellState {
@@ -29,6 +30,8 @@ export interface ProgramLaunch extends ShellState {
   globs: string[]
   /** Set where the command can only be run whole, because of a pipe for instance: what it starts in turn. */
   inner?: ProgramLaunch[]
+  /** Set for a command that runs a script in the packages of a workspace: all that it does for each. */
+  members?: ProgramLaunch[][]
 }
 
 interface Resolving {
@@ -109,9 +112,23 @@ async function resolveLaunch(launch: ProgramLaunch, resolving: Resolving): Promi
   for (const dir of call.spreads ? packages : nearest.slice(0, 1)) {
     inner.push(...(await resolveCall(call, { ...launch, dir }, resolving)))
   }
-  if (call.spreads) return [{ ...launch, inner }]
+  if (call.spreads) return [{ ...launch, inner, members: await resolveMembers(call, launch, resolving) }]
   if (inner.length > 0) return inner
-  return [call.otherwise ? { ...launch, dir: from, words: stripWrappers(call.otherwise).words } : launch]
+  if (!call.otherwise) return [launch]
+  const program = { ...launch, dir: from, words: stripWrappers(call.otherwise).words }
+  // As in `pnpm turbo run test`.
+  return parseScriptCall(program.words)?.spreads ? resolveLaunch(program, resolving) : [program]
+}
+
+async function resolveMembers(call: ScriptCall, launch: ProgramLaunch, resolving: Resolving) {
+  const members = await findMembers(call, joinPath(launch.dir, call.dir), resolving.project)
+  const plain = (words: string[], dir: string): ProgramLaunch => ({ ...launch, dir, written: words, words, globs: [] })
+  const launches: ProgramLaunch[][] = []
+  for (const { dir, prerequisites, inferred } of members ?? []) {
+    const own = inferred ? [plain(inferred, dir)] : await resolveCall(call, { ...launch, dir }, resolving)
+    launches.push([...prerequisites.map((words) => plain(words, launch.dir)), ...own])
+  }
+  return members && launches
 }
 
 async function resolveComposerCall(launch: ProgramLaunch, resolving: Resolving): Promise<ProgramLaunch[]> {

@@ -1,14 +1,9 @@
+import { type ProgramLaunch, resolveLaunches } from '../commands/launches.js'
 import { parsePackageJson, stringEntries } from '../files/package-json.js'
-import type { CommandDetector, ProjectFiles } from '../runner.js'
+import { joinPath } from '../files/paths.js'
+import type { CommandDetector } from '../runner.js'
+import { findPackageManager, installWithoutManager, locks } from './package-manager.js'
 
-const locks = {
-  'pnpm-lock.yaml': 'pnpm',
-  'yarn.lock': 'yarn',
-  'bun.lock': 'bun',
-  'bun.lockb': 'bun',
-  'package-lock.json': 'npm',
-  'npm-shrinkwrap.json': 'npm',
-}
 /** Of each row, the first script that exists and can run is taken. */
 const checkScripts = [
   ['lint:check', 'lint'],
@@ -22,50 +17,47 @@ const unfit =
 export const javaScriptDetector: CommandDetector = {
   manifests: ['package.json'],
   standsAlone: ({ files }) => files.some((file) => Object.hasOwn(locks, file)),
-  async commands(folder, { isInstalled }) {
+  async commands(folder, { isInstalled, project, dir, workspace }) {
     const manifest = parsePackageJson(await folder.read('package.json')) ?? {}
     const scripts = stringEntries(manifest.scripts)
-    const [, named, version] = /^(npm|pnpm|yarn|bun)@([\d.]+)/.exec(String(manifest.packageManager)) ?? []
-    const locked = Object.entries(locks).flatMap(([file, manager]) => (folder.files.includes(file) ? manager : []))
-    const manager = named ?? locked[0] ?? (folder.files.includes('pnpm-workspace.yaml') ? 'pnpm' : 'npm')
-    const isBerry =
-      manager === 'yarn' && (folder.files.includes('.yarnrc.yml') || Number.parseInt(version ?? '1', 10) > 1)
-    const isMissing = manager !== 'npm' && !isInstalled(manager)
-    // What npx fetches for the setup is not there when checks run.
-    const fetched = isBerry
-      ? `-p @yarnpkg/cli-dist@${version ?? 4} yarn`
-      : `${manager}@${version ?? (await findMajorVersion(manager, folder))}`
-    const program = isMissing ? `npx --yes ${fetched}` : manager
-    const frozen = locked.includes(manager) ? (isBerry ? ' --immutable' : ' --frozen-lockfile') : ''
-    const npm = frozen ? 'npm ci' : 'npm install --no-package-lock'
+    const top = workspace === undefined ? undefined : await project.read(joinPath(workspace, 'package.json'))
+    const manager = await findPackageManager(folder, top)
+    const isMissing = manager.name !== 'npm' && !isInstalled(manager.name)
     const needsPackages =
       ['dependencies', 'devDependencies', 'workspaces'].some((key) => Object.keys(manifest[key] ?? {}).length > 0) ||
-      locked.length > 0 ||
-      folder.files.includes('pnpm-workspace.yaml')
+      folder.files.some((file) => Object.hasOwn(locks, file) || file === 'pnpm-workspace.yaml') ||
+      isMissing
 
-    const canRun = (name: string) => {
-      const text = withCalled(name, scripts)
-      const callsMissing = ['pnpm', 'yarn', 'bun'].some(
-        (other) => text.split(/[\s;&|]+/).includes(other) && !isInstalled(other),
-      )
-      const needsManager = isMissing && (isBerry || /\b(turbo|nx|lerna) /.test(text))
-      return scripts.has(name) && !unfit.test(text) && !callsMissing && !needsManager
+    const texts = new Map<string, string>()
+    for (const name of ['build', ...checkScripts.flat()].filter((each) => scripts.has(each))) {
+      const reached = scriptsBehind(await resolveLaunches(`npm run ${name}`, project, dir))
+      texts.set(name, [withCalled(name, scripts), ...reached].join('\n'))
     }
-    const run = (name: string) => `${isMissing ? 'npm' : manager} run ${name}`
+    const canRun = (name: string) => {
+      const text = texts.get(name) ?? ''
+      const callsMissing = ['pnpm', 'yarn', 'bun'].some(
+        (other) => other !== manager.name && text.split(/[\s;&|]+/).includes(other) && !isInstalled(other),
+      )
+      return scripts.has(name) && !unfit.test(text) && !callsMissing
+    }
+    // npm finds the manager in node_modules from any folder of a workspace.
+    const throughNpm = manager.isPlugAndPlay ? 'npm exec --no -- yarn' : 'npm'
+    const run = (name: string) => `${isMissing ? throughNpm : manager.name} run ${name}`
     const chosen = checkScripts.flatMap((names) => names.find(canRun) ?? [])
     return {
-      setup: needsPackages ? (manager === 'npm' ? npm : `${program} install${frozen}`) : undefined,
+      setup: needsPackages ? (isMissing ? installWithoutManager(manager) : manager.install) : undefined,
       build: canRun('build') ? run('build') : undefined,
       always: chosen.map(run),
     }
   },
 }
 
-/** The version that wrote the lock file, since a newer one may refuse it. */
-async function findMajorVersion(manager: string, folder: ProjectFiles): Promise<string> {
-  if (manager !== 'pnpm') return '1'
-  const lockVersion = /^lockfileVersion: '?(\d+)/.exec((await folder.read('pnpm-lock.yaml')) ?? '')?.[1] ?? ''
-  return { 5: '7', 6: '8' }[lockVersion] ?? '10'
+/** The scripts that lead to these launches, in whichever package. */
+function scriptsBehind(launches: ProgramLaunch[]): string[] {
+  return launches.flatMap(({ via, members, inner = [] }) => [
+    ...via.map(({ text }) => text),
+    ...scriptsBehind(members?.flat() ?? inner),
+  ])
 }
 
 /** A script's text, with that of every script that it may call, even from inside quotes as in `concurrently 'npm run a'`. */

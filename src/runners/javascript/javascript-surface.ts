@@ -77,7 +77,7 @@ function withAnyEnding(file: string): string {
 }
 
 /** The texts given to these keys in JavaScript, JSON or YAML, found without running anything. */
-function valuesAt(text: string, keys: string): string[] {
+export function valuesAt(text: string, keys: string): string[] {
   const pattern = new RegExp(
     `(?<![\\w.-])(?:--)?(?:${keys})["']?(?:\\s*[:=]|(?<=--\\w+) )\\s*(\\[[^\\]]*\\]|(?:- .*\\s*)+|[^,\\n(]*(?:\\([^)]*\\))?)`,
     'g',

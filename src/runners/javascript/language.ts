@@ -18,11 +18,11 @@ export const javaScript: LanguageTraits & Pick<Runner, 'isTestFile'> = {
 export function importedTestModule(text: string): string | undefined {
   // node:test's mocks serve under any runner.
   const rest = text.replace(/\{\s*mock\s*\}\s*(from\s*|=\s*require\()['"]node:test['"]/, "''")
-  return ['node:test', 'vitest', '@jest/globals', 'mocha'].find((module) => importsModule(rest, module))
+  return ['node:test', 'vitest', '@jest/globals', 'bun:test', 'mocha'].find((module) => importsModule(rest, module))
 }
 
 export function importsUndrivenRunner(text: string): boolean {
-  return ['ava', 'tap', 'tape', 'uvu', 'bun:test', '@playwright/test'].some((module) => importsModule(text, module))
+  return ['ava', 'tap', 'tape', 'uvu'].some((module) => importsModule(text, module))
 }
 
 export function usesTestGlobals(text: string): boolean {
@@ -56,7 +56,7 @@ function specifiersIn(text: string): string[] {
   return [...text.matchAll(pattern)].map(([, specifier = '']) => specifier)
 }
 
-function importsModule(text: string, module: string): boolean {
+export function importsModule(text: string, module: string): boolean {
   return text.includes(module) && specifiersIn(text).includes(module)
 }
 
@@ -87,10 +87,13 @@ export async function dependsOn(project: ProjectFiles, name: string): Promise<bo
 
 /** Whether a test file of this package, and not of one inside it, imports the module. */
 export async function testsImport(project: ProjectFiles, module: string): Promise<boolean> {
-  const inner = project.files.filter((file) => file.endsWith('/package.json')).map((file) => `${posix.dirname(file)}/`)
-  for (const file of project.files.filter(isJavaScriptTestFile)) {
-    if (!inner.some((dir) => file.startsWith(dir)) && importsModule((await project.read(file)) ?? '', module))
-      return true
+  for (const file of withoutInnerPackages(project).filter(isJavaScriptTestFile)) {
+    if (importsModule((await project.read(file)) ?? '', module)) return true
   }
   return false
+}
+
+export function withoutInnerPackages({ files }: ProjectFiles): string[] {
+  const inner = files.filter((file) => file.endsWith('/package.json')).map((file) => `${posix.dirname(file)}/`)
+  return files.filter((file) => !inner.some((dir) => file.startsWith(dir)))
 }

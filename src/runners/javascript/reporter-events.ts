@@ -61,10 +61,7 @@ export function readEvents(
   const planted = new Set<string>()
   const canaries = new Set<TestResult>()
   const seen = new Set<string>()
-  const relative = (file: string) =>
-    posix.relative(file.startsWith(join(context.root, '/')) ? context.root : realRoot, file)
-  const fromRepoRoot = (file: string) =>
-    posix.relative(context.repoRoot ?? context.root, join(context.root, relative(file)))
+  const relative = (file: string) => fromRoot(file, context, realRoot)
   const withoutTrace = (message: string) => withoutStackTrace(message.replace(runnerInRequireStack, ''))
   const tidy = (message: string) => normaliseOutput(withoutTrace(message), context).replaceAll(`${realRoot}/`, '')
   const fail = (file: string | undefined, message: string, stderr = '') => {
@@ -87,9 +84,7 @@ export function readEvents(
       results.tests.push(test)
       if (entry.titles.at(-1) === canary) {
         canaries.add(test)
-        // Assertions that go through the agent's code prove nothing, even where they fail.
-        if (filesBehind(entry.message).some((path) => context.isAgentFile?.(fromRepoRoot(path))))
-          test.outcome = 'passed'
+        if (goesThroughAgentFile(entry.message, context, realRoot)) test.outcome = 'passed'
       }
     }
     if (entry && 'file' in entry && entry.file) results.files.add(relative(entry.file))
@@ -108,6 +103,17 @@ export function readEvents(
   if (exit.code !== 0 && !hasFailure(results))
     fail(undefined, `The test runner exited with ${exit.code}, though no test failed.`, exit.stderr)
   return results
+}
+
+function fromRoot(file: string, { root }: ExecContext, realRoot: string): string {
+  return posix.relative(file.startsWith(join(root, '/')) ? root : realRoot, file)
+}
+
+/** A canary's assertions that go through the agent's code prove nothing, even where they fail. */
+export function goesThroughAgentFile(failure: string | undefined, context: ExecContext, realRoot: string): boolean {
+  const { root, repoRoot = root } = context
+  const fromRepoRoot = (file: string) => posix.relative(repoRoot, join(root, fromRoot(file, context, realRoot)))
+  return filesBehind(failure).some((file) => context.isAgentFile?.(fromRepoRoot(file)))
 }
 
 /** The files that a canary's assertions went through, as assets/runners/javascript/canary.cjs tells them. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { cp, mkdtemp, realpath, writeFile } from 'node:fs/promises'
 import { delimiter, isAbsolute, join } from 'node:path'
+import { quote } from 'shell-quote'
 import { didNotStart } from '../../sandbox/index.js'
 import { assetPath } from '../../support/index.js'
 import { joinReports, type Report } from '../../test-results/index.js'
@@ -95,12 +96,20 @@ export async function findRunnerCommand(
   const bin = folder && parsePackageJson(await readRegularFile(join(folder, 'package.json')))?.bin
   const script = typeof bin === 'string' ? bin : stringEntries(bin).get(name)
   if (folder && script) return ['node', ...nodeOptions, join(folder, script)]
+  if (await isPlugAndPlayPackage(name, context))
+    return ['sh', '-c', `exec yarn node ${quote(nodeOptions)} "$(yarn bin ${name})" "$@"`, 'sh']
   const program = (context.env.PATH ?? '')
     .split(delimiter)
     .filter(isAbsolute)
     .map((dir) => join(dir, name))
     .find(existsSync)
   return program ? [...(nodeOptions.length > 0 ? ['node', ...nodeOptions] : []), program] : undefined
+}
+
+/** Under Yarn's Plug'n'Play a package lies in an archive, which only Yarn can find and load. */
+async function isPlugAndPlayPackage(name: string, context: ExecContext): Promise<boolean> {
+  if (!foldersUpToRepoRoot(context).some((folder) => existsSync(join(folder, '.pnp.cjs')))) return false
+  return (await context.exec(['yarn', 'bin', name], { env: { PATH: packageScriptPath(context) } })).code === 0
 }
 
 export function notInstalled(name: string): SuiteRun {

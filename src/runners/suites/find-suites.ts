@@ -9,6 +9,7 @@ import { runners } from '../registry.js'
 import type { ProjectFiles, Runner, Suite, SuiteSetting } from '../runner.js'
 import { frozenPackageJson } from '../surface/frozen-package-json.js'
 import { createCommandSuite } from './command-suite.js'
+import { detectEndToEndSetups, findEndToEndRunner } from './end-to-end.js'
 import { createRunnerSuite, defaultRunnerSetup, type RunnerSetup } from './runner-suite.js'
 import { findAllSetups, findExactSetups } from './runners-in-command.js'
 
@@ -45,11 +46,12 @@ export async function findSuites(
   const known = found.flatMap(({ setups }) => setups).sort(deepestFirst)
   const owners: Owners = new Map()
   for (const file of checkFiles) {
-    const enclosing = suites.find((suite) => suite.required && suite.canRun(file))
+    const enclosing = suites.find((suite) => suite.required && !suite.runner?.endToEnd && suite.canRun(file))
     const isCommand = enclosing !== undefined && !enclosing.runner
+    const endToEnd = await findEndToEndRunner(file, tree)
     const setup = isCommand
-      ? known.find(canRunFile(file))
-      : await findSetupForCheck(file, tree, known, { detects: setting === undefined || !enclosing })
+      ? known.find(canRunFile(file, endToEnd))
+      : await findSetupForCheck(file, tree, known, { detects: setting === undefined || !enclosing, endToEnd })
     let owner = setup ? suites.find(({ name, dir }) => name === setup.runner.name && dir === setup.dir) : undefined
     if (setup && !owner) {
       // A package with checks in it has a suite worth guarding, unless the plan says what the suite is.
@@ -68,7 +70,8 @@ function checkPaths({ dir, report = '' }: SuiteSetting): void {
 }
 
 function canRunFile(file: string, only?: Runner): (setup: RunnerSetup) => boolean {
-  return ({ runner, dir }) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ?? runner) === runner
+  return ({ runner, dir }) =>
+    isUnder(dir, file) && runner.canRun(relativeTo(dir, file)) && (only ? runner === only : !runner.endToEnd)
 }
 
 function deepestFirst(a: { dir: string }, b: { dir: string }): number {
@@ -90,13 +93,18 @@ async function findSuitesOfEntry(setting: SuiteSetting, project: ProjectFiles): 
   if (command !== undefined) for (const suite of suites) suite.startedBy = { command, dir }
   if (setting.command !== undefined || report !== undefined) return { suites, setups: started }
 
-  const taken = new Set(started.filter((setup) => setup.dir === dir).map(({ runner }) => runner.language))
+  const taken = new Set(
+    started.flatMap(({ runner, dir: own }) => (own === dir && !runner.endToEnd ? runner.language : [])),
+  )
   const detected = (await detectSetups(dir, project)).filter(({ runner }) => !taken.has(runner.language))
+  const namesUnitTests = command !== undefined && (driven.length === 0 || driven.some(({ runner }) => !runner.endToEnd))
   for (const setup of detected) {
-    if (command === undefined || !setup.runner.usesTestScript)
-      suites.push(await createRunnerSuite(setup, project, true))
+    if (!namesUnitTests || !setup.runner.usesTestScript) suites.push(await createRunnerSuite(setup, project, true))
   }
-  return { suites, setups: [...started, ...detected] }
+  const beside = await detectEndToEndSetups([dir, ...started.map((setup) => setup.dir)], started, project)
+  for (const setup of beside) suites.push(await createRunnerSuite(setup, project, true))
+  for (const suite of suites) if (suite.runner?.endToEnd) suite.mayBeLeftOut = true
+  return { suites, setups: [...started, ...detected, ...beside] }
 }
 
 async function findTestCommand(dir: string, project: ProjectFiles): Promise<string | undefined> {
@@ -110,7 +118,7 @@ async function detectSetups(dir: string, project: ProjectFiles): Promise<RunnerS
   const setups: RunnerSetup[] = []
   for (const runner of runners) {
     const taken = setups.some((setup) => setup.runner.language === runner.language)
-    if (!taken && (await runner.detect(folder))) setups.push(defaultRunnerSetup(runner, dir))
+    if (!taken && !runner.endToEnd && (await runner.detect(folder))) setups.push(defaultRunnerSetup(runner, dir))
   }
   return setups
 }
@@ -120,11 +128,11 @@ async function findSetupForCheck(
   file: string,
   project: ProjectFiles,
   known: RunnerSetup[],
-  { detects }: { detects: boolean },
+  { detects, endToEnd }: { detects: boolean; endToEnd?: Runner },
 ) {
   const text = (await project.read(file)) ?? ''
   const able = runners.filter((runner) => runner.canRun(file))
-  const imported = able.find((runner) => runner.isImportedBy?.(text))
+  const imported = endToEnd ?? able.find((runner) => runner.isImportedBy?.(text))
   if (!imported && importsUndrivenRunner(text)) return undefined
   const fits = canRunFile(file, imported)
   const enclosing = known.find(fits)
@@ -150,9 +158,12 @@ function withOwnFilesOnly(suite: Suite, owners: Owners, suites: Suite[]): Suite 
   // What one runner makes of a file written for another says nothing.
   const counts = ({ file = '' }) => !suite.runner || (owners.get(file) ?? suite).name === suite.name
   const yields = (file: string) => !suite.required && suites.some((other) => other.required && other.canRun(file))
+  const isEndToEnd = (file: string) =>
+    !suite.runner?.endToEnd && suites.some((other) => other.runner?.endToEnd && other.required && other.canRun(file))
   return {
     ...suite,
-    canRun: (file) => (owners.has(file) ? owners.get(file) === suite : suite.canRun(file) && !yields(file)),
+    canRun: (file) =>
+      owners.has(file) ? owners.get(file) === suite : suite.canRun(file) && !yields(file) && !isEndToEnd(file),
     async run(context, selection) {
       const run = await suite.run(context, selection)
       if (run.kind !== 'ran') return run

@@ -40,14 +40,15 @@ export async function createRunnerSuite(setup: RunnerSetup, project: ProjectFile
   const surfaces = await Promise.all(
     invocations.map((each) => runner.surface(folder, withVariables(each, { PWD: '.' }))),
   )
+  const isOwn = await runner.endToEnd?.findOwnFiles(folder)
   return {
     name: runner.name,
     runner,
     dir,
     required,
     surface: joinSurfaces(surfaces.map((surface) => surfaceInFolder(dir, surface))),
-    canRun: (file) => isUnder(dir, file) && runner.canRun(relativeTo(dir, file)),
-    isTestFile: (file) => isUnder(dir, file) && runner.isTestFile(relativeTo(dir, file)),
+    canRun: (file) => isUnder(dir, file) && (isOwn ?? runner.canRun)(relativeTo(dir, file)),
+    isTestFile: (file) => isUnder(dir, file) && (isOwn ?? runner.isTestFile)(relativeTo(dir, file)),
     parts: [...setup.before, ...(setup.linters ?? [])].map((launch) => ({
       command: commandLineOf(launch),
       isLinter: !setup.before.includes(launch),
@@ -72,7 +73,7 @@ async function runSetup(setup: RunnerSetup, outer: ExecContext, wanted: TestSele
   const invoke = async (invocation: WrittenInvocation): Promise<SuiteRun> => {
     const own = selected.filter((file) => invocationFor(file) === invocation)
     if (!all && own.length === 0) return emptyRun()
-    const selection = { all, files: own, tests: tests?.map((id) => relativeTo(dir, id)) }
+    const selection = { ...wanted, files: own, tests: tests?.map((id) => relativeTo(dir, id)) }
     const run = await runInFolder(outer, dir, (context) => runner.run(context, expand(invocation, context), selection))
     return run.kind === 'ran' ? { kind: 'ran', report: reportInFolder(dir, run.report) } : run
   }

@@ -40,10 +40,11 @@ const lintCommand =
 
 /** The runners that a command starts, with everything else that it needs done. Empty if part of that would be lost. */
 export async function findExactSetups(
-  launches: ProgramLaunch[],
+  whole: ProgramLaunch[],
   project: ProjectFiles,
   { withLint = false } = {},
 ): Promise<RunnerSetup[]> {
+  const launches = await withMembersApart(whole, project)
   const found = await Promise.all(launches.map((launch) => recogniseRunner(launch, project)))
   const testScripts = launches.filter((_, at) => found[at]).flatMap(({ via: [outer] }) => outer?.name ?? [])
   // Linting that comes with a test script is not a test. Linting that the plan itself spells out is wanted.
@@ -66,6 +67,30 @@ export async function findExactSetups(
   }
   setups.at(-1)?.after.push(...others)
   return setups.map((setup, at) => (at === 0 ? { ...setup, linters } : setup))
+}
+
+/** Takes a workspace's command apart, if each package that has tests runs them with a known runner. */
+async function withMembersApart(launches: ProgramLaunch[], project: ProjectFiles): Promise<ProgramLaunch[]> {
+  const startsRunner = async (some: ProgramLaunch[]) => (await findAllSetups(some, project)).length > 0
+  const saysNoTests = ({ words: [program = ''], inner }: ProgramLaunch): boolean =>
+    inner?.every(saysNoTests) ?? /^(echo|exit|true|:)$/.test(program)
+  const apart: ProgramLaunch[] = []
+  const preparations: ProgramLaunch[] = []
+  for (const launch of launches) {
+    const members =
+      launch.members?.filter((own) => !own.every((each) => saysNoTests(each) || each.dir === launch.dir)) ?? []
+    const isTested = await Promise.all(members.map(startsRunner))
+    const isKnown = (own: ProgramLaunch[], at: number) => isTested[at] || own.every(isLint)
+    if (isTested.includes(true) && members.every(isKnown)) {
+      // Each suite starts from a fresh tree, so each needs what the command has prepared.
+      const first = isTested.indexOf(true)
+      apart.push(...members.flatMap((own, at) => (isTested[at] && at > first ? [...preparations, ...own] : own)))
+      continue
+    }
+    apart.push(launch)
+    if (!isLint(launch) && !(await startsRunner([launch]))) preparations.push(launch)
+  }
+  return apart
 }
 
 /** Every runner that a command starts anywhere, without the rest of the command. */

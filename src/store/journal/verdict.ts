@@ -197,6 +197,8 @@ export const startResultsSchema = z.object({
   parts: texts.optional(),
   /** The `always` commands that fail. */
   redAlways: knownErrors.optional(),
+  /** The end-to-end suites of which no test passed, and which are therefore not run again. */
+  leftOut: z.array(z.object({ suite: z.string(), reason: z.string() })).optional(),
   /** Set when the project has tests and none passes: what the first of them says. */
   whyDead: z.string().optional(),
   /** Set when tests are red only because the graded tree lacks something. The run then halts once, with this message. */

@@ -112,6 +112,13 @@ test('where no test runs, the cause is told first, and only a step that mends th
   expect(run.steps[0].tasks).toEqual([expect.stringContaining('no database')])
 })
 
+test('Playwright tests that cannot run here are left out with a warning, and the others still guard', async () => {
+  const browser = { 'playwright.config.js': '', 'e2e/shop.spec.js': "import { test } from '@playwright/test'" }
+  const run = await makeRepo({ ...nodeProject, ...browser, ...backlog(2) }).run({ 1: addsTwo, 2: 'echo > lib.js' })
+  expect(run.stderr).toMatch(/tests of Playwright guard nothing.*@playwright\/test is not installed/)
+  expect(statuses(run)).toEqual(['no-regressions', 'failed'])
+})
+
 test('tests that are made from the source may not vanish from the file of a check', async () => {
   const source = `${nodeTests({ two: ['lib.two', 2] })}for (const code of lib.codes) test(code, () => {})\n`
   const repo = makeRepo({

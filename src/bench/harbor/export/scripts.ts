@@ -17,6 +17,7 @@ const text = (...lines: (string | false | undefined)[]) =>
 const extras: [RegExp, string][] = [
   [/\bpnpm\b/, 'npm install --global pnpm@10'],
   [/\byarn\b/, 'command -v yarn || npm install --global yarn@1'],
+  [/\bbun\b/, 'npm install --global bun@1'],
   [/\buv\b/, 'python3 -m pip install uv==0.12.21'],
   [/\bpoetry\b/, 'python3 -m pip install poetry==2.2.1'],
 ]
