@@ -48,7 +48,7 @@ async function findPackagesOf(project: ProjectFiles, scope: string, detector: Co
     const standsAlone = detector.standsAlone(projectSubfolder(project, dir))
     const isAlone = standsAlone || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
     // A project's own test command is taken to run the packages inside it.
-    if (!isAlone && packages.some((outer) => runsInnerPackages(outer) && isUnder(outer.dir, dir))) continue
+    if (!isAlone && packages.some((outer) => outer.takes.includes('suite') && isUnder(outer.dir, dir))) continue
     const workspace = standsAlone ? undefined : await findWorkspace(project, dir, detector.manifests)
     const isOuter = workspace !== undefined && !isInScope(scope, workspace.dir)
     if (isOuter && workspace.isBuiltAsOne) {
@@ -67,11 +67,6 @@ async function findPackagesOf(project: ProjectFiles, scope: string, detector: Co
     packages.push({ dir, detector, runners, takes, workspace: workspace?.dir })
   }
   return packages
-}
-
-function runsInnerPackages({ takes, runners }: Package): boolean {
-  const isEndToEnd = (name: string) => allRunners.some((runner) => runner.name === name && runner.endToEnd)
-  return takes.includes('suite') && !runners.every(isEndToEnd)
 }
 
 const isInScope = (scope: string, path: string) => scope === '' || isWithin(path, scope)

@@ -1,5 +1,7 @@
 import { cargoTest } from './cargo/cargo.js'
+import { ctest } from './ctest/ctest.js'
 import { goTest } from './go/go.js'
+import { gradle } from './gradle/gradle.js'
 import { bun } from './javascript/bun.js'
 import { jest } from './javascript/jest.js'
 import { mocha } from './javascript/mocha.js'
@@ -29,6 +31,8 @@ export const runners: Runner[] = [
   goTest,
   cargoTest,
   maven,
+  gradle,
+  ctest,
   rspec,
   minitest,
   phpunit,
