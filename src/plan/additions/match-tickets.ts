@@ -42,6 +42,8 @@ export function matchTickets(backlog: OpenBacklog, steps: Step[], record: Ticket
 
   // Two tickets may both be called "Update the docs". Their ids or their headings tell them apart.
   const areOtherTickets = (ticket: Described<Ticket>, row: Described<Step>) => {
+    // A subtask's number names its group already.
+    if (ticket.item.id === row.item.id && row.item.id.includes('.') && ticket.own === row.own) return false
     const hasNewId = ticket.item.hasLastingId && ticket.item.id !== row.item.id && entriesOf(ticket.item).length === 0
     return (hasNewId && recordedIds.has(row.item.id)) || isOtherPlace(ticket.place, row.place)
   }

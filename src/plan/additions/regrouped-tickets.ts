@@ -27,7 +27,9 @@ export function findRegroupedTickets(tickets: Ticket[], rows: Step[]): Map<Ticke
 /** An item with no number of its own, such as "Add tests", is the same only under the same group. */
 function keysIn({ request }: Step): string[] {
   const { title, place } = splitRequest(request)
-  const inside = request.split('\n').flatMap((line, index) => {
+  // An item's title is its whole first paragraph, however that is wrapped.
+  const unwrapped = request.replace(/\n +(?![ \n#|]|[-*+>] |\d+[.)] |```)/g, ' ')
+  const inside = unwrapped.split('\n').flatMap((line, index) => {
     const [mark = ''] = /^\s*(#+|[-*+]|\d+[.)]) +/.exec(line) ?? []
     const head = line.slice(mark.length)
     const { id, isParallel } = readMarks(head)

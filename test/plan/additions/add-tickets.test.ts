@@ -132,6 +132,7 @@ test.for([
     ['Write it<br><br>This is one task of: Task 1: Pay', 'Commit<br><br>This is one task of: Task 1: Pay'],
     '## Task 1: Pay\n- [ ] Step 1: Write it\n- [ ] Step 2: Commit\n## Task 2: Show refunds',
   ],
+  ['a section with a list', ['Steps<br><br>1. Pay<br>2. Log'], '## Steps\n1. Pay\n2. Log\n3. Show refunds'],
   [
     'a phase as a whole',
     ['Phase 1: Till<br><br>- [ ] Pay<br>- [ ] Log'],
@@ -140,4 +141,9 @@ test.for([
 ])('a plan whose rows are %s gets only the new ticket', ([, requests, text]) => {
   const { added } = add(table(...requests.map((request, index) => [index + 1, request])), text)
   expect(added.map(({ request }) => request.split('\n')[0])).toEqual(['Show refunds'])
+})
+
+test('a subtask is known by its number and text, whatever group its row names', () => {
+  const plan = table(['1', 'Till'], ['1.1', 'Pay<br><br>This is one task of: Task List'])
+  expect(add(plan, '## Task List\n- [ ] 1. Till\n- [ ] 1.1 Pay').added).toEqual([])
 })
