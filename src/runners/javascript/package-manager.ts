@@ -11,6 +11,8 @@ export const locks = {
   'npm-shrinkwrap.json': 'npm',
 }
 
+const settingsFiles = { 'pnpm-workspace.yaml': 'pnpm', 'bunfig.toml': 'bun', '.bun-version': 'bun' }
+
 export interface PackageManager {
   name: string
   hasLock: boolean
@@ -22,13 +24,14 @@ export interface PackageManager {
   isPlugAndPlay: boolean
 }
 
-/** The manager that the project names, else that of its lock file. A workspace names it in `topManifest`. */
+/** The manager that the project names, else that of its lock file or settings. A workspace names it in `topManifest`. */
 export async function findPackageManager(folder: ProjectFiles, topManifest?: string): Promise<PackageManager> {
   const manifest = parsePackageJson(topManifest ?? (await folder.read('package.json'))) ?? {}
   const stated = manifest.packageManager ?? valueAt(manifest, ['devEngines', 'packageManager', 'name'])
   const [, named, version] = /^(npm|pnpm|yarn|bun)(?:@([\d.]+(?:-[\w.]+)?)|$)/.exec(String(stated)) ?? []
   const locked = Object.entries(locks).flatMap(([file, manager]) => (folder.files.includes(file) ? manager : []))
-  const name = named ?? locked[0] ?? (folder.files.includes('pnpm-workspace.yaml') ? 'pnpm' : 'npm')
+  const hinted = Object.entries(settingsFiles).find(([file]) => folder.files.includes(file))?.[1]
+  const name = named ?? locked[0] ?? hinted ?? 'npm'
   const hasLock = locked.includes(name)
   const source = `${name}@${version ?? (await findMajorVersion(name, folder))}`
   const usual = { name, hasLock, source, isPlugAndPlay: false }

@@ -127,6 +127,7 @@ describe('a workspace', () => {
 
 test.for([
   [{ 'bun.lockb': '' }, 'bun', 'npx --yes bun@1 install --frozen-lockfile', 'npm run lint'],
+  [{ '.bun-version': '' }, 'bun', 'npx --yes bun@1 install', 'npm run lint'],
   [{ 'yarn.lock': '' }, 'yarn', 'npx --yes yarn@1 install --frozen-lockfile', 'npm run lint'],
   [
     { 'pnpm-lock.yaml': "lockfileVersion: '6.0'" },
