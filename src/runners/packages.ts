@@ -48,7 +48,7 @@ async function findPackagesOf(project: ProjectFiles, scope: string, detector: Co
     const standsAlone = detector.standsAlone(projectSubfolder(project, dir))
     const isAlone = standsAlone || !dirs.some((outer) => outer !== dir && isUnder(outer, dir))
     // A project's own test command is taken to run the packages inside it.
-    if (!isAlone && packages.some((outer) => outer.takes.includes('suite') && isUnder(outer.dir, dir))) continue
+    if (!isAlone && packages.some((outer) => hasSuiteOf(detector, outer) && isUnder(outer.dir, dir))) continue
     const workspace = standsAlone ? undefined : await findWorkspace(project, dir, detector.manifests)
     const isOuter = workspace !== undefined && !isInScope(scope, workspace.dir)
     if (isOuter && workspace.isBuiltAsOne) {
@@ -67,6 +67,15 @@ async function findPackagesOf(project: ProjectFiles, scope: string, detector: Co
     packages.push({ dir, detector, runners, takes, workspace: workspace?.dir })
   }
   return packages
+}
+
+/** A JavaScript suite at the top of a repository does not run the Python packages below it. */
+function hasSuiteOf(detector: CommandDetector, { takes, runners }: Package): boolean {
+  const isOwn = (name: string) => {
+    const runner = allRunners.find((each) => each.name === name)
+    return runner ? runner.detector === detector : detector.manifests.includes('package.json')
+  }
+  return takes.includes('suite') && runners.some(isOwn)
 }
 
 const isInScope = (scope: string, path: string) => scope === '' || isWithin(path, scope)

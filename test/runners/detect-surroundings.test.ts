@@ -40,7 +40,7 @@ const workspace = {
   }),
 }
 
-test.for(['backend'])('runs a uv member in its folder with its database, from "%s"', async (scope) => {
+test.for(['', 'backend'])('runs a uv member in its folder with its database, from "%s"', async (scope) => {
   const plan = await detect(workspace, { scope })
   expect(plan.setup).toContain('uv sync --frozen --all-packages --group test')
   expect(plan.suite).toContainEqual({ dir: 'backend' })
