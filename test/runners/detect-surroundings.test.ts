@@ -29,6 +29,7 @@ const workspace = {
   'uv.lock': '',
   'backend/pyproject.toml': '[project]\ndependencies = ["psycopg"]\n[dependency-groups]\ntest = ["pytest"]\ndocs = []',
   'backend/tests/test_a.py': 'def test_a(): pass',
+  'backend/tests/conftest.py': '',
   'backend/prestart.sh': 'set -e\npython wait.py\nalembic upgrade head',
   'compose.yml': 'services:\n  db:\n    image: postgres:18\n  cache:\n    image: redis',
   '.env': 'DATABASE_URL=postgresql+psycopg://me:pw@localhost:5432/shop?sslmode=require',

@@ -25,7 +25,9 @@ const waitsForApp = (command: CiCommand) =>
 export function findTestJobs(jobs: CiJob[], dir: string, runnerNames: string[]): TestJob[] {
   // A test script that tieoff runs whole may start any of its language's runners.
   const isScript = runnerNames.includes('npm test')
-  const runners = allRunners.filter(({ name, usesTestScript }) => runnerNames.includes(name) || (isScript && usesTestScript))
+  const runners = allRunners.filter(
+    ({ name, usesTestScript }) => runnerNames.includes(name) || (isScript && usesTestScript),
+  )
   const isOwn = ({ words }: CiCommand) => runners.some((runner) => runner.recognise(words) !== undefined)
   const isLikely = (command: CiCommand) => startsTests.test(lineOf(command)) && !drivesBrowser.test(lineOf(command))
   const jobsWith = (isTest: (command: CiCommand) => boolean) =>

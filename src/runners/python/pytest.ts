@@ -51,8 +51,8 @@ export const pytest: Runner = {
 }
 
 export async function pointsToPytest(project: ProjectFiles): Promise<boolean> {
-  if (await isConfigured(project)) return true
   if (await leavesTestsToMembers(project)) return false
+  if (await isConfigured(project)) return true
   // Django's runner is the default where there is one, and its tests may have helpers named like pytest's tests.
   if (await isDjangoProject(project))
     return someFileMatches(project, (file) => dependencyList.test(file), /pytest[-_]django/)

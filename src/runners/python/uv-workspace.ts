@@ -15,9 +15,13 @@ export async function findUvMembers(folder: ProjectFiles): Promise<string[]> {
   return folder.files.filter((file) => file !== 'pyproject.toml' && isMember(file)).map(posix.dirname)
 }
 
-/** Whether all the tests of a workspace lie in its members. Those expect to be run from their own folders. */
+/** Whether all the tests of a workspace lie in its members, and it has no settings for them. Members expect to be run from their own folders. */
 export async function leavesTestsToMembers(folder: ProjectFiles): Promise<boolean> {
   const members = await findUvMembers(folder)
+  const hasOwnSettings =
+    folder.files.some((file) => /^(\.?pytest\.(ini|toml)|conftest\.py|tox\.ini)$/.test(file)) ||
+    /^\[tool\.pytest/m.test((await folder.read('pyproject.toml')) ?? '')
+  if (hasOwnSettings) return false
   const tests = folder.files.filter((file) => /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(file))
   return members.length > 0 && tests.every((file) => members.some((member) => isUnder(member, file)))
 }
