@@ -43,7 +43,7 @@ export function findTestJobs(jobs: CiJob[], dir: string, runnerNames: string[]):
 
 /** Variables that set up CI's own machine and tools, or that tieoff and the runners set themselves. */
 const ofCiItself =
-  /^(CI|HOME|\w*PATH|NODE_(ENV|OPTIONS)|TERM|COLUMNS|PY_COLORS|\w*_COLOR|\w*FLAGS|GO(PROXY|TOOLCHAIN|OS|ARCH)|TOXENV|REGISTRY|IMAGE\w*|\w*VERSION|\w*_CACHE(_\w+)?|\w*ADDOPTS|PYTHON\w*|\w*COVERAGE\w*)$|^(GITHUB_(?!CLIENT)|(GH|CI|GIT|ACTIONS|RUNNER|DOCKER|COMPOSE|UV|PIP|POETRY|NPM|YARN|PNPM|TURBO|NX|BUNDLE|CARGO|GRADLE|MAVEN|CODECOV|COVERALLS|CC|DD|PLAYWRIGHT|CYPRESS|HUSKY)(_|$))/i
+  /^(CI|HOME|\w*PATH|NODE_(ENV|OPTIONS)|TERM|COLUMNS|PY_COLORS|\w*_COLOR|\w*FLAGS|GO(PROXY|TOOLCHAIN|OS|ARCH)|RUBYOPT|\w*_OPT(ION)?S|TOXENV|REGISTRY|IMAGE\w*|\w*VERSION|\w*_CACHE(_\w+)?|\w*ADDOPTS|PYTHON\w*|\w*COVERAGE\w*)$|^(GITHUB_(?!CLIENT)|(GH|CI|GIT|ACTIONS|RUNNER|DOCKER|COMPOSE|UV|PIP|POETRY|NPM|YARN|PNPM|TURBO|NX|BUNDLE|CARGO|GRADLE|MAVEN|CODECOV|COVERALLS|CC|DD|PLAYWRIGHT|CYPRESS|HUSKY)(_|$))/i
 const remoteAddress = /:\/\/(?![^/]*\b(localhost|127\.0\.0\.1|example\.\w+|\w+\.(test|invalid))(?![\w.@-]))[^/]/
 
 /** The variables of a job that a plan may have: no expression, no real key, and no address of another machine. */
