@@ -19,7 +19,7 @@ const takesValue =
   /^(-[DPIxg]|--(tests|exclude-task|init-script|(project|system)-prop|console|max-workers|warning-mode))$/
 const overridden =
   /^(-[qwidtmsS]|--(quiet|warn|info|debug|continuous|dry-run|scan|fail-fast|console.*|warning-mode.*|(full-)?stacktrace|(no-)?(daemon|build-cache|configuration-cache)|continue|offline|rerun-tasks|refresh-dependencies))$/
-const runsTests = /(^|:)(?!assemble|checkstyle|pmd|spotbugs|detekt|lint)(test|\w+Tests?|check|build)$/
+const runsTests = /(^|:)(?!assemble|checkstyle|pmd|spotbugs|detekt|lint)(test|\w+Tests?|check)$/
 /** With these, the build is not the one in the folder. */
 const movesProject = /^(-[pbc]|--(project-dir|build-file|settings-file))/
 const forced = [

@@ -51,7 +51,7 @@ add_test(NAME absent COMMAND no-such-program)
   expect(messages['tests/stops.c > stops']).toContain('called exit(0)')
 })
 
-test('names the cases of GoogleTest, with their values', async (context) => {
+test('names the cases of GoogleTest, with their values, and uses the sources that setup fetched', async (context) => {
   needs(context, 'googletest')
   const tree = {
     'CMakeLists.txt': `cmake_minimum_required(VERSION 3.16)
@@ -59,10 +59,16 @@ project(shop CXX)
 enable_testing()
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include(FetchContent)
+FetchContent_Declare(Dep URL /absent.zip)
+FetchContent_MakeAvailable(Dep)
 add_executable(all_tests a_test.cc calc_test.cc)
-target_link_libraries(all_tests GTest::gtest_main)
+target_link_libraries(all_tests GTest::gtest_main dep)
 gtest_discover_tests(all_tests DISCOVERY_TIMEOUT 60)
 `,
+    'build/tieoff/_deps/dep-src/CMakeLists.txt':
+      'add_library(dep INTERFACE)\ntarget_compile_definitions(dep INTERFACE ONE=1)',
+    'sealed_test.cc': '#include <gtest/gtest.h>\nTEST(Sealed, Runs) { EXPECT_TRUE(ONE); }\n',
     'a_test.cc': '',
     'calc_test.cc': `#include <gtest/gtest.h>
 TEST(Calc, Adds) { EXPECT_EQ(1 * 2, 3); }
@@ -70,11 +76,12 @@ TEST(Calc, Skips) { GTEST_SKIP(); }
 TEST(Calc, Passes) {}
 `,
   }
-  const { outcomes, messages } = await reportOn(ctest, tree, { all: false, files: ['calc_test.cc'] })
+  const { outcomes, messages } = await reportOn(ctest, tree, { all: false, files: ['calc_test.cc', 'sealed_test.cc'] })
   expect(outcomes).toEqual({
     'calc_test.cc > Calc.Adds': 'failed',
     'calc_test.cc > Calc.Skips': 'skipped',
     'calc_test.cc > Calc.Passes': 'passed',
+    'sealed_test.cc > Sealed.Runs': 'passed',
   })
   expect(messages['calc_test.cc > Calc.Adds']).toMatch(/Which is: 2\s+3/)
 })

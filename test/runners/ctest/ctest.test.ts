@@ -17,10 +17,18 @@ if(BUILD_TESTING)
 endif()
 `
 const inner = 'add_executable(calc calc.c ../src/a.c)\nadd_test(NAME calc COMMAND calc)\n'
-const tree = { 'CMakeLists.txt': top, 'tests/CMakeLists.txt': inner, 'tests/calc.c': '', 'xmltest.c': '', 'src/a.c': '' }
+const tree = {
+  'CMakeLists.txt': top,
+  'tests/CMakeLists.txt': inner,
+  'tests/calc.c': '',
+  'xmltest.c': '',
+  'src/a.c': '',
+}
 const { mixed } = await ctest.surface(readProjectFiles(makeFolder(tree)), { env: {}, args: [] })
 const freeze = (path, current) =>
-  mixed.filter(({ glob }) => picomatch.isMatch(path, glob)).reduce((text, each) => each.freeze(tree[path], text), current)
+  mixed
+    .filter(({ glob }) => picomatch.isMatch(path, glob))
+    .reduce((text, each) => each.freeze(tree[path], text), current)
 
 describe('a CMake file', () => {
   test.each([

@@ -26,7 +26,7 @@ describe('a build script', () => {
     withLibrary('implementation("c:d:$cVersion") { exclude(group = "e") } // Why'),
     withLibrary('api(platform(libs.spring.bom)); kapt(project(":tools"))'),
     withLibrary('testImplementation(kotlin("test"))'),
-    script.replace("'java'", "'java'\n  kotlin(\"jvm\") version \"2.2.0\"\n  `java-library`"),
+    script.replace("'java'", '\'java\'\n  kotlin("jvm") version "2.2.0"\n  `java-library`'),
     `${script}version = '2.0'\ninclude ':core', ':web'\nrepositories {\n  mavenCentral()\n}\n`,
     script.replace("dependencies {\n  implementation 'a:b:1'\n}\n", ''),
     script.replaceAll('\n', '\r\n'),
@@ -72,7 +72,9 @@ test('freezes each test source set, the build logic, and a class that would stan
 
 test('is detected with its setup, and yields to a POM', async () => {
   const detect = (tree) => detectSettings(project(tree), [], () => false)
-  expect(await detect({ gradlew: '', 'gradle/wrapper/gradle-wrapper.jar': '', 'app/build.gradle.kts': '' })).toMatchObject({
+  expect(
+    await detect({ gradlew: '', 'gradle/wrapper/gradle-wrapper.jar': '', 'app/build.gradle.kts': '' }),
+  ).toMatchObject({
     runners: ['Gradle'],
     settings: { setup: [`sh gradlew ${fetchArguments}`], suite: [] },
   })
@@ -85,8 +87,8 @@ test('is detected with its setup, and yields to a POM', async () => {
 test.each([
   [{ command: './gradlew clean check --offline' }, 'Gradle'],
   [{ command: './gradlew test', report: 'build/test-results' }, './gradlew test'],
-  [{ command: 'gradle build -x test' }, 'gradle build -x test'],
-  [{ command: 'gradle testClasses checkstyleTest' }, 'gradle testClasses checkstyleTest'],
+  [{ command: 'gradle check -x test' }, 'gradle check -x test'],
+  [{ command: 'gradle build testClasses checkstyleTest' }, 'gradle build testClasses checkstyleTest'],
   [{ command: 'gradle -p app test' }, 'gradle -p app test'],
 ])('the suite %j is run as %s', async (setting, name) => {
   expect(await findSuites(project({}), [{ dir: '', ...setting }], [])).toMatchObject([{ name }])
