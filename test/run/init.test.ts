@@ -46,3 +46,14 @@ test.for(['', '---\nrepairs: 1\n---\n', '---\ncopy:\n- .env\nrepairs: 1\n---\n']
     expect(plan.chain.steps).toHaveLength(2)
   },
 )
+
+test('--by rewrites a plan that nobody has edited, and a later init keeps to that reading', async () => {
+  const phase = (name) => `## Phase ${name}\n\n- [ ] Add a list for ${name}\n- [ ] Add a form for ${name}\n\n`
+  const repo = makeRepo({ 'plan.md': phase('1: Carts') + phase('2: Orders') })
+  const sizeAfter = async (options) => (await initPlan(repo.root, 'plan.md', options)).plan.chain.steps.length
+  expect(await sizeAfter({})).toBe(4)
+  expect(await sizeAfter({ by: 'phases' })).toBe(2)
+  repo.write({ 'plan.md': repo.read('plan.md') + phase('3: Refunds') })
+  expect(await sizeAfter({})).toBe(3)
+  await expect(sizeAfter({ by: 'boxes' })).rejects.toThrow('has another reading of this backlog')
+})

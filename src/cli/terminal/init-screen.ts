@@ -27,10 +27,15 @@ export function fitToScreen(all: Section[], { columns, rows, wraps }: ScreenSize
       if (fewest !== undefined) return cut(item.replace(/\s*\n\s*/g, ' '), width)
       return (wraps ? wrapAnsi(item, width, { hard: true }) : item).split('\n')
     })
-    return { label, lines, shown: lines.length, fewest: fewest ?? lines.length }
+    const overflow = lines.reduce((sum, line) => sum + Math.floor(Math.max(0, stringWidth(line) - 1) / width), 0)
+    return { label, lines, overflow, shown: lines.length, fewest: fewest ?? lines.length }
   })
   // The command and the next prompt take a row each.
-  for (let over = parts.reduce((sum, { shown }) => sum + shown, 0) - (rows - 2); over > 0; over--) {
+  for (
+    let over = parts.reduce((sum, { shown, overflow }) => sum + shown + overflow, 0) - (rows - 2);
+    over > 0;
+    over--
+  ) {
     const [longest] = parts
       .filter(({ shown, fewest }) => shown > fewest)
       .sort((a, b) => b.shown - b.fewest - (a.shown - a.fewest))

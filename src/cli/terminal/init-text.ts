@@ -15,7 +15,7 @@ export function initSections(result: InitResult, source: string, problems: strin
     ...(result.kind === 'extended'
       ? additionSections(result.additions, path)
       : [stepList(backlog ? plan.chain.steps : [])]),
-    ...(backlog ? backlogSections(backlog) : []),
+    ...(backlog ? backlogSections(backlog, result.kind === 'created') : []),
     ...(result.kind === 'created' ? settingSections(result) : []),
     { label: 'Note', items: [...(result.kind === 'created' ? applicationNote(result) : []), ...result.notes] },
     {
@@ -35,7 +35,7 @@ function stepList(steps: { id: string; request: string }[]): Section {
   return { items: steps.map((step) => `  ${step.id.padEnd(width)}  ${titleOf(step)}`), fewest: 4 }
 }
 
-function backlogSections({ context, leftOut, readings }: OpenBacklog): Section[] {
+function backlogSections({ context, leftOut, readings }: OpenBacklog, isNew: boolean): Section[] {
   const others = readings
     .slice(1)
     .map((each) => `--by ${each.name}: ${count(each.stepCount, 'step')}, ${each.description}`)
@@ -59,7 +59,9 @@ function backlogSections({ context, leftOut, readings }: OpenBacklog): Section[]
     {
       label: 'Ambiguous',
       items:
-        others.length > 0 ? [`Took "${readings[0]?.name}". For another reading, run this again with`, ...others] : [],
+        isNew && others.length > 0
+          ? [`Took "${readings[0]?.name}". For another reading, run this again with`, ...others]
+          : [],
     },
     { label: 'Instructions', items: describeContext(context.join('\n')), fewest: 1 },
     { label: 'Left out', items: left, fewest: 3 },
@@ -76,11 +78,7 @@ function describeContext(text: string): string[] {
 
 function settingSections({ dir, runners, settings }: Created): Section[] {
   const { setup, build, always, copy, suite, instructions, ...maps } = settings
-  // The package is named once, so its commands are shown as they would be typed there.
-  const entering = `(cd ${typedCommand([dir])} && `
-  const inPackage = (command: string) =>
-    dir && command.startsWith(entering) ? command.slice(entering.length, -1) : command
-  const commands = (label: string, all: string[]): Section => ({ label, items: all.map(inPackage), fewest: 1 })
+  const commands = (label: string, all: string[]): Section => ({ label, items: all, fewest: 1 })
   const names = (label: string, all: string[]): Section => ({
     label,
     items:
@@ -97,7 +95,7 @@ function settingSections({ dir, runners, settings }: Created): Section[] {
     { label: 'Package', items: dir ? [`${dir}, where the agent is told to work`] : [] },
     {
       label: 'Tests',
-      items: [runners.join(', ') || 'none found, so set "suite" or give each step a check'],
+      items: [someOf(runners, 2) || 'none found, so set "suite" or give each step a check'],
       fewest: 1,
     },
     commands('setup', setup),
@@ -109,10 +107,10 @@ function settingSections({ dir, runners, settings }: Created): Section[] {
 }
 
 function applicationNote({ applications }: Created): string[] {
-  const [first] = applications
+  const [first, ...rest] = applications
   if (first === undefined) return []
   return [
-    `This repository has several applications, and every step tests them all. To take one, run this again with --dir ${someOf(applications, 4)}.`,
+    `There are several applications here, and every step tests them all. To take one, run this again with \`--dir ${typedCommand([first])}\`${rest.length > 0 ? ` (or ${someOf(rest, 3)})` : ''}.`,
   ]
 }
 

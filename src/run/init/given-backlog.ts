@@ -15,8 +15,8 @@ import type { BacklogSource } from '../../project/index.js'
 import { InputError, isFile, isFolder } from '../../support/index.js'
 
 export interface GivenBacklog extends BacklogSource {
-  /** Gives another of its readings. */
-  readBy?(name: string): OpenBacklog
+  /** Gives one of its readings, or with no name the usual one. */
+  readBy?(name?: string): OpenBacklog
 }
 
 /** The backlog that `init` was given, if any. */
@@ -44,7 +44,8 @@ export function readAsRecorded(given: GivenBacklog, planText: string): GivenBack
   const recorded = new Set(readTicketRecord(planText).tickets.map(({ key }) => key))
   const countKnown = (backlog: OpenBacklog) =>
     recordOfBacklog(backlog).tickets.filter(({ key }) => recorded.has(key)).length
-  const others = given.backlog.readings.slice(1).flatMap(({ name }) => given.readBy?.(name) ?? [])
+  const usual = given.readBy?.() ?? given.backlog
+  const others = [usual, ...usual.readings.slice(1).flatMap(({ name }) => given.readBy?.(name) ?? [])]
   const backlog = others.reduce((best, other) => (countKnown(other) > countKnown(best) ? other : best), given.backlog)
   return { ...given, backlog }
 }

@@ -48,7 +48,7 @@ async function writeOrExtend(root: string, cwd: string, given: GivenBacklog | un
   const recorded = given && readAsRecorded(given, text)
   const hadDir = packageOfPlan(text)
   const isOtherPackage = (dir !== undefined || detection.dir !== '') && detection.dir !== hadDir
-  const isOtherReading = by !== undefined && recorded?.backlog.readings[0]?.name !== given?.backlog.readings[0]?.name
+  const isOtherReading = by !== undefined && recorded?.backlog !== given?.backlog
   const backlog = by === undefined ? recorded : given
   const detectAsBefore = (read?: GivenBacklog) =>
     detectProjectSettings(
