@@ -69,11 +69,11 @@ async function findPackagesOf(project: ProjectFiles, scope: string, detector: Co
   return packages
 }
 
-/** A JavaScript suite at the top of a repository does not run the Python packages below it. */
+/** A JavaScript suite at the top of a repository does not run the Python packages below it, nor Playwright any unit test. */
 function hasSuiteOf(detector: CommandDetector, { takes, runners }: Package): boolean {
   const isOwn = (name: string) => {
     const runner = allRunners.find((each) => each.name === name)
-    return runner ? runner.detector === detector : detector.manifests.includes('package.json')
+    return runner ? runner.detector === detector && !runner.endToEnd : detector.manifests.includes('package.json')
   }
   return takes.includes('suite') && runners.some(isOwn)
 }

@@ -69,6 +69,12 @@ describe('Playwright', () => {
     const frozen = ['playwright.config.ts', 'start.ts', 'browser/fixtures.ts', 'browser/cart.spec.ts-snapshots/a.png']
     expect(frozenBy((await find(app))[1], [...frozen, 'server.ts', 'src/cart.ts'])).toEqual(frozen)
   })
+
+  test('at the top of a workspace leaves the packages their suites', async () => {
+    const top = { 'package.json': manifest({}, { workspaces: ['web'] }), 'playwright.config.ts': '' }
+    const { suite } = await settingsOf({ ...top, 'web/package.json': manifest({ test: 'jest' }) })
+    expect(suite).toEqual([{ dir: '.' }, { dir: 'web' }])
+  })
 })
 
 describe('a workspace', () => {
