@@ -16,7 +16,8 @@ const label = 'tieoff init has read:'
 export const passageKey = (text: string) => hashOf(plainWordsOf(text)).slice(0, 6)
 
 /** Stays the same when the ticket's details are edited, or its position changes. */
-export function ticketKey({ id, request, hasLastingId }: Ticket): string {
+export function ticketKey({ id, request, hasLastingId, identity }: Ticket): string {
+  if (identity) return passageKey(identity)
   const { title, place } = splitRequest(request)
   return passageKey([hasLastingId ? id : '', title, ...place].join(' '))
 }

@@ -20,6 +20,8 @@ import { readTicketFolder } from './trackers/ticket-folder.js'
 export interface Ticket extends StepDraft {
   /** Whether the id is one that the backlog gave it for good, and no mere position. */
   hasLastingId: boolean
+  /** What it is known by whatever its title becomes, where its source gives such a name. */
+  identity?: string
   /** What the backlog says about its group. The request holds this. */
   notes: string[]
 }
@@ -62,7 +64,8 @@ export function readBacklogFolder(path: string, root: string): OpenBacklog {
 
 /** The repository's open issues, or those that match a search. */
 export function readGitHubBacklog(query: string, root: string): OpenBacklog {
-  return naming('GitHub', () => openWorkOf(readGitHubIssues(query, root), root, root), false)
+  const backlog = naming('GitHub', () => openWorkOf(readGitHubIssues(query, root), root, root), false)
+  return { ...backlog, steps: backlog.steps.map((step) => ({ ...step, identity: `GitHub issue ${step.id}` })) }
 }
 
 /** Says in which source a fault lies. */

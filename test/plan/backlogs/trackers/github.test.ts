@@ -87,4 +87,6 @@ test('an issue’s text stays text, and a second reading adds only the new issue
 
   const { added } = addTickets(Buffer.from(planOf(first)), readIssues(...issues, later), '/shop/CHAIN.md', '/shop')
   expect(added.map(({ id, after }) => [id, after])).toEqual([['9', ['6']]])
+  const retitled = readIssues(issue(6, 'Write every order to a file'))
+  expect(addTickets(Buffer.from(planOf(first)), retitled, '/shop/CHAIN.md', '/shop').added).toEqual([])
 })
