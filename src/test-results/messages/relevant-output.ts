@@ -47,7 +47,9 @@ export function relevantOutput(output: string, limit = usualLimit): string {
 export function failureGist(message: string, limit: number): string {
   // Go heads a compiler's errors with the package's name, which its failure has given already.
   const lines = message.split('\n').filter((line) => !/^# \S+( \[\S+\])?$/.test(line))
-  return oneLine(relevantOutput(lines.join('\n'), limit))
+  // A long line that is said twice would crowd out the one after it, which often has the cure.
+  const distinct = lines.filter((line, index) => line.length < 40 || lines.indexOf(line) === index)
+  return oneLine(relevantOutput(distinct.join('\n'), limit))
 }
 
 /** A failed test's message, and under it what matters of the test's own output. */

@@ -18,7 +18,8 @@ export async function explainRedTests(prepared: PreparedTree, results: SuiteResu
   ]
   if (red.length === 0) return { cures: [] }
   const passing = new Set(testsWith(results, 'passed', 'flaky').map(({ file }) => file))
-  return judgeRedTests(red, passing, await readUserSide(prepared.environment, prepared.folder))
+  const { cures, halt } = judgeRedTests(red, passing, await readUserSide(prepared.environment, prepared.folder))
+  return { cures: halt ? [...cures, '`tieoff run` halts for this, before it calls the agent.'] : cures, halt }
 }
 
 /**
