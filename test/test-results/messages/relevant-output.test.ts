@@ -75,6 +75,7 @@ test("adds a bounded part of a test's output to its message", () => {
 })
 
 test('says a long line once, so that the cure after it is not cut off', () => {
-  const error = 'a_test.go:6:2: missing go.sum entry for the module that provides assert; to add:\n\tgo get -t example.invalid/shop/common/everything'
+  const error =
+    'a_test.go:6:2: missing go.sum entry for the module that provides assert; to add:\n\tgo get -t example.invalid/shop/common/everything'
   expect(failureGist(`${error}\n${error}`, 150)).toBe(error.replace('\n\t', ' '))
 })
