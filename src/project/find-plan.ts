@@ -4,6 +4,7 @@ import type { AttemptState } from '../engine/index.js'
 import {
   type BacklogSteps,
   backlogAsBegun,
+  backlogFileIn,
   backlogReaderVersion,
   type OpenBacklog,
   type Plan,
@@ -16,6 +17,7 @@ import {
   writePlan,
 } from '../plan/index.js'
 import { findRoot } from '../store/index.js'
+import { isFolder } from '../support/index.js'
 import { detectProjectSettings } from './detect-settings.js'
 
 /** The plan or backlog at `path`, or else `CHAIN.md` in the current folder or at the top of the repository. */
@@ -24,7 +26,9 @@ export async function findPlan(cwd: string, path?: string): Promise<{ root: stri
   const usual = [cwd, root].map((folder) => join(folder, 'CHAIN.md'))
   const chosen =
     path === undefined ? (usual.find((file) => existsSync(file)) ?? join(cwd, 'CHAIN.md')) : resolve(cwd, path)
-  return { root, plan: await readPlanOrBacklog(chosen, root, { cwd }) }
+  // A folder that has a plan may have the backlog too that the plan was written from.
+  const inFolder = isFolder(chosen) && !existsSync(join(chosen, 'CHAIN.md')) ? backlogFileIn(chosen) : undefined
+  return { root, plan: await readPlanOrBacklog(inFolder ?? chosen, root, { cwd }) }
 }
 
 /** Reads a plan, or a backlog as the plan that `init` would write in `cwd`, unless its settings were `detected` before. */

@@ -11,7 +11,7 @@ export function initSections(result: InitResult, source: string, problems: strin
   const { plan, backlog } = result
   const path = relative(process.cwd(), plan.path)
   return [
-    { items: backlog ? [`Read ${source} as ${backlog.format}: ${count(backlog.steps.length, 'open task')}.`] : [] },
+    { items: backlog ? [`Read ${source} as ${backlog.format}: ${describeSize(backlog)}.`] : [] },
     ...(result.kind === 'extended'
       ? additionSections(result.additions, path)
       : [stepList(backlog ? plan.chain.steps : [])]),
@@ -26,6 +26,15 @@ export function initSections(result: InitResult, source: string, problems: strin
     },
     { items: closingLines(result, path) },
   ]
+}
+
+/** With those that are left out, this accounts for every open ticket. */
+function describeSize({ steps, folded }: OpenBacklog): string {
+  const within = [
+    folded?.subtasks && count(folded.subtasks, 'subtask'),
+    folded?.epics && `${count(folded.epics, 'epic')} as context`,
+  ].filter(Boolean)
+  return count(steps.length, 'open task') + (within.length > 0 ? `, with ${within.join(' and ')}` : '')
 }
 
 const titleOf = ({ request }: { request: string }) => request.split('\n', 1)[0] ?? ''

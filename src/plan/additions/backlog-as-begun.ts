@@ -51,9 +51,12 @@ function readIfOpen(text: string, path: string, root: string): OpenBacklog | und
 
 function draftLaterTickets(backlog: OpenBacklog, rows: Step[]): StepDraft[] {
   const known = matchTickets(backlog, rows, { tickets: [], passages: [] })
+  if (known.size === 0) return []
+  // Dates and priorities may put a ticket from the end of the file before the others.
   const last = backlog.steps.findLastIndex((ticket) => known.has(ticket))
-  if (last < 0) return []
-  for (const ticket of backlog.steps.slice(0, last)) if (!known.has(ticket)) known.set(ticket, { isGuess: false })
+  const lastLine = Math.max(...[...known.keys()].map(({ line = 0 }) => line))
+  for (const ticket of backlog.steps.slice(0, last))
+    if (!known.has(ticket) && (ticket.line ?? 0) <= lastLine) known.set(ticket, { isGuess: false })
   const existing = { ids: rows.map(({ id }) => id), formerIds: [], isCounted: false }
   return [...draftNewRows(backlog, known, existing, () => {}).values()]
 }

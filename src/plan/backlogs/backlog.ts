@@ -41,6 +41,12 @@ export interface Reading {
   stepCount: number
 }
 
+/** How many open tickets are no steps, since they stand in the requests of others. */
+export interface FoldedTickets {
+  epics: number
+  subtasks: number
+}
+
 export interface Backlog {
   /** What the file was read as, such as "a checklist". */
   format: string
@@ -55,6 +61,7 @@ export interface Backlog {
   leftOut?: LeftOut[]
   /** The one that was taken comes first. Empty unless the structure is ambiguous. */
   readings?: Reading[]
+  folded?: FoldedTickets
   warnings?: string[]
 }
 
@@ -97,6 +104,14 @@ export function saysFinished(status: string): boolean {
   const words = bareWords(status)
   return finished.test(words) || finished.test(words.replace(/^\P{L}+|\P{L}+$/gu, ''))
 }
+
+/** People add a mark or a remark to a status, as in "✅ Done (in June)". */
+export const statusWords = (status: string) =>
+  bareWords(status).replace(/^[^\p{L}\d]+(?=\p{L})|(?<=\p{L})( ?\(| [-–—] | \d|[.!,;] ).*|(?<=\p{L})\P{L}+$/gu, '')
+
+/** The remark may take it back, as in "Done (partly)". */
+export const isFinishedStatus = (status: string) =>
+  saysFinished(statusWords(status)) && !/\b(part(ly|ial\w*)|except|but|not yet)\b/i.test(status)
 
 const reference = String.raw`(?:(?:task|step|issue)s? )?#?(?:[a-z]+-?)?\d+(?:\.\d+)*\b`
 const references = `${reference}(?:(?:,? and |, ?| ?& ?| ?- ?| )${reference})*`

@@ -6,7 +6,7 @@ import type { ReadingOptions } from '../read-as-begun.js'
 import { withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
 import { describeBackground } from './background.js'
-import { type Backlog, BacklogError, type LeftOut, type Reading } from './backlog.js'
+import { type Backlog, BacklogError, type FoldedTickets, type LeftOut, type Reading } from './backlog.js'
 import { markdownPlanLikeness, type PlanLikeness } from './markdown/plan-likeness.js'
 import { readMarkdown } from './markdown/read-markdown.js'
 import { listLeftOut, sortPassages } from './passages.js'
@@ -37,6 +37,7 @@ export interface OpenBacklog {
   leftOut: LeftOut[]
   /** The one that was taken comes first. Empty unless the structure is ambiguous. */
   readings: Reading[]
+  folded?: FoldedTickets
   /** The requests of the tasks that were left out as finished. */
   finished: string[]
   warnings: PlanProblem[]
@@ -104,9 +105,9 @@ function openWorkOf(backlog: Backlog, path: string, root: string): OpenBacklog {
   if (steps.length === 0) throw new BacklogError('Every task here is finished. Add one, or reopen one.')
   const title = backlog.title || basename(path, extname(path))
   const finished = backlog.tasks.filter(({ isFinished }) => isFinished).map(({ request }) => request)
-  const { format, isOrdered, readings = [] } = backlog
+  const { format, isOrdered, readings = [], folded } = backlog
   const leftOut = listLeftOut(backlog, unsent)
-  return { format, title, isOrdered, steps, context, leftOut, readings, finished, warnings }
+  return { format, title, isOrdered, steps, context, leftOut, readings, folded, finished, warnings }
 }
 
 /** A file that was copied from a chat may have its fence still around it. Every line keeps its number. */

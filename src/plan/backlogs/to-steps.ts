@@ -69,9 +69,12 @@ function findNeeded(typed: string, index: TaskIndex, miss: (name: string, fault:
     return first !== undefined && last !== undefined && first >= 0 ? tasks.slice(first, last + 1) : []
   }
   const known = (name: string) => (named(name).length > 0 ? named(name) : titled(name))
+  // The words beside an id, as in "2 (for the API)", name no task.
+  const idsIn = (part: string) =>
+    splitIds(bareWords(part).replace(/[()]/g, ' ')).filter((name) => /\d/.test(name) || named(name).length > 0)
   const parts = known(typed).length > 0 ? [typed] : typed.split(/[,;\n]/).filter((part) => part.trim())
   return parts
-    .flatMap((part) => (known(part).length > 0 || !/\d/.test(part) ? part.trim() : splitIds(bareWords(part))))
+    .flatMap((part) => (known(part).length > 0 || !/\d/.test(part) ? part.trim() : idsIn(part)))
     .flatMap((name) => {
       const found = known(name)
       if (found.length > 1) miss(name, 'names several tasks')

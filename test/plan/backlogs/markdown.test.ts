@@ -51,9 +51,38 @@ test.for(['', '  '])('subtasks that are indented by %j are the steps, with their
 })
 
 test('an optional box reopens no task, and Kiro’s dash closes none', () => {
-  expect(titles('- [x] 1. Old\n  - [ ]* Test it\n- [-] 2. Pay\n  - _Requirements: 1.1_\n- [-] 3. Never')).toEqual([
-    '2 Pay',
-  ])
+  const text = '- [x] 1. Old\n  - [ ]* Test it\n- [-] 2. Pay\n  - _Requirements: 1.1_\n- [-] 3. Checkpoint'
+  expect(titles(text)).toEqual(['2 Pay', '3 Checkpoint'])
+  expect(titles('- [ ] Pay\n- [-] Never')).toEqual(['1 Pay'])
+})
+
+test.for(['[ ]* 1.1 Write a property test', '[ ] 1.1 Write unit tests', '[x] 1.1 Write tests', '[ ]* 1.1 Time it'])(
+  'a task keeps its own work beside the subtask %s',
+  (subtask) => {
+    const text = `- [ ] 1. Pay\n  - In cents\n\n- ${subtask}\n- [ ] 2. Testing\n  - [ ]* 2.1 Write load tests`
+    expect(titles(text)).toEqual(['1 Pay'])
+    expect(read(text).steps[0].request).toContain('In cents')
+  },
+)
+
+test.for([
+  '## Task 1: Pay\n```yaml\nstatus: done\n```',
+  '## Task 1: Pay\nIt gives:\n\n    status: shipped',
+  '## Task 1: Pay\n- status: cancelled\n- status: open',
+  '## Task 1: Pay\n**Status:** Done (partly)',
+  '| # | Task | Status |\n|-|-|-|\n| 1 | Pay | Done, except refunds |\n| 2 | Old | Done, in June |',
+  '## Task 1: Pay\n## Task 2: Old\n**Owner:** Ops\n**Status:** ✅ Done — in June\n\nStatus: 200 is sent.',
+])('only a task’s own status finishes it: %j', (text) => {
+  expect(titles(text)).toEqual(['1 Pay'])
+})
+
+test('words that are struck out of an open task stay struck out', () => {
+  expect(titles('- [ ] ~~Mail~~ Print it')).toEqual(['1 ~~Mail~~ Print it'])
+})
+
+test('phases that are named again in a list of files give no second step', () => {
+  const text = '# Phase 1: Pay\nIn cents.\n# Phase 2: Log\nAll.\n# Critical files by phase\n### Phase 1 (first)\na.js'
+  expect(titles(text)).toEqual(['1 Phase 1: Pay', '2 Phase 2: Log'])
 })
 
 test('phases that describe their work are steps, and those that list boxes are groups', () => {
@@ -71,7 +100,8 @@ test('phases that describe their work are steps, and those that list boxes are g
 
 test('a ticket’s row keeps all of its cells', () => {
   const text =
-    '| ID | Title | Status | Owner | Depends on |\n|-|-|-|-|-|\n| S-1 | Pay | Open | Ops | - |\n| S-2 | Log | | | S-1 |'
+    '| ID | Title | Status | Owner | Depends on |\n|-|-|-|-|-|\n| S-1 | Pay | Open | Ops | - |\n| S-2 | Log | | | S-1 (its API) |'
+  expect(read(text).warnings).toEqual([])
   expect(read(text).steps).toMatchObject([
     { id: 'S-1', request: 'Pay\n\nOwner:\nOps' },
     { id: 'S-2', buildsOn: ['S-1'] },
@@ -148,6 +178,8 @@ test('every line ends in a step, in the instructions, or in the list of what was
       const reasons = backlog.leftOut
         .filter(({ lines: [first, last] }) => first <= index + 1 && index < last)
         .map(({ reason }) => reason)
+      // A reason must be true, too.
+      if (!/\[x\]|\]\*|Done|✅/.test(text)) expect(reasons.filter((reason) => reason.includes('finished'))).toEqual([])
       // Only a heading or a table's header is mere layout.
       const isLayout = line.startsWith('#') || /^(===|---|\|---)/.test(lines[index + 1] ?? '')
       expect(

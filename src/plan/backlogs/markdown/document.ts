@@ -14,6 +14,8 @@ export interface BacklogDocument {
   parts: Part[]
   /** The sections that are numbered like "Phase 2". */
   phases: Part[]
+  /** Whether its tasks cite requirements as Kiro's do. */
+  isKiro: boolean
   /** Whether it is, or stands under, a heading or a label such as "Context" or "Rules". */
   isAside(part: Part): boolean
   /** The same for "Acceptance criteria" and the like. */
@@ -48,7 +50,8 @@ export function readDocument(lines: string[]): BacklogDocument {
   const outside = numbered.filter((part) => !isAside(part))
   const series = [...groupBy(outside.length > 0 ? outside : numbered, ({ series }) => series).values()].map(outermost)
   const phases = series.toSorted((a, b) => b.length - a.length)[0] ?? []
-  return { lines, root, title, parts, phases, isAside, isCriterion }
+  const isKiro = parts.some(({ kind, words }) => kind === 'item' && /^[_*]Requirements:/.test(words))
+  return { lines, root, title, parts, phases, isKiro, isAside, isCriterion }
 }
 
 /** Such as "Done", or "Phase 1 ✅". */

@@ -39,7 +39,10 @@ const doneMark = new RegExp(
 export function readMarks(head: string): Marks {
   const [box = '', tick, starredBox] = checkbox.exec(head) ?? []
   const unboxed = head.slice(box.length).trim()
-  const words = unboxed.replace(/^(~~|[✅✔✓]\ufe0f?\s*)/u, '')
+  // An open box outweighs a tick in the text.
+  const saysDone = (tick === undefined ? doneMark : /^~~.*~~$/).test(unboxed.replaceAll('**', ''))
+  const isCorrected = tick === ' ' && !saysDone && unboxed.startsWith('~~')
+  const words = isCorrected ? unboxed : unboxed.replace(/^(~~|[✅✔✓]\ufe0f?\s*)/u, '')
   const found = leadingId.exec(words)
   const { opens, word, counted, bare, star, closes } = found?.groups ?? {}
   const title = words.slice(found?.[0].length)
@@ -49,8 +52,7 @@ export function readMarks(head: string): Marks {
     series: (word ?? /^[a-z]+/i.exec(bare ?? '')?.[0])?.toLowerCase(),
     words: words.replace(tags, ''),
     title: (opens && !closes ? opens : '') + title.replace(tags, ''),
-    // An open box outweighs a tick in the text.
-    saysDone: (tick === undefined ? doneMark : /^~~.*~~$/).test(unboxed.replaceAll('**', '')),
+    saysDone,
     isOptional: Boolean(starredBox ?? star),
     isParallel: /[[(]P/.test(tags.exec(title)?.[0] ?? ''),
   }

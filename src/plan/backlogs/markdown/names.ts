@@ -20,7 +20,7 @@ export const asideName = named(
   'notes?|overview|introduction|background|context|summary|goals?|references|(table of )?contents|open questions',
   'description|problem( statement)?|motivation|purpose|root cause|current state|(development )?approach',
   'risks?( (and|&) mitigations?)?|(key |design )?decisions|technical details|test(ing)? strategy|validation commands',
-  '(key|critical|relevant|affected) files|files( (to|changed|modified|touched).*)?|progress tracking|post-completion',
+  '(key|critical|relevant|affected) files( (by|per|for|to) .*)?|files( (to|changed|modified|touched).*)?|progress tracking|post-completion',
 )
 /** Says how to work. */
 export const rulesName =
@@ -35,6 +35,7 @@ export const imperative =
   /^\P{L}*(add|allow|build|change|create|delete|fix|handle|implement|let|make|migrate|move|refactor|remove|rename|replace|show|support|update|upgrade|use|validate|write) \S/iu
 /** Verbs that start no name of a topic, as "Build commands" and "Use cases" do. */
 export const sureImperative = /^\P{L}*(add|allow|create|delete|fix|implement|let|remove|rename|show) \S/iu
+export const namesTests = /^(\S+ ){0,4}\W*test(s|ing)?\b/i
 const standingOrder = /\b(each|every|any|all|always|never|only|no|if|when|whenever|before|after|tests?|new)\b/i
 
 /** "Add a note to an order" is work, and "Add a test for each change" is a rule. */

@@ -1,6 +1,6 @@
 import { bareWords } from '../../markdown/typed-text.js'
 import { contextLabels } from '../../steps/request-parts.js'
-import { type BacklogTask, joinParts, parseDependencies, saysFinished } from '../backlog.js'
+import { type BacklogTask, isFinishedStatus, joinParts, parseDependencies } from '../backlog.js'
 import { type BacklogDocument, isFinishedGroup } from './document.js'
 import { isPhaseSeries } from './marks.js'
 import { groupName, most } from './names.js'
@@ -35,7 +35,7 @@ export function readTasks(document: BacklogDocument, level: Part[]): ReadTasks {
     const aims =
       part.kind === 'item' ? groups.flatMap(({ children }) => children.filter((each) => isAim(each, document))) : []
     const place = named.map(({ words }) => words).join(' > ')
-    const isFinished = Boolean(part.row?.task.isFinished) || isDone(part, body, groups)
+    const isFinished = Boolean(part.row?.task.isFinished) || isDone(part, groups, document)
     const isOptional = !isFinished && [part, ...groups].some((each) => each.isOptional)
     const { lastLine } = after.at(-1) ?? part
     read.tasks.set(part, {
@@ -91,17 +91,27 @@ function namesPlace(group: Part, task: Part): boolean {
 const isAim = ({ kind, line }: Part, { lines }: BacklogDocument) =>
   kind === 'text' && /^\*\*(goal|purpose|independent test)\b/i.test(lines[line - 1] ?? '')
 
-function isDone(part: Part, body: string, groups: Part[]): boolean {
-  // Kiro, whose tasks cite requirements, puts a dash in the box of a task that is under way.
-  const ticks = /^\s*- _Requirements:/m.test(body) ? /[x✓✔]/i : /[x✓✔-]/i
+function isDone(part: Part, groups: Part[], { lines, isKiro }: BacklogDocument): boolean {
+  // Kiro puts a dash in the box of a task that is under way.
+  const ticks = isKiro ? /[x✓✔]/i : /[x✓✔-]/i
   const isTicked = ({ tick = '', saysDone }: Part) => saysDone || ticks.test(tick)
   const boxes = descendantsOf(part).filter((inner) => isBox(inner) && !inner.isOptional)
   if (isTicked(part) && boxes.every(isTicked)) return true
   if (groups.some(isFinishedGroup) && part.tick !== ' ') return true
   if (part.kind !== 'section') return false
-  const status = body
-    .split('\n')
-    .map((line) => /^(?:- )?status ?: ?([^(]+)/i.exec(bareWords(line))?.[1])
-    .find(Boolean)
-  return status ? saysFinished(status) : boxes.length > 0 && boxes.every(isTicked)
+  const statuses = statusesOf(part, lines)
+  return statuses.length > 0 ? statuses.every(isFinishedStatus) : boxes.length > 0 && boxes.every(isTicked)
+}
+
+/** Those in the first paragraph or list that has any. Code, which has no words, only shows the status of something else. */
+function statusesOf(section: Part, lines: string[]): string[] {
+  const stated = descendantsOf(section)
+    .filter(({ words }) => words)
+    .flatMap(({ line, headEnd, list }) =>
+      lines.slice(line - 1, headEnd).flatMap((text) => {
+        const status = /^(?:[-*] )?status ?: ?(.+)/i.exec(bareWords(text))?.[1]
+        return status ? { status, block: list?.line ?? line } : []
+      }),
+    )
+  return stated.filter(({ block }) => block === stated[0]?.block).map(({ status }) => status)
 }

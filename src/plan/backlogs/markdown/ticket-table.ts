@@ -1,6 +1,6 @@
 import { isDelimiter, splitRow } from '../../markdown/table.js'
 import { bareWords, readYesNo, saysNone } from '../../markdown/typed-text.js'
-import { type BacklogTask, joinParts, labelled, parseDependencies, saysFinished } from '../backlog.js'
+import { type BacklogTask, isFinishedStatus, joinParts, labelled, parseDependencies } from '../backlog.js'
 
 export interface TicketRow {
   line: number
@@ -37,12 +37,10 @@ export function readTicketRows(texts: string[], firstLine: number): TicketRow[] 
       return /^(description|details|)$/i.test(names[at] ?? '') ? cell(at) : labelled(names[at] ?? '', cell(at))
     })
     const request = joinParts(cell(title), ...others)
-    const isFinished = readYesNo(cell(status).replace(/🟢/gu, '')) === true || isDone(bareWords(cell(status)))
+    const isFinished = readYesNo(cell(status).replace(/🟢/gu, '')) === true || isFinishedStatus(cell(status))
     const task = { id: cell(id), request, isFinished, needs: cell(needs) ? [cell(needs)] : parseDependencies(request) }
     const headerLine = firstLine + start
     rows.push({ line: headerLine + 2 + rows.length, headerLine, title: request, isSurelyWork, task })
   }
   return rows
 }
-
-const isDone = (status: string) => saysFinished(status.replace(/ ?(\(.*|[,;] .*| - .*)$/, ''))

@@ -1,7 +1,7 @@
 import { CsvError, parse } from 'csv-parse/sync'
 import { someOf } from '../../../support/index.js'
 import { type Backlog, BacklogError } from '../backlog.js'
-import { fieldNames, isKnownKey, keyOf, keysOf, recordOf, type TrackerRecord, trackerOf } from './fields.js'
+import { fieldNames, hasProse, isKnownKey, keyOf, keysOf, recordOf, type TrackerRecord, trackerOf } from './fields.js'
 import { backlogOfList } from './to-backlog.js'
 
 interface CsvRow {
@@ -106,7 +106,5 @@ function nestByTitleColumn(records: TrackerRecord[]): void {
 /** A tracker exports dozens of columns, and of those only the ones with prose are a loss. */
 function unreadColumns(header: CsvRow, records: TrackerRecord[]): string[] {
   const unread = [...new Set(header.cells)].filter((name) => name.trim() && !isKnownKey(keyOf(name)))
-  const isProse = (cell: string) => (cell.match(/\p{L} \p{Ll}/gu) ?? []).length >= 8
-  const hasProse = (name: string) => records.some(({ values }) => values.get(keyOf(name))?.some(isProse))
-  return trackerOf(records) ? unread.filter(hasProse) : unread
+  return trackerOf(records) ? unread.filter((name) => hasProse(records, name)) : unread
 }

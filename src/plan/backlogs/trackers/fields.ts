@@ -76,6 +76,12 @@ export function hasField(records: TrackerRecord[], field: FieldName): boolean {
   return records.some(({ values }) => keysOf(field).some((key) => values.has(key)))
 }
 
+/** Whether any record has sentences under this name. */
+export function hasProse(records: TrackerRecord[], name: string): boolean {
+  const isProse = (value: string) => (value.match(/\p{L} \p{Ll}/gu) ?? []).length >= 8
+  return records.some(({ values }) => values.get(keyOf(name))?.some(isProse))
+}
+
 /** Each tracker, and names that only its exports have together. */
 const signatures = [
   ['a Jira export', 'issue key'],

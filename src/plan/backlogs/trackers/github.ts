@@ -20,7 +20,7 @@ const searchLimit = 1000
 
 /** The open issues of the repository at `root`, or those that a search finds. */
 export function readGitHubIssues(query: string, root: string): Backlog {
-  const issues = query.trim() ? searchIssues(query, root) : listIssues(['--limit', `${inputLimits.steps + 1}`], root)
+  const issues = query.trim() ? searchIssues(query, root) : listOpenIssues(root)
   if (issues.length === 0)
     throw new InputError(query.trim() ? `No open issue matches "${query}".` : 'This repository has no open issue.')
   if (issues.length > inputLimits.steps)
@@ -29,8 +29,25 @@ export function readGitHubIssues(query: string, root: string): Backlog {
     )
   // Whoever chose an issue on GitHub did not see its comments in HTML, so no agent gets them.
   const visible = issues.map((each) => ({ ...each, body: withoutComments(each.body ?? '') }))
-  return { ...backlogOfList(recordsOfJson(visible), 'GitHub issues'), title: 'GitHub issues' }
+  const backlog = backlogOfList(recordsOfJson(visible), 'GitHub issues')
+  dropClosedBlockers(backlog, () => (query.trim() ? listOpenIssues(root) : issues))
+  return { ...backlog, title: 'GitHub issues' }
 }
+
+/** A closed issue blocks nothing. An open one that a search left out is still worth a warning. */
+function dropClosedBlockers({ tasks }: Backlog, listOpen: () => GitHubIssue[]): void {
+  // A link to a listed issue has lost its "#" by now.
+  const isUnlisted = (name: string) => /^#\d+$/.test(name)
+  const blocked = tasks.filter(({ needs }) => needs?.some(isUnlisted))
+  const open = new Set((blocked.length > 0 ? listOpen() : []).map(({ number }) => `#${number}`))
+  if (open.size > inputLimits.steps) return
+  for (const task of blocked) {
+    const needs = task.needs?.filter((name) => !isUnlisted(name) || open.has(name))
+    task.needs = needs?.length ? needs : undefined
+  }
+}
+
+const listOpenIssues = (root: string) => listIssues(['--limit', `${inputLimits.steps + 1}`], root)
 
 /** Each search goes on from the date at which the one before was cut off. */
 function searchIssues(query: string, root: string): GitHubIssue[] {

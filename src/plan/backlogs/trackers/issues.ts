@@ -33,15 +33,25 @@ export function readIssues(records: TrackerRecord[], warn: (message: string) => 
   const issues = records.map((record) => readIssue(record, warn))
   const find = indexIssues(issues)
   const byRecord = new Map(issues.map((issue) => [issue.record, issue]))
+  const place = (issue: Issue, parent?: Issue) => {
+    if (!parent || [parent, ...ancestorsOf(parent)].includes(issue)) return
+    issue.parent = parent
+    parent.children.push(issue)
+  }
   for (const issue of issues) {
     const { record } = issue
     const named = namesIn(record, 'parent').map(find).find(Boolean)
     const epic = valuesOf(record, 'parentTitle').map(find).find(hasEpicType)
-    const parent = (record.parent && byRecord.get(record.parent)) ?? named ?? epic
-    if (!parent || [parent, ...ancestorsOf(parent)].includes(issue)) continue
-    issue.parent = parent
-    parent.children.push(issue)
+    place(issue, (record.parent && byRecord.get(record.parent)) ?? named ?? epic)
   }
+  // Some teams tie tickets to their epic by a dependency. It shows when one is finished before the epic.
+  const emptyEpicOf = ({ record }: Issue) =>
+    namesIn(record, 'needs')
+      .map(find)
+      .find((other) => hasEpicType(other) && !other?.isFinished && other?.children.length === 0)
+  const unplaced = issues.filter(({ parent, record }) => !parent && !record.leftOutAs)
+  for (const [epic, tickets] of groupBy(unplaced, emptyEpicOf))
+    if (tickets.some(({ isFinished }) => isFinished)) for (const ticket of tickets) place(ticket, epic)
   return { issues, find }
 }
 

@@ -1,5 +1,6 @@
+import { someOf } from '../../../support/index.js'
 import { type Backlog, BacklogError, saysFinished } from '../backlog.js'
-import { hasField, type TrackerRecord, trackerOf, valuesOf } from './fields.js'
+import { hasField, hasProse, isKnownKey, type TrackerRecord, trackerOf, valuesOf } from './fields.js'
 import { readContext } from './json-context.js'
 import { itemsOf, recordOfJson, recordsOfJson } from './json-records.js'
 import { isObject, parseJson } from './parse-json.js'
@@ -29,6 +30,9 @@ function readJsonTickets(json: unknown): Backlog | undefined {
   const backlog = backlogOfList(records, isGitHub ? 'GitHub issues' : 'a list of tickets', isGitHub)
   if (isGitHub && !hasField(records, 'body'))
     backlog.warnings?.push('Only titles are read, as no issue has a "body". Use `tieoff init --github`.')
+  const keys = tracker || isGitHub ? [] : [...new Set(records.flatMap(({ values }) => [...values.keys()]))]
+  const unread = keys.filter((key) => !isKnownKey(key) && hasProse(records, key))
+  if (unread.length > 0) backlog.warnings?.push(`These fields are not read: ${someOf(unread, 20)}.`)
   if (hasMorePages(json, records.length))
     backlog.warnings?.push('This is one page of a longer list. Export the others too, and put them in the same file.')
   const isContext = (name: string) => /^(description|instructions|rules|constraints|context|notes)$/i.test(name)

@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { type Backlog, BacklogError, joinParts, labelled } from '../backlog.js'
+import { type Backlog, BacklogError, joinParts, labelled, passagesOfFields } from '../backlog.js'
 import { readContext } from './json-context.js'
 import { recordOfJson } from './json-records.js'
-import { isObject } from './parse-json.js'
+import { isObject, linesOf } from './parse-json.js'
 import { isFinished } from './status.js'
 
 const words = z.union([z.string(), z.number().transform(String)], 'expected text')
@@ -33,6 +33,16 @@ const ralphStory = z
   .refine(({ title, description }) => title || description, { path: ['title'], error: 'expected text' })
 const ralphProject = z.object({ project: optionalWords }).catch({ project: undefined })
 
+const bookkeeping = /^(status|state|done|completed?|(created|updated|started|completed)_?at|branch_?name)$/i
+
+/** Ralph's agent reads the whole story, so the fields that have no meaning here reach ours too. */
+function otherFieldsOf(story: object): string[] {
+  const others = Object.entries(story).filter(
+    ([name]) => !Object.hasOwn(ralphStory.shape, name) && !bookkeeping.test(name),
+  )
+  return passagesOfFields(others).map(({ text }) => text)
+}
+
 /** Ralph takes the stories in order of priority, the lowest number first. */
 export function readRalph(json: unknown): Backlog | undefined {
   const format = 'a Ralph prd.json'
@@ -41,8 +51,9 @@ export function readRalph(json: unknown): Backlog | undefined {
   const warnings = new Set<string>()
   const last = Number.MAX_SAFE_INTEGER
   const tasks = stories
-    .toSorted((a, b) => (a.priority ?? last) - (b.priority ?? last))
-    .map((story) => ({
+    .toSorted((a, b) => (a.story.priority ?? last) - (b.story.priority ?? last))
+    .map(({ story, lines }) => ({
+      ...lines,
       id: story.id,
       request: joinParts(
         story.title,
@@ -50,6 +61,7 @@ export function readRalph(json: unknown): Backlog | undefined {
         labelled('Acceptance criteria', story.acceptanceCriteria ?? story.acceptance_criteria ?? story.acceptance),
         labelled('Steps', story.steps),
         labelled('Notes', story.notes),
+        ...otherFieldsOf(story),
       ),
       isFinished: isFinished(recordOfJson(story), (message) => warnings.add(message)),
       needs: story.dependsOn ?? story.depends_on ?? story.dependencies,
@@ -72,10 +84,12 @@ function saysPasses(list: unknown): boolean {
 
 /** `userStories`, or else whichever list has items that say whether they pass. */
 function parseStories(json: unknown, format: string) {
-  if (saysPasses(json)) return parseShape(z.array(ralphStory), json, format)
+  const withLines = (list: unknown, stories?: z.infer<typeof ralphStory>[]) =>
+    stories?.map((story, index) => ({ story, lines: Array.isArray(list) ? linesOf(list[index]) : undefined }))
+  if (saysPasses(json)) return withLines(json, parseShape(z.array(ralphStory), json, format))
   const [key, list] =
     Object.entries(json ?? {}).find(([name, value]) => name === 'userStories' || saysPasses(value)) ?? []
-  return key && parseShape(z.record(z.string(), z.array(ralphStory)), { [key]: list }, format)[key]
+  return key && withLines(list, parseShape(z.record(z.string(), z.array(ralphStory)), { [key]: list }, format)[key])
 }
 
 function parseShape<T>(schema: z.ZodType<T>, value: unknown, format: string): T {

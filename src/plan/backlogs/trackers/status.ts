@@ -1,25 +1,20 @@
-import { bareWords, readYesNo, saysNone } from '../../markdown/typed-text.js'
-import { BacklogError, saysFinished } from '../backlog.js'
+import { readYesNo, saysNone } from '../../markdown/typed-text.js'
+import { BacklogError, isFinishedStatus, saysFinished, statusWords } from '../backlog.js'
 import { type TrackerRecord, valuesOf } from './fields.js'
 
 const openStatus =
   /^(-|open(ed)?|new|to[ _-]?do|backlog|ready|pending|planned|(not[ _-]|un)?started|in[ _-]?(progress|review)|active|doing|blocked|review|triage|reopened|selected for development|indeterminate|approved|committed|hooked)$/i
 
-/** People add a mark or a remark, as in "✅ Done (in June)". */
-const wordsOf = (status: string) =>
-  bareWords(status).replace(/^[^\p{L}\d]+(?=\p{L})|(?<=\p{L})( ?\(| - | \d|[.!] ).*|(?<=\p{L})\P{L}+$/gu, '')
-const isOpen = (status: string) => openStatus.test(wordsOf(status))
-const isOver = (status: string) =>
-  saysFinished(wordsOf(status)) && !/\b(part(ly|ial\w*)|except|but|not yet)\b/i.test(status)
+const isOpen = (status: string) => openStatus.test(statusWords(status))
 
 /** A status that is not known counts as open, and `warn` hears of it. */
 export function isFinished(record: TrackerRecord, warn: (message: string) => void): boolean {
   if (valuesOf(record, 'done').some((value) => saysDone(value, record.line))) return true
   // Teams name their own statuses, and the tracker sorts those into a few categories.
   const categories = valuesOf(record, 'statusCategory')
-  const isKnown = (status: string) => isOver(status) || isOpen(status)
+  const isKnown = (status: string) => isFinishedStatus(status) || isOpen(status)
   const statuses = categories.some(isKnown) ? categories : [...valuesOf(record, 'status'), ...categories]
-  if (statuses.some(isOver)) return true
+  if (statuses.some(isFinishedStatus)) return true
   if (statuses.some(isOpen)) return false
   // Only now, since a ticket that was reopened may keep its resolution.
   if (valuesOf(record, 'resolution').some(saysResolved)) return true

@@ -42,8 +42,9 @@ export function backlogOfRecords(records: TrackerRecord[], source: Source): Back
       warn(`The ticket on line ${record.line} has no title or description, and is left out.`)
   const issues = all.filter(({ text, record }) => text && !record.leftOutAs)
   const work = new Set(issues)
-  // A list of nothing but epics is a list of work.
-  const epics = new Set(issues.every(hasEpicType) ? [] : issues.filter((issue) => isEpic(issue, source)))
+  // An epic that nobody has divided is work itself.
+  const isDivided = ({ children }: Issue) => children.some((child) => work.has(child))
+  const epics = new Set(issues.filter((issue) => isDivided(issue) && isEpic(issue, source)))
   const isWithinParent = (issue: Issue): boolean => {
     const { parent } = issue
     if (!parent || !work.has(parent) || source.keepsSubtasksApart) return false
@@ -72,13 +73,25 @@ export function backlogOfRecords(records: TrackerRecord[], source: Source): Back
     .map((issue) => ({ text: issue.text, tasks: openBelow(issue).flatMap((task) => tasks.get(task) ?? []) }))
   const leftOut = all.flatMap((issue): LeftOut[] => {
     const { line = 1, lastLine = line, leftOutAs } = issue.record
-    const unsent = issue.isFinished ? 'finished' : epics.has(issue) && 'an epic with no open ticket'
+    const unsent = issue.isFinished ? 'finished' : epics.has(issue) && 'an epic whose tickets are finished'
     const isPlaced = tasks.has(issue) || openBelow(issue).length > 0
     const reason = leftOutAs ?? (issue.text ? !isPlaced && unsent : 'empty')
     return reason ? [{ lines: [line, lastLine], reason, ...(issue.title && { title: issue.title }) }] : []
   })
-  const { format, isOrdered } = source
-  return { format, isOrdered, hasKeys: true, tasks: [...tasks.values()], passages, leftOut, warnings: [...warnings] }
+  const open = issues.filter(({ isFinished }) => !isFinished)
+  return {
+    format: source.format,
+    isOrdered: source.isOrdered,
+    hasKeys: true,
+    tasks: [...tasks.values()],
+    passages,
+    leftOut,
+    folded: {
+      epics: open.filter((issue) => epics.has(issue) && openBelow(issue).length > 0).length,
+      subtasks: open.filter(isWithinParent).length,
+    },
+    warnings: [...warnings],
+  }
 }
 
 const isStory = ({ type }: Issue) => /story|backlog item|requirement/i.test(type)

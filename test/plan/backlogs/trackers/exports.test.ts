@@ -17,13 +17,36 @@ Checkout,W2-2,102,Epic,To Do,30/Jan/26 9:00 AM,,,One page only.,,,
 Old,W2-1,101,Task,Done,29/Dec/25 9:00 AM,,,,,,`,
     'Jira.csv',
   )
-  expect(linksOf(backlog)).toEqual(['W2-3: -', 'W2-10: W2-3'])
+  expect(linksOf(backlog)).toEqual(['W2-3: -', 'W2-10: W2-3', 'W2-11: after W2-10'])
   expect(requestsOf(backlog)).toEqual([
     'Cart\n\nSubtasks:\n- Sum\n  \n  In cents\n\nThis is one task of: Checkout\n\nNotes from the backlog:\nCheckout\n\nOne page only.',
     'Pay\n\nh2. At the {{till}}',
+    'Returns',
   ])
-  expect(leftOutOf(backlog)).toEqual(['Returns: an epic with no open ticket', 'Round: finished', 'Old: finished'])
-  expect(backlog).toMatchObject({ format: 'a Jira export', warnings: [] })
+  expect(leftOutOf(backlog)).toEqual(['Round: finished', 'Old: finished'])
+  expect(backlog).toMatchObject({ format: 'a Jira export', warnings: [], folded: { epics: 1, subtasks: 1 } })
+})
+
+test('an epic with no ticket is work, and one whose tickets are finished is not', () => {
+  const backlog = read(
+    `ID,Title,Type,Status,Parent,Depends on
+1,Cart,Epic,Open,,
+2,Sum,Task,Done,1,
+3,Mail,Epic,Open,,
+4,Send,Task,Done,,3
+5,Returns,Epic,Open,,
+6,Refund,Task,Open,,5`,
+    'a.csv',
+  )
+  expect(linksOf(backlog)).toEqual(['5: -', '6: 5'])
+  expect(leftOutOf(backlog).filter((each) => each.includes('epic'))).toHaveLength(2)
+})
+
+test('a story keeps the fields of its own, and prose in a list’s unknown field gets a warning', () => {
+  const hints = 'Keep all of the amounts in cents and do not round them'
+  const story = { id: 'US-1', title: 'Pay', passes: false, priority: 1, status: 'open', hints }
+  expect(requestsOf(read({ userStories: [story] }, 'prd.json'))).toEqual([`Pay\n\nhints:\n${hints}`])
+  expect(warningsOf(read([{ title: 'Pay', hints }], 'a.json'))).toEqual(['These fields are not read: hints.'])
 })
 
 test.for([

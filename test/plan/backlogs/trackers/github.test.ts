@@ -10,7 +10,7 @@ import {
   writeTicketRecord,
 } from '../../../../src/plan/index.js'
 import { makeFolder } from '../../../support/files.js'
-import { idsOf, requestsOf } from './support.js'
+import { idsOf, requestsOf, warningsOf } from './support.js'
 
 afterEach(() => vi.unstubAllEnvs())
 
@@ -58,6 +58,13 @@ test('reads all pages, the oldest first, even past the end of one search', () =>
     '-label:later sort:created-asc created:>=1970-01-01T00:16:40.000Z',
   ])
   expect(() => readGitHubBacklog('created:<2026-01-01', root)).toThrow('Narrow it')
+})
+
+test('a closed blocker is no fault, and an open one that a search left out is', () => {
+  const blocked = issue(5, 'Pay', 'Blocked by #3 and #4')
+  expect(readIssues(issue(4), blocked)).toMatchObject({ steps: [{}, { buildsOn: ['4'] }], warnings: [] })
+  const found = readGitHubBacklog(`created:>=${blocked.createdAt}`, withGh(listIssues, [issue(4), blocked]))
+  expect(warningsOf(found)).toEqual([expect.stringContaining('depends on #4')])
 })
 
 test('says what to do when gh is missing, is logged out, or finds nothing', () => {
