@@ -11,7 +11,9 @@ export async function openInputs(files, settings = {}) {
   const store = new Store(join(repo.state, 'store'))
   const filesOf = async (edits) =>
     new Map(
-      await Promise.all(Object.entries({ ...files, ...edits }).map(async ([path, text]) => [path, await store.add(text)])),
+      await Promise.all(
+        Object.entries({ ...files, ...edits }).map(async ([path, text]) => [path, await store.add(text)]),
+      ),
     )
   const activities = []
   const environment = await openTestEnvironment(
