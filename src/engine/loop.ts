@@ -66,10 +66,11 @@ async function perform(attempt: Attempt, action: Action): Promise<void> {
   if (action.kind === 'test-start-tree') {
     const { outline, attended } = recorder.state.launch
     const survey = await grader.testStartTree()
-    record({ type: 'surveyed', key: outline.settingsKey, survey })
-    // The results are on record, so a resume with the same settings goes on.
-    if (survey.halt && !attended) return record({ type: 'halted', message: survey.halt.message })
-    return updateBranches(attempt)
+    // Only a run that has just begun halts for this, and a benchmark has nobody to mend it.
+    const stop = attempt.commits && !attended && !recorder.state.surveyed ? survey.halt : undefined
+    // Under a key that no settings have, a resume tests again, and so finds a cure that is not in the plan too.
+    record({ type: 'surveyed', key: stop ? 'halted' : outline.settingsKey, survey })
+    return stop ? record({ type: 'halted', message: stop.message }) : updateBranches(attempt)
   }
   if (action.kind === 'halt')
     return action.step ? halt(attempt, action.message) : record({ type: 'halted', message: action.message })

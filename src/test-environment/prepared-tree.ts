@@ -191,6 +191,8 @@ export class PreparedTree {
       this.buildFailure = exit.code === 0 ? undefined : this.describeExit(exit)
       this.#noteTampering()
       await this.#services.stopApps()
+      // The build is the agent's code, and could have committed its changes or named a program for git to run.
+      this.#installation.restoreRepository()
     }
     if (afterBuild) await this.#replaceFiles(afterBuild)
     const isAsCheckedOut = !build && !afterBuild

@@ -14,7 +14,8 @@ test('tests that use a package at ../, git and a variable guard a step, and one 
       version: [`lib.one + ${top}`, '1v3'],
       variable: ['require(process.env.LIBRARY).one', 1],
     }),
-    'test/api.test.js': nodeTests({ api: ["require('../gen/api')", 1] }),
+    'test/api.test.js': nodeTests({ api: ["lib.one * require('../gen/api')", 1] }),
+    'test/key.test.js': nodeTests({ key: ['process.env.SHOP_MODE && lib.one', 1] }),
     'CHAIN.md': plan([['Tidy']], 'repairs: 0'),
   })
   repo.git('tag', 'v3')
@@ -26,8 +27,11 @@ test('tests that use a package at ../, git and a variable guard a step, and one 
   expect([halted.exitCode, repo.calls()]).toEqual([4, []])
   expect(halted.error).toMatch(/test\/api.test.js: Your checkout has gen, .*copy: \[gen\]/)
 
+  // A cure that is not in the plan counts too, and what is still missing halts nothing.
+  repo.env.SHOP_MODE = 'test'
   const resumed = await repo.tieoff('resume')
   expect(statuses(resumed)).toEqual(['failed'])
   expect(failed(resumed.steps[0]).join()).toMatch(/rate.*variable.*version|rate.*version.*variable/)
+  expect(failed(resumed.steps[0]).join()).toContain('key.test.js')
   expect(repo.logged('seen')).toBe('index.js\npackage.json\n')
 })

@@ -1,11 +1,11 @@
-import { constants, cpSync, mkdirSync } from 'node:fs'
+import { constants, cpSync, lstatSync, mkdirSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve } from 'node:path'
-import { CannotRunError, isRealFolder, makeParents, messageOf, realPath, removePath } from '../../support/index.js'
+import { CannotRunError, makeParents, messageOf, realPath, removePath } from '../../support/index.js'
 import type { SetupConfig } from '../runtime.js'
 
 /** A tree lies in `tree/NAME`, and this is what tieoff keeps beside that `tree`. */
 const ownNames =
-  /^(tree|virtualenv|downloads|services|history|unfiltered|displaced|parked|conversation|scratch|home|.*\.json)$/
+  /^(tree|virtualenv|downloads|services|history|unfiltered|displaced|parked|conversation|scratch|home|.*\.json)$/i
 
 /** Whether there is room for a copy at this path from the top of a tree. */
 export function canPlaceSibling(path: string): boolean {
@@ -28,7 +28,10 @@ export function copySiblings({ root, siblings = [] }: SetupConfig, folder: strin
     try {
       for (const entry of entries) {
         const [from, to] = [join(source, entry), join(target, entry)]
-        if (isRealFolder(from) && basename(entry) !== 'node_modules') mkdirSync(to)
+        // The user may have rebuilt the package since the run began.
+        const stats = lstatSync(from, { throwIfNoEntry: false })
+        if (entry && !stats) continue
+        if (stats?.isDirectory() && basename(entry) !== 'node_modules') mkdirSync(to)
         else cpSync(from, to, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE })
       }
     } catch (error) {

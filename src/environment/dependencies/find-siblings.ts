@@ -26,10 +26,13 @@ export interface Sibling {
 // A whole value, so that a script such as `cd ../deploy && make` names no dependency.
 const declaredPath =
   /(?<=^[ \t]*(?:- )?|["'>]|\b(?:file|link|portal):|(?:-e|--editable|=>|use)[ \t]+)(?:\.\/)?(?:\.\.\/)+[^\s"'<>[\]#,;]*(?=[ \t]*(?:["'<[#,;]|\/\/|\r?$))/gm
+const mentionedPath = /(?<![\w./-])(\.\.\/)+[^\s"'[:;&|)]+/g
 const packageFile =
   /^(package\.json|pyproject\.toml|setup\.py|go\.mod|Cargo\.toml|composer\.json|pom\.xml|.*\.gemspec)$/
 const archive = /\.(tgz|tar\.gz|whl|jar)$/
 const lockFile = /\.lockb?$|-lock\.\w+$|go\.sum$/
+// A larger file in a package is data, and each tree would get a copy of it.
+const largestFile = 100_000_000
 
 export const declaresDependencies = (path: string) => isManifest(path) && !lockFile.test(path)
 
@@ -45,16 +48,15 @@ interface Declarations {
 export function findSiblings(root: string, { manifests, setup = '', env }: Declarations, hidden: string[]): Sibling[] {
   const namedBy = (file: string, text: string) =>
     (text.match(declaredPath) ?? []).map((path) => resolve(dirname(file), path))
-  const pathsIn = (text: string): string[] => text.match(/(?<![\w./-])(\.\.\/)+[^\s"'[:;&|)]+/g) ?? []
-  // After `cd web`, `../api` is a folder of the project.
-  const ofSetup = pathsIn(setup).filter((path) => !existsSync(join(root, path.replace(/^(\.\.\/)+/, ''))))
+  // For a command that runs in `web`, `../api` is a folder of the project.
+  const isOutside = (path: string) => !existsSync(join(root, path.replace(/^(\.\.\/)+/, '')))
+  const placesIn = (text: string) =>
+    (text.match(mentionedPath) ?? []).filter(isOutside).map((path) => resolve(root, path))
   // A variable may name plain data too.
-  const ofEnv = Object.values(env)
-    .flatMap(pathsIn)
-    .map((path) => resolve(root, path))
+  const ofEnv = Object.values(env).flatMap(placesIn)
   const places = new Set([
     ...[...manifests].flatMap(([path, text]) => namedBy(join(root, path), text)),
-    ...ofSetup.map((path) => resolve(root, path)),
+    ...placesIn(setup),
     ...ofEnv,
   ])
   const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder))
@@ -63,7 +65,11 @@ export function findSiblings(root: string, { manifests, setup = '', env }: Decla
     const real = realPath(place)
     if (isWithin(place, root) || isWithin(root, real) || isHidden(real)) continue
     if (!(ofEnv.includes(place) ? existsSync(real) : isPackage(real))) continue
-    const entries = listEntries(real, '', isHidden)
+    const isLarge = (entry: string) =>
+      (lstatSync(join(real, entry), { throwIfNoEntry: false })?.size ?? 0) > largestFile
+    const entries = listEntries(real, '', isHidden).filter(
+      (entry) => !entry || ofEnv.includes(place) || !isLarge(entry),
+    )
     found.set(place, entries)
     for (const file of entries.filter(declaresDependencies))
       for (const next of namedBy(join(place, file), readPlainFile(join(real, file)))) places.add(next)

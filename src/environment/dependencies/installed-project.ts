@@ -28,7 +28,9 @@ export function findInstalledProject(root: string, virtualenv: string | undefine
     .map((install) => ({ ...install, path: realPath(install.path).replace(/\.py$/, '') }))
     .filter(({ path }) => isOwn(path))
     .map((install) => sourceRootOf({ ...install, path: relative(root, install.path) }))
-  const built = entries.flatMap(({ path }) => listCopiedModules(path, isOwn))
+  // What was built from an ignored folder is a dependency, which no agent can change.
+  const isInTree = (place: string) => place === root || paths.some((path) => isWithin(`${root}/${path}`, place))
+  const built = entries.flatMap(({ path }) => listCopiedModules(path, (place) => isOwn(place) && isInTree(place)))
   const ofBuilt = built.map((files) => findFolderWithMost(files, paths))
   return {
     sourceRoots: [...new Set([...editable, ...ofBuilt].flatMap((folder) => folder ?? []))],

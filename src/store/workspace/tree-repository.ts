@@ -21,7 +21,7 @@ const isBlob = (entry: FileEntry) => modeOf(entry) !== '160000'
  */
 export class TreeRepository {
   #linked: Set<string> | undefined
-  #packed = ''
+  #packed = new Set<string>()
 
   constructor(
     private readonly store: Store,
@@ -35,8 +35,10 @@ export class TreeRepository {
   async create(folder: string, files: Files, extras: string[]): Promise<() => void> {
     const { ids, write } = this.#describe(folder, files, extras)
     await this.#holdOnly([...ids, ...[...files.values()].filter(isBlob).map(blobOf)])
-    write()
-    return write
+    // Git reads the files that are as new as the index. Under a later date it could miss a change to one.
+    const now = new Date()
+    write(now)
+    return () => write(now)
   }
 
   /**
@@ -46,14 +48,12 @@ export class TreeRepository {
   async createWithoutContents(folder: string, files: Files, extras: string[]): Promise<void> {
     const { ids, write } = this.#describe(folder, files, extras)
     await this.#holdOnly(ids)
-    write()
-    const later = new Date(Date.now() + 5000)
-    utimesSync(join(folder, '.git/index'), later, later)
+    write(new Date(Date.now() + 5000))
   }
 
   close(): void {
     this.#linked = undefined
-    this.#packed = ''
+    this.#packed = new Set()
     removePath(this.objects)
   }
 
@@ -74,7 +74,8 @@ export class TreeRepository {
       info: { exclude: extras.map((path) => `${literalRule(path)}\n`).join(''), attributes: keepBytes },
       hooks: {},
     }
-    return { ids: [commit, ...tags, ...trees.values()], write: () => void fillFolder(join(folder, '.git'), contents) }
+    const write = (date: Date) => utimesSync(join(fillFolder(join(folder, '.git'), contents), 'index'), date, date)
+    return { ids: [commit, ...tags, ...trees.values()], write }
   }
 
   /** An earlier tree may have had sealed files, so no object of it stays. */
@@ -87,7 +88,7 @@ export class TreeRepository {
       rmSync(pathOf(this.objects, id), { force: true })
       linked.delete(id)
     }
-    for (const id of [...wanted].filter((each) => !linked.has(each))) {
+    for (const id of [...wanted].filter((each) => !linked.has(each) && !this.#packed.has(each))) {
       const target = pathOf(this.objects, id)
       mkdirSync(dirname(target), { recursive: true })
       tryOrUndefined(() => {
@@ -100,9 +101,9 @@ export class TreeRepository {
 
   /** For objects that the store has packed or borrowed, or that lie on another file system. */
   async #packOnly(ids: string[]): Promise<void> {
+    if (ids.length === this.#packed.size && ids.every((id) => this.#packed.has(id))) return
+    this.#packed = new Set()
     const input = ids.map((id) => `${id}\n`).join('')
-    if (input === this.#packed) return
-    this.#packed = ''
     const pack = join(emptyFolder(join(this.objects, 'pack')), 'pack')
     // Git writes a pack among its own objects and then moves it, which fails across file systems.
     const env = {
@@ -110,6 +111,6 @@ export class TreeRepository {
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(this.store.folder, 'objects')),
     }
     if (input) await git(['pack-objects', '--quiet', '--window=0', pack], this.store.options({ input, env }))
-    this.#packed = input
+    this.#packed = new Set(ids)
   }
 }

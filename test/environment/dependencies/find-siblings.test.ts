@@ -1,6 +1,7 @@
+import { readdirSync, rmSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { canPlaceSibling } from '../../../src/environment/dependencies/copy-siblings.js'
+import { canPlaceSibling, copySiblings } from '../../../src/environment/dependencies/copy-siblings.js'
 import { findSiblings } from '../../../src/environment/dependencies/find-siblings.js'
 import { makeFolder } from '../../support/files.js'
 
@@ -41,6 +42,19 @@ test('setup names packages, and a variable any folder but one around the project
   const other = { 'api/go.mod': '' }
   expect(paths(find({}, other, { setup: 'pip install -e ../rates ../notes; cd web; cd ../api' }))).toEqual(['../rates'])
   expect(paths(find({}, {}, { env: { A: '../notes', B: '../.' } }))).toEqual(['../notes'])
+  expect(find({}, other, { env: { OF_THE_PROJECT: '../api' } })).toEqual([])
+})
+
+test('a copy does without a huge file unless a variable asks for it, and without one that has gone since', () => {
+  const top = makeFolder({ 'shop/a': '', 'rates/package.json': '{}', 'rates/dump.sql': '', 'rates/old.js': '' })
+  const root = join(top, 'shop')
+  truncateSync(join(top, 'rates/dump.sql'), 200_000_000)
+  const findWith = (env) => findSiblings(root, { manifests: new Map([['package.json', '"file:../rates"']]), env }, [])
+  expect(findWith({ DATA: '../rates' })[0].entries).toContain('dump.sql')
+  const siblings = findWith({})
+  rmSync(join(top, 'rates/old.js'))
+  copySiblings({ root, siblings, env: {}, copies: [], sealed: [] }, join(top, 'tree/shop'))
+  expect(readdirSync(join(top, 'tree/rates'))).toEqual(['package.json'])
 })
 
 test('a package comes with those that it needs, and without secrets, sealed files, history or caches', () => {

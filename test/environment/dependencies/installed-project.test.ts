@@ -4,8 +4,8 @@ import { findInstalledProject } from '../../../src/environment/dependencies/inst
 import { makeFolder, writeFiles } from '../../support/files.js'
 
 const paths = ['code/py/shop/__init__.py', 'code/py/shop/cart.py', 'lib/__init__.py']
-const built = (module) => ({
-  'a.dist-info/direct_url.json': '{"url":"file://ROOT","dir_info":{}}',
+const built = (module, from = 'ROOT') => ({
+  'a.dist-info/direct_url.json': `{"url":"file://${from}","dir_info":{}}`,
   'a.dist-info/RECORD': `${module}/__init__.py,,\n${module}/cart.py,,\n`,
 })
 const found = { sourceRoots: ['code/py'] }
@@ -21,6 +21,7 @@ test.each([
   ['a hook that renames', { '__editable___a_finder.py': "MAPPING = {'till': 'ROOT/lib'}" }, { hasRenames: true }],
   ['a built copy', built('shop'), found],
   ['a built copy under another name', built('till'), { staleCopies: ['till'] }],
+  ['nothing that was built from an ignored folder', built('till', 'ROOT/downloads/till'), {}],
 ])('the user’s virtualenv tells where the project is imported from, by %s', (_, files, expected) => {
   const root = makeFolder({})
   const site = join(root, '.venv/lib/python3.12/site-packages')

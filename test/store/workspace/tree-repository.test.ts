@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { plainGitEnv, Store } from '../../../src/store/git/store.js'
@@ -28,6 +29,8 @@ test('git answers in a graded tree as in a clean checkout, and what it writes ca
   const files = await checkOut({ 'a.txt': 'a', 'src/b.txt': 'b' })
   writeFiles(folder, { 'installed/x': '' })
   const restore = await repository.create(folder, files, ['installed'])
+  const indexDate = () => statSync(join(folder, '.git/index')).mtimeMs
+  const created = indexDate()
   expect(git('diff-index', 'HEAD')).toBe('')
   expect(git('rev-parse', '--show-toplevel')).toBe(folder)
   expect(git('ls-files')).toBe('a.txt\nsrc/b.txt')
@@ -36,6 +39,7 @@ test('git answers in a graded tree as in a clean checkout, and what it writes ca
   expect(git('show', 'HEAD:src/b.txt')).toBe('b')
   git('commit', '--allow-empty', '-m', 'More')
   restore()
+  expect(indexDate()).toBe(created)
   expect(git('log', '--format=%s')).toBe('The tree under test')
   writeFiles(folder, { 'a.txt': 'z' })
   expect(git('status', '--porcelain')).toBe('M a.txt')

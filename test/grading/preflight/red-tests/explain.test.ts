@@ -36,6 +36,7 @@ test.each(["assert 'data/big.csv' == 'x'", './users.go:3:9: undefined: tax', "Ke
 
 test.each([
   ['a whole file lacks what the user has', "No module named 'yaml'", ['other'], true],
+  ['one file among many does', "No module named 'yaml'", ['a', 'b', 'c', 'd'], false],
   ['one test of a file does', "No module named 'yaml'", ['red'], false],
   ['the whole suite needs the network', 'EAI_AGAIN', [], true],
   ['one file needs the network', 'EAI_AGAIN', ['other'], false],
