@@ -27,8 +27,8 @@ if is_nested:
 
 # The user's editable installs come along. Those of the checkout now lead to the tree, which is the working folder.
 in_checkout = re.compile(f"(?!{re.escape(sys.prefix)}/){re.escape(checkout)}(?=[/'\"]|$)", re.MULTILINE)
-for source in filter(os.path.isdir, [*site.getsitepackages(), *([] if is_nested else [site.getusersitepackages()])]):
-    for name in os.listdir(source):
+for source in [*site.getsitepackages(), *([] if is_nested else [site.getusersitepackages()])]:
+    for name in os.listdir(source) if os.path.isdir(source) else []:
         if not re.fullmatch(r"_+editable.*\.py|.*\.pth", name):
             continue
         with open(os.path.join(source, name), errors="surrogateescape") as file:
