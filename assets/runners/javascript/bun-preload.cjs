@@ -6,6 +6,8 @@ const { join } = require('node:path')
 const name = 'bun:test'
 /** @type {BunTestModule} */
 const original = require(name)
+const { withMarkedFailures } = require('./bun-failing.cjs')
+Object.assign(original, { test: withMarkedFailures(original.test), it: withMarkedFailures(original.it) })
 const tryCanary = require('./closing-canary.cjs').plant(original)
 
 original.afterAll(async () => {

@@ -4,6 +4,8 @@ import { type Report, readReport, type TestResult, testId, withoutStackTrace } f
 const fileHeading = /^(\S.*\.[cm]?[jt]sx?):$/
 const resultLine = /^(\((?:pass|fail|skip|todo)\)|[✓✗»✎]) (.*?)(?: \(attempt \d+\))?(?: \[[\d.]+m?s\])?$/
 const quotedSource = /^\s*(\d+ \| |\^$)/
+// assets/runners/javascript/bun-failing.cjs adds this to the title of a `test.failing`.
+const failingMark = ' [tieoff: failing]'
 const rule = /^-{20,}$/
 
 /**
@@ -12,8 +14,8 @@ const rule = /^-{20,}$/
  */
 export function readBunReport(xml: string, output: string): Report {
   // The class repeats the titles, backwards.
-  const written = readReport(Buffer.from(xml.replace(/ classname="[^"]*"/g, '')))
-  const { messages, problems } = readOutput(output)
+  const written = readReport(Buffer.from(skipExpectedFailures(xml).replace(/ classname="[^"]*"/g, '')))
+  const { messages, problems } = readOutput(output.replaceAll(failingMark, ''))
   const tests = written.tests.map((test): TestResult => {
     const message = test.outcome === 'failed' && messages.get(test.id.replace(/ \(\d+\)$/, ''))
     return message ? { ...test, message } : test
@@ -26,6 +28,12 @@ export function readBunReport(xml: string, output: string): Report {
     tests: tests.filter((test) => !isHook(test)),
     problems: [...(xml ? written.problems : []), ...problems, ...ofHooks],
   }
+}
+
+function skipExpectedFailures(xml: string): string {
+  const skip = (passed: string, start: string) =>
+    start.includes(failingMark) ? `${start}><skipped /></testcase>` : passed
+  return xml.replace(/(<testcase [^>]*)\/>/g, skip).replaceAll(failingMark, '')
 }
 
 function readOutput(output: string) {

@@ -26,6 +26,10 @@ test('names each test and its values, past the project’s bail, reporter and co
       let tries = 0
       test('wavers', () => expect(++tries).toBe(2), { retry: 1 })
       test.skip('waits', () => {})
+      test.failing('is known to fail', () => expect(1).toBe(2))
+      test.failingIf(true).each([1])('fails for %d', () => expect(1).toBe(2))
+      test.failingIf(false)('works here', () => {})
+      test.failing('works after all', () => {})
       test('has no snapshot', () => expect(1).toMatchSnapshot())`),
     'src/broken.test.ts': bunTest("import './gone'"),
     'src/only.test.ts': bunTest("test.only('one', () => {})\ntest('other', () => {})"),
@@ -38,6 +42,10 @@ test('names each test and its values, past the project’s bail, reporter and co
     'src/cart.test.ts > cart & co > total > is right': 'passed',
     'src/cart.test.ts > wavers': 'flaky',
     'src/cart.test.ts > waits': 'skipped',
+    'src/cart.test.ts > is known to fail': 'skipped',
+    'src/cart.test.ts > fails for 1': 'skipped',
+    'src/cart.test.ts > works here': 'passed',
+    'src/cart.test.ts > works after all': 'failed',
     'src/cart.test.ts > has no snapshot': 'failed',
     'src/hook.test.ts > fine': 'passed',
     'checks/new.ts > is found': 'passed',
