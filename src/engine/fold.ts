@@ -4,6 +4,7 @@ import { applyKept, applySkipped, reopen } from './kept-steps.js'
 import { applyPlanChanges } from './plan-changes.js'
 import { applyExamined, applyLaunchedProbes } from './probes/step-inputs.js'
 import { type AttemptState, enterPhase, type StepState, type StepWork, stateOfStep } from './state.js'
+import { applySuiteChanges } from './suite-changes.js'
 
 /** Everything that is known about an attempt follows from its events. */
 export function fold(events: readonly RecordedEvent[]): AttemptState {
@@ -203,6 +204,7 @@ function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
     if (launch.agent !== before.agent) stateOfStep(state, id).conversation = undefined
     applyPlanChanges(state, id, before.outline.steps.find((other) => other.id === id)?.keys ?? keys, keys)
   }
+  applySuiteChanges(state)
 }
 
 function applyBranch(state: AttemptState, { branch, rebuilt }: EventOf<'branched'>): void {

@@ -21,6 +21,7 @@ import {
 } from '../project/index.js'
 import { requireSandbox, type SandboxChoice } from '../sandbox/index.js'
 import type { Journal, JournalEvent, RecordedEvent, SecretMask, Start, Store } from '../store/index.js'
+import { requiredSuites, suiteLabel } from '../test-environment/index.js'
 import { loadExaminer } from './check-runners.js'
 import { recordCheckoutEdits, recordHandEdits } from './hand-edits.js'
 import { openAttempt } from './open-attempt.js'
@@ -59,7 +60,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
   using examiner = await loadExaminer(settings, choice)
 
   // `openAttempt` calls this once it has stored the sealed files and measured the seal, since the event names both.
-  const openJournal = async ({ seal, sealed }: GradingContext) => {
+  const openJournal = async ({ seal, sealed, suites }: GradingContext) => {
     if ((attended || agent.isOpaque) && limits.budget !== undefined)
       onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
     const outline = await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head)
@@ -75,6 +76,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
       agent: agent?.name ?? 'attended',
       isolation: seal.isolation,
       rules: 2,
+      suites: requiredSuites({ suites }).map(suiteLabel),
       sealedKey,
       flags: await store.add(JSON.stringify(flags)),
     }

@@ -49,6 +49,8 @@ const eventSchema = z.discriminatedUnion('type', [
     copies: texts,
     /** The version of the rules of grading. No step is kept on a verdict that older ones gave. */
     rules: z.number().optional(),
+    /** The suites that were detected, by their labels. */
+    suites: texts.optional(),
     /** A hash of the plan and the sealed files. */
     sealedKey: text,
     /** The store's entry for the flags, which may hold secrets. */
