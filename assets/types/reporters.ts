@@ -20,6 +20,9 @@ export interface Job {
   playwright?: string
   forced?: boolean
   isTrial?: boolean
+  /** For Playwright: the ports of the plan's services, and the addresses on this machine that the tests spell out. */
+  servicePorts?: number[]
+  addresses?: string[]
   /** The rest is for node:test. */
   env: Record<string, string>
   options: string[]

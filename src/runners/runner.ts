@@ -40,6 +40,8 @@ export interface ExecContext {
   cache: string
   /** The environment that `exec` gives to commands. */
   env: Readonly<Record<string, string>>
+  /** The loopback ports of the plan's services, which serve this tree. */
+  servicePorts?: number[]
   /** Whether the agent wrote or changed the file at this path from the top of the repository. */
   isAgentFile?(path: string): boolean
   /** Runs a program in the sandbox, under the checks' time limit. `cwd` defaults to `root`; `env` is added. */

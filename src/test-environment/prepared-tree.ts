@@ -269,6 +269,7 @@ export class PreparedTree {
       scratch,
       cache: environment.installations.compiled,
       env: variablesFor(''),
+      servicePorts: this.#services.all.map(({ port }) => port.number),
       isAgentFile: this.options.isAgentFile,
       exec: async (argv, options = {}) => {
         const began = Date.now()

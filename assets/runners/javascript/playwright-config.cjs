@@ -3,6 +3,7 @@
 const { existsSync } = require('node:fs')
 const { createRequire } = require('node:module')
 const { parse } = require('node:path')
+const { findForeignServer } = require('./playwright-servers.cjs')
 const { job, record } = require('./record.cjs')
 
 const { configFile = '', playwright: packageName = '' } = job
@@ -77,6 +78,13 @@ function withSelectedFiles(owner) {
  * @returns {Config}
  */
 module.exports = (config) => {
+  const foreignServer = isWorker ? undefined : findForeignServer(config)
+  if (foreignServer) {
+    record({ type: 'problem', message: foreignServer })
+    for (const file of job.files) record({ type: 'finish', file })
+    record({ type: 'end' })
+    process.exit(1)
+  }
   const preparing = config.projects?.flatMap(({ dependencies = [], teardown = [] }) => [dependencies, teardown].flat())
   const projects = config.projects?.map((project) => {
     const selected = preparing?.includes(project.name ?? '') ? project : withSelectedFiles(project)

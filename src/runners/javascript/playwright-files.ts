@@ -1,5 +1,6 @@
-import { posix } from 'node:path'
+import { join, posix } from 'node:path'
 import { escapeGlob, isOutside, joinPath } from '../files/paths.js'
+import { readRegularFile } from '../files/read.js'
 import type { ProjectFiles } from '../runner.js'
 import { valuesAt } from './javascript-surface.js'
 import {
@@ -14,8 +15,9 @@ import {
 const saysTests = /(^|[^a-z])(tests?|specs?|e2e|playwright|integration|acceptance)([^a-z]|$)/i
 const takesTest = /\bimport\s+(test\b|[\w\s,]*\{[^}]*\btest\b)|\{[^{}]*\btest\b[^{}]*\}\s*=\s*require\(/
 const takesFixtures = /\(\s*\{[^}]*\b(page|context|browser|request)\b[^}]*\}[\w\s,]*\)\s*=>/
+const localAddress = /https?:\/\/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?(?![\w.:-])/g
 
-export const importsPlaywright = (text: string) =>
+const importsPlaywright = (text: string) =>
   ['@playwright/test', 'playwright/test'].some((module) => importsModule(text, module))
 
 export const isPlaywrightTestName = (file: string) =>
@@ -45,6 +47,23 @@ async function findTests(project: ProjectFiles): Promise<string[]> {
   const named = project.files.filter(isPlaywrightTestName)
   const answers = await Promise.all(named.map((file) => isPlaywrightTest(project, file)))
   return named.filter((_, at) => answers[at])
+}
+
+/** The addresses on this machine that are written out in the tests, the `selected` files, or the helpers of either. */
+export async function findLocalAddresses(
+  root: string,
+  start: ProjectFiles | undefined,
+  selected: string[],
+): Promise<string[]> {
+  const files = [...new Set([...(start?.files ?? []), ...selected])]
+  const tree: ProjectFiles = { files, read: (file) => readRegularFile(join(root, file)) }
+  const reached = new Set([...(await findTests(tree)), ...selected])
+  const addresses = new Set<string>()
+  for (const file of reached) {
+    for (const address of (await tree.read(file))?.match(localAddress) ?? []) addresses.add(address)
+    for (const imported of await findLocalImports(tree, file)) if (saysTests.test(imported)) reached.add(imported)
+  }
+  return [...addresses]
 }
 
 /** Tells Playwright's test files from the unit tests. A new file goes with the nearest that are named like it. */

@@ -5,7 +5,14 @@ import { isUnder, joinPath } from '../files/paths.js'
 import type { ProjectFiles, Runner, SuiteRun } from '../runner.js'
 import { findJavaScriptSurface } from './javascript-surface.js'
 import { javaScript } from './language.js'
-import { findConfigs, findOwnFiles, findTestGlobs, isPlaywrightTest, isPlaywrightTestName } from './playwright-files.js'
+import {
+  findConfigs,
+  findLocalAddresses,
+  findOwnFiles,
+  findTestGlobs,
+  isPlaywrightTest,
+  isPlaywrightTestName,
+} from './playwright-files.js'
 import { findInstalledPackage, notInstalled, runWithReporter } from './run-with-reporter.js'
 import { argumentsFor, type OptionGrammar, parseArguments } from './runner-arguments.js'
 
@@ -50,7 +57,13 @@ export const playwright: Runner = {
     const configFile = join(root, config ?? 'playwright.config.js')
     // Paths in a configuration start at its folder. The dot keeps compilers and linters away.
     const adjusted = join(configFile, '..', `.tieoff-${posix.basename(configFile)}`)
-    const job = { configFile, playwright: name === 'playwright' ? 'playwright/test' : name, isTrial: selection.isTrial }
+    const job = {
+      configFile,
+      playwright: name === 'playwright' ? 'playwright/test' : name,
+      isTrial: selection.isTrial,
+      servicePorts: context.servicePorts,
+      addresses: await findLocalAddresses(root, startFiles, selection.files),
+    }
     try {
       const run = await runWithReporter(context, selection, {
         env: { ...env, CI: 'true' },

@@ -2,6 +2,8 @@ import { readdirSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
 import { findChromium } from '../../../src/qa/browser/chromium.js'
+import { findSuites } from '../../../src/runners/suites/find-suites.js'
+import { createExecContext, readProjectFiles } from '../../support/exec-context.js'
 import { makeFolder } from '../../support/files.js'
 import { needs } from '../../support/needs.js'
 import { everything, makeProject, runProject } from './project.js'
@@ -55,15 +57,30 @@ test('serves the app to a browser, and names each test by its file and project',
   expect(readdirSync(root).filter((name) => name.startsWith('.'))).toEqual([])
 })
 
-test('never tests a server that was there already', async () => {
-  const { port } = await listen()
+test.for([
+  ['webServer', (port) => [{ webServer: [{ command: 'true', port, reuseExistingServer: true }] }, '/']],
+  ['baseURL', (port) => [{ projects: [{ name: 'api', use: { baseURL: `http://localhost:${port}` } }] }, '/']],
+  ['a test', (port) => [{}, `http://127.0.0.1:${port}/cart`]],
+])('never tests a server that was there already, and that %s names', async ([, write]) => {
+  const [settings, address] = write((await listen()).port)
   const root = makeApp({
-    'playwright.config.mjs': config({ webServer: [{ command: 'true', port, reuseExistingServer: true }] }),
-    'e2e/shop.spec.ts': spec("test('opens', () => {})"),
+    'playwright.config.mjs': config(settings),
+    'e2e/shop.spec.ts': spec(`test('opens', ({ request }) => request.get('${address}'))`),
   })
   const { tests, problem } = await runProject(root)
   expect(tests).toEqual([])
   expect(problem(undefined)).toContain('is already used')
+})
+
+test('tests a service of the plan', async () => {
+  const { port } = await listen()
+  const root = makeApp({
+    'playwright.config.mjs': config({ use: { baseURL: `http://127.0.0.1:${port}` } }),
+    'e2e/shop.spec.ts': spec("test('opens', ({ request }) => request.get('/'))"),
+  })
+  const [suite] = await findSuites(readProjectFiles(root), undefined, [])
+  const run = await suite.run({ ...createExecContext(root), servicePorts: [port] }, everything)
+  expect(run).toMatchObject({ report: { tests: [{ outcome: 'passed' }], problems: [] } })
 })
 
 test('refuses .only', async () => {
