@@ -34,7 +34,7 @@ export function backlogAsBegun(outline: ChainOutline, text: string, path: string
   return {
     title: outline.title,
     context: backlog?.context ?? [],
-    steps: [...rows, ...(backlog ? draftLaterTickets(backlog, rows) : [])],
+    steps: [...rows, ...(backlog ? draftLaterTickets(backlog, rows, text) : [])],
     warnings: isSame ? [] : [{ severity: 'warning', line: 1, message }],
   }
 }
@@ -49,14 +49,22 @@ function readIfOpen(text: string, path: string, root: string): OpenBacklog | und
   }
 }
 
-function draftLaterTickets(backlog: OpenBacklog, rows: Step[]): StepDraft[] {
+function draftLaterTickets(backlog: OpenBacklog, rows: Step[], text: string): StepDraft[] {
   const known = matchTickets(backlog, rows, { tickets: [], passages: [] })
   if (known.size === 0) return []
-  // Dates and priorities may put a ticket from the end of the file before the others.
   const last = backlog.steps.findLastIndex((ticket) => known.has(ticket))
-  const lastLine = Math.max(...[...known.keys()].map(({ line = 0 }) => line))
-  for (const ticket of backlog.steps.slice(0, last))
-    if (!known.has(ticket) && (ticket.line ?? 0) <= lastLine) known.set(ticket, { isGuess: false })
+  const lastLine = Math.max(lineOfLastRow(rows, text), ...[...known.keys()].map(({ line = 0 }) => line))
+  for (const [index, ticket] of backlog.steps.entries()) {
+    // A tracker exports its newest ticket first, and a ticket's key shows that no row stands for it.
+    const isLater = (ticket.line ?? 0) > lastLine || (ticket.hasLastingId && index > last)
+    if (!known.has(ticket) && !isLater) known.set(ticket, { isGuess: false })
+  }
   const existing = { ids: rows.map(({ id }) => id), formerIds: [], isCounted: false }
   return [...draftNewRows(backlog, known, existing, () => {}).values()]
+}
+
+/** The backlog reached this far when the run began, though today's reader may see no task there. */
+function lineOfLastRow(rows: Step[], text: string): number {
+  const title = rows.at(-1)?.request.split('\n', 1)[0]
+  return title ? text.split('\n').findIndex((line) => line.includes(title)) + 1 : 0
 }

@@ -14,6 +14,7 @@ test.for([
   '# Shop\n## Tasks\n### 1. Pay\n- [ ] a\n### 2. Log\n- [ ] b\n## Rollout\nSlowly.',
   '# Shop\n## Context\n1. Slow\n## Changes\n### Pay\n- a\n### Log\n- b\n## Verification\n- [ ] Run it',
   '# Shop\n## Endpoints\n1. Lock\n## Task breakdown\n1. Pay\n2. Log\n## Trade-offs\n- Locks',
+  '# Shop\n## Context\nSlow.\n## Approach\n### 1. Pay\nA.\n### 2. Log\nB.\n## Verification\n- Run it',
   '# Shop\n## Steps\n### Step 1: Pay\n### Step 2: Log\n## Example\n### Step 1: Scan',
   '---\n# Shop\n## Task 1: Pay\nIn cents.\n## Task 2: Log\nAll: of: it\n\n---',
   '# Shop\n| # | Task | Status |\n|---|---|---|\n| 1 | a | Open |\n| 2 | b | Open |\n\n## Task 1: Pay\n## Task 2: Log',

@@ -42,6 +42,11 @@ export function findLevels(document: BacklogDocument): Levels {
   }
   const { whole, ...listed } = levels
   if (Object.values(listed).some((level) => level.length > 0)) return levels
+  // A design with no other list of work numbers it under "Approach".
+  const stages = parts.filter(
+    ({ kind, id, parent }) => kind === 'section' && id && /approach\W*$/i.test(parent?.name ?? ''),
+  )
+  if (stages.length > 1) return { ...levels, headings: stages }
   // With no work elsewhere, a title with a description or criteria is one task, and any other list holds the tasks.
   const isDescribed = title?.children.some((part) => document.isCriterion(part))
   const isListed = (item: Part) =>

@@ -1,4 +1,4 @@
-import { groupBy, inputLimits } from '../../../support/index.js'
+import { groupBy, inputLimits, someOf } from '../../../support/index.js'
 import { nestingAdvice } from '../../markdown/outline.js'
 import { contextLabels } from '../../steps/request-parts.js'
 import { type Backlog, BacklogError, type BacklogTask, joinParts, type LeftOut, labelled } from '../backlog.js'
@@ -45,6 +45,12 @@ export function backlogOfRecords(records: TrackerRecord[], source: Source): Back
   // An epic that nobody has divided is work itself.
   const isDivided = ({ children }: Issue) => children.some((child) => work.has(child))
   const epics = new Set(issues.filter((issue) => isDivided(issue) && isEpic(issue, source)))
+  const undivided = issues.filter((issue) => hasEpicType(issue) && !epics.has(issue) && !issue.isFinished)
+  const names = undivided.map(({ id, title }) => id ?? title)
+  if (names.length > 0 && !issues.every(hasEpicType))
+    warn(
+      `These epics have no ticket here, so each is a step: ${someOf(names, 8)}. If one has tickets, export those too, with their parent.`,
+    )
   const isWithinParent = (issue: Issue): boolean => {
     const { parent } = issue
     if (!parent || !work.has(parent) || source.keepsSubtasksApart) return false

@@ -24,7 +24,8 @@ Old,W2-1,101,Task,Done,29/Dec/25 9:00 AM,,,,,,`,
     'Returns',
   ])
   expect(leftOutOf(backlog)).toEqual(['Round: finished', 'Old: finished'])
-  expect(backlog).toMatchObject({ format: 'a Jira export', warnings: [], folded: { epics: 1, subtasks: 1 } })
+  expect(backlog).toMatchObject({ format: 'a Jira export', folded: { epics: 1, subtasks: 1 } })
+  expect(warningsOf(backlog)).toEqual([expect.stringContaining('so each is a step: W2-11.')])
 })
 
 test('an epic with no ticket is work, and one whose tickets are finished is not', () => {
