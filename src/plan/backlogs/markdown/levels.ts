@@ -67,7 +67,7 @@ const isGroup = (part: Part) =>
   (isFinishedGroup(part) && !part.saysDone) ||
   /^(done|completed?)$/i.test(part.name)
 
-export function preferWithin(sections: Part[], parts: Part[]): Part[] {
+function preferWithin(sections: Part[], parts: Part[]): Part[] {
   const within = parts.filter((part) => isWithin(sections, part))
   return within.length > 0 ? within : parts
 }
