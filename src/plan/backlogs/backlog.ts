@@ -107,7 +107,10 @@ export function saysFinished(status: string): boolean {
 
 /** People add a mark or a remark to a status, as in "✅ Done (in June)". */
 export const statusWords = (status: string) =>
-  bareWords(status).replace(/^[^\p{L}\d]+(?=\p{L})|(?<=\p{L})( ?\(| [-–—] | \d|[.!,;] ).*|(?<=\p{L})\P{L}+$/gu, '')
+  bareWords(status).replace(
+    /^[^\p{L}\d]+(?=\p{L})|(?<=\p{L})( ?\(| [-–—] | (on )?\d|[.!,;] ).*|(?<=\p{L})\P{L}+$/gu,
+    '',
+  )
 
 /** The remark may take it back, as in "Done (partly)". */
 export const isFinishedStatus = (status: string) =>

@@ -71,10 +71,18 @@ test.for([
   '## Task 1: Pay\nIt gives:\n\n    status: shipped',
   '## Task 1: Pay\n- status: cancelled\n- status: open',
   '## Task 1: Pay\n**Status:** Done (partly)',
+  '## Task 1: Pay\n## Task 2: Old\n- **Status**: ✅ Completed on 2026-01-02',
+  '## Task 1: Pay\n## Task 2: Old\n### Status: DONE\n## Task 3: Old\n> **Status:** Done',
+  '## Task 1: Pay\n## Task 2: Old\nPriority: High | Status: Done | Owner: Ops',
   '| # | Task | Status |\n|-|-|-|\n| 1 | Pay | Done, except refunds |\n| 2 | Old | Done, in June |',
   '## Task 1: Pay\n## Task 2: Old\n**Owner:** Ops\n**Status:** ✅ Done — in June\n\nStatus: 200 is sent.',
 ])('only a task’s own status finishes it: %j', (text) => {
   expect(titles(text)).toEqual(['1 Pay'])
+})
+
+test('a task that a nested fence has turned into code gets a warning', () => {
+  const { warnings } = read('## Task 1: Pay\n```md\n```sh\nmake\n```\n```\n## Task 2: Log')
+  expect(warnings).toMatchObject([{ message: expect.stringContaining('Task 2, on line 7, lies in a code block') }])
 })
 
 test('words that are struck out of an open task stay struck out', () => {

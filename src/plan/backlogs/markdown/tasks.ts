@@ -109,7 +109,7 @@ function statusesOf(section: Part, lines: string[]): string[] {
     .filter(({ words }) => words)
     .flatMap(({ line, headEnd, list }) =>
       lines.slice(line - 1, headEnd).flatMap((text) => {
-        const status = /^(?:[-*] )?status ?: ?(.+)/i.exec(bareWords(text))?.[1]
+        const status = /(?:^[-*>#\s]*|[|·] )status ?: ?([^|·]+)/i.exec(bareWords(text))?.[1]
         return status ? { status, block: list?.line ?? line } : []
       }),
     )

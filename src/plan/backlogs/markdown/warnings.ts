@@ -45,5 +45,20 @@ export function warnOfUnreadWork(document: BacklogDocument, levels: Levels, name
   )
   const ofHeadings =
     headings.length > 1 ? `The headings ${names} are not read as tasks.` : `The heading ${names} is not read as a task.`
-  return [...(lists.length > 0 ? [ofLists] : []), ...(headings.length > 0 ? [ofHeadings] : [])]
+  return [
+    ...(lists.length > 0 ? [ofLists] : []),
+    ...(headings.length > 0 ? [ofHeadings] : []),
+    ...warnOfTasksInCode(document, tasks),
+  ]
+}
+
+/** A code block inside another ends it early, and then the next fence makes code of the tasks after it. */
+function warnOfTasksInCode({ lines, parts }: BacklogDocument, tasks: Part[]): string[] {
+  const numbers = new Set(tasks.filter(({ series }) => series === 'task').map(({ id }) => Number(id)))
+  const starts = new Set(parts.map(({ line }) => line))
+  return lines.flatMap((text, index) => {
+    const number = Number(/^#+ Task (\d+):/.exec(text)?.[1] ?? -1)
+    if (starts.has(index + 1) || numbers.has(number) || !numbers.has(number - 1)) return []
+    return `Task ${number}, on line ${index + 1}, lies in a code block, and is no step. If it is one, look above it for a code block inside another, and give the outer one a longer fence.`
+  })
 }
