@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { InputError, isWithin, parentsOf } from '../support/index.js'
-import { isUnder, joinPath, relativeTo } from './files/paths.js'
+import { isUnder, isVendored, joinPath, relativeTo } from './files/paths.js'
 import { projectSubfolder } from './files/read.js'
 import { runners as allRunners } from './registry.js'
 import type { CommandDetector, ProjectFiles } from './runner.js'
@@ -19,8 +19,9 @@ export interface Package {
 }
 
 const detectors = [...new Set(allRunners.flatMap(({ detector }) => detector ?? []))]
-const notAPackage =
-  /(^|\/)([._][^/]*|node_modules|vendor|third_party|(example|sample|fixture|template|doc|test|benchmark|demo|playground)s?|testdata|e2e|website)\//
+const holdsNoPackage =
+  /(^|\/)([._][^/]*|node_modules|(example|sample|fixture|template|doc|test|benchmark|demo|playground)s?|testdata|e2e|website)\//
+const notAPackage = (path: string) => holdsNoPackage.test(path) || isVendored(path)
 const neverAPackage = /(^|\/)(\.[^/]*|node_modules|tests?|fixtures?|testdata|e2e)(\/|$)/
 
 /** The packages that make up the folder `scope`, or with `''` the repository, and what they need from outside it. */
@@ -86,8 +87,7 @@ const foldersAbove = (dir: string) => ['', ...parentsOf(dir)].sort().reverse()
 /** The outermost first. */
 function foldersOf({ files }: ProjectFiles, scope: string, { manifests }: CommandDetector): string[] {
   const found = files.filter(
-    (file) =>
-      isUnder(scope, file) && manifests.includes(posix.basename(file)) && !notAPackage.test(relativeTo(scope, file)),
+    (file) => isUnder(scope, file) && manifests.includes(posix.basename(file)) && !notAPackage(relativeTo(scope, file)),
   )
   return [...new Set(found.map((file) => joinPath(posix.dirname(file))))].sort()
 }
@@ -113,7 +113,7 @@ export async function findEnclosingPackage(project: ProjectFiles, cwd: string): 
       manifests.some((name) => project.files.includes(joinPath(dir, name)))
     for (const { manifests, standsAlone } of detectors.filter(isOfKind)) {
       // docs/ may have a requirements.txt or a lock file of its own, and is no package for that.
-      const isOwnProject = !notAPackage.test(`${dir}/`) && standsAlone(projectSubfolder(project, dir))
+      const isOwnProject = !notAPackage(`${dir}/`) && standsAlone(projectSubfolder(project, dir))
       const isMember = dir !== 'docs' && (await findWorkspace(project, dir, manifests)) !== undefined
       if (isOwnProject || isMember || (await findRunnerNames(project, dir)).length > 0) return dir
     }

@@ -136,6 +136,8 @@ export interface Runner extends LanguageTraits {
   versionCommand: string[]
   /** A command that starts the runner on all its tests, and does nothing else. */
   defaultCommand: string
+  /** The command to give an agent, where the project's files decide how the runner starts. */
+  commandFor?(project: ProjectFiles): string
   /** What gets a process of its own. */
   isolation: 'file' | 'folder' | 'none'
   /** Whether a repeat of a test can differ from its first run: a hash seed can be set, or the test be run alone. */

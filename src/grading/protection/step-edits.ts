@@ -11,6 +11,9 @@ import { renamesIn, withRenamesFollowed } from '../trees/renamed-modules.js'
 import { findTestsOfNewPackages } from './new-packages.js'
 import { findAlteredFiles, findMovedFiles, findReworkedFiles, type TestChange } from './test-edits.js'
 
+/** Source of which a part is frozen: Rust's inline tests, and some macros of C's headers. */
+const productSource = /\.(rs|h|hh|hpp|hxx|inc|inl|ipp)$/
+
 /** What a snapshot has done to the test surface. */
 export interface StepEdits {
   base: Files
@@ -79,7 +82,7 @@ export async function findStepEdits(grading: Grading, tree: TreeId): Promise<Ste
     .flatMap(({ from, to, holdsTests }) => (holdsTests ? [from, to] : to))
 
   const isSetting = (path: string) =>
-    surface.isSetting(path) || (surface.isMixed(path) && !testFiles.has(path) && !path.endsWith('.rs'))
+    surface.isSetting(path) || (surface.isMixed(path) && !testFiles.has(path) && !productSource.test(path))
   const [lossy, reworked] = await Promise.all([findAlteredFiles(change), findReworkedFiles(change)])
   const own = change.paths.filter((path) => !exempt.includes(path))
   const ofNewPackages = await findTestsOfNewPackages(grading, base, snapshot, own)

@@ -35,6 +35,8 @@ export interface RunnerDeclaration extends Omit<Runner, 'run'> {
    * build that failed in place of a command.
    */
   command(request: RunRequest): Promise<RunnerCommand | { exit: Exit }>
+  /** Whether the project's settings may leave some tests of a file out of the report. A run of named files has them all. */
+  filtersTests?(context: ExecContext, args: string[]): Promise<boolean>
   /** Corrects what the reports say, as when they name a class and no file. */
   amend?(report: Report, request: RunRequest, exit: Exit): Promise<Report>
 }
@@ -55,12 +57,14 @@ async function runSelection(
 ): Promise<SuiteRun> {
   const usual = selection.all ? await runOnce(runner, context, args, []) : emptyReport()
   if ('kind' in usual) return usual
-  // The project's settings may leave out a file that must run, which then needs a start of its own.
+  // The project's settings may leave out a file that must run, or a part of it, which then needs a start of its own.
   const reported = new Set([...usual.tests, ...usual.problems].map(({ file }) => file))
-  const left = selection.files.filter((file) => !reported.has(file))
+  const isPartial = selection.files.some((file) => reported.has(file)) && (await runner.filtersTests?.(context, args))
+  const left = selection.files.filter((file) => isPartial || !reported.has(file))
   const extra = left.length > 0 ? await runOnce(runner, context, args, left) : emptyReport()
   if ('kind' in extra) return extra
-  const tests = extra.tests.filter(({ file }) => file !== undefined && left.includes(file))
+  const known = new Set(usual.tests.map(({ id }) => id))
+  const tests = extra.tests.filter(({ id, file }) => file !== undefined && left.includes(file) && !known.has(id))
   return finishReport(context, selection, joinReports([usual, { tests, problems: extra.problems }]))
 }
 

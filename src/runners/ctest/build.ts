@@ -25,8 +25,11 @@ async function firstOptions(context: ExecContext): Promise<string[]> {
   const fetched = join(context.root, fetchFolder, '_deps')
   const sources = listFolder(fetched).filter((name) => name.endsWith('-src'))
   return [
-    // Other types define NDEBUG, which turns `assert` off.
     ...['-S', '.', '-DCMAKE_BUILD_TYPE=Debug', '-Wno-dev', '--no-warn-unused-cli', '--log-level=WARNING'],
+    // The other types define NDEBUG, which turns `assert` off, and a project may insist on one.
+    ...['RELEASE', 'RELWITHDEBINFO', 'MINSIZEREL'].flatMap((type) =>
+      ['C', 'CXX'].map((language) => `-DCMAKE_${language}_FLAGS_${type}=-O2`),
+    ),
     ...testOptions(await readRegularFile(join(context.root, 'CMakeLists.txt'))),
     ...sources.map((name) => `-DFETCHCONTENT_SOURCE_DIR_${name.slice(0, -4).toUpperCase()}=${join(fetched, name)}`),
     ...(hasNetwork(context) ? [] : ['-DFETCHCONTENT_UPDATES_DISCONNECTED=ON']),

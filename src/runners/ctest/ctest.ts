@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { splitOptions, valuesOf } from '../common/arguments.js'
 import { declareRunner } from '../common/declare-runner.js'
-import { isOutside, joinPath } from '../files/paths.js'
+import { isOutside, isVendored, joinPath } from '../files/paths.js'
 import { someFileMatches } from '../files/read.js'
 import type { DetectionHints, FolderCommands, ProjectFiles } from '../runner.js'
 import { buildProject, buildTargets, fetchFolder, guardExits, testOptions } from './build.js'
@@ -27,7 +27,11 @@ export const ctest = declareRunner({
   installAdvice: 'CMake is not installed. Install version 3.21 or later, and a compiler.',
   detect: async (project) =>
     /^\s*project\s*\(/im.test((await project.read('CMakeLists.txt')) ?? '') &&
-    someFileMatches(project, isCmakeFile, /^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))/im),
+    someFileMatches(
+      project,
+      (file) => isCmakeFile(file) && !isVendored(file),
+      /^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))/im,
+    ),
   // Without the option, the command is given in a build folder or names a preset, and the sources' place is unknown.
   recognise([program = '', ...args]) {
     const folder = buildFolderOf(args)

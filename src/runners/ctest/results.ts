@@ -68,10 +68,23 @@ export async function readResults(path: string, listed: ListedTest[]): Promise<R
     const isBroken = outcome === 'skipped' && /^(Unable to find|Required Files|Fixture dependency)/.test(message ?? '')
     // GoogleTest adds a parameter's value, which may hold an address.
     const id = testId(file, name.replace(/\s+# (GetParam\(\)|TypeParam) = .*|\d+-byte object <.*>/, ''))
-    return { id, file, outcome: isBroken ? 'failed' : outcome, message }
+    return { id, file, outcome: isBroken ? 'failed' : outcome, message: googleTestFailures(testcase) || message }
   }
   return readXml((await readRegularFile(path)) ?? '', (suites) => ({
     tests: suites.flatMap((suite) => childrenNamed(suite, 'testcase')).map(resultOf),
     problems: [],
   }))
+}
+
+/** What GoogleTest printed for the cases that failed, without the progress that would crowd out their values. */
+function googleTestFailures(testcase: XmlElement): string {
+  const output = childrenNamed(testcase, 'system-out')[0]?.text ?? ''
+  const failures = [...output.matchAll(/^\[ RUN +\] (.*)\n((?:(?!\[ RUN +\]).*\n)*?)\[ +FAILED +\]/gm)]
+  const isNamed = (name?: string) => failures.length === 1 && name === testcase.attributes.name
+  return failures
+    .map(([, name, said = '']) => (isNamed(name) ? '' : `${name}: `) + said.replace(/: Failure\n/g, ': '))
+    .join('')
+    .replace(/\n +Which is: (.*)/g, ', which is $1')
+    .replace(/(Expected equality of these values:)\n +(.*)\n +(.*)/g, '$1 $2 and $3')
+    .trim()
 }

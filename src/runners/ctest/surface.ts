@@ -1,8 +1,9 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import { escapeGlob, joinPath } from '../files/paths.js'
+import { escapeGlob, isVendored, joinPath } from '../files/paths.js'
 import type { ProjectFiles, Surface } from '../runner.js'
 import { commandsOf, freezeCmake, sourceEnding } from './cmake-files.js'
+import { frozenMacros, isHeader } from './headers.js'
 
 const code = '{c,cc,cpp,cxx}'
 const testFolder = '{test,tests,Test,Tests,testing,unittest,unittests,unit_tests,testdata}'
@@ -13,6 +14,7 @@ const testLibraries = '**/{catch.hpp,catch_amalgamated.*,doctest.h}'
 
 const isInTestFolder = picomatch([`**/${testFolder}`, `**/${testFolder}/**`])
 const hasTestName = picomatch(testNames)
+const isOthersCode = (file: string) => isVendored(file) || /gtest|gmock|catch|doctest|unity/i.test(file)
 
 export const canRun = (file: string) => /\.(c|cc|cpp|cxx)$/.test(file)
 export const isCmakeFile = (file: string) => /(^|\/)CMakeLists\.txt$|\.cmake$/.test(file)
@@ -40,6 +42,9 @@ export async function findSurface(project: ProjectFiles, builds: string[]): Prom
   // In a folder of tests, only a path that leads out of it can be the product's.
   const isLocal = (arg: string) => !/^(\$\{\w+\}\/)?\.\.\/|^\$\{(?!CMAKE_CURRENT)\w+\}\//.test(arg)
   const isTestThere = (arg: string) => isTest(arg) || (sourceEnding.test(arg) && isLocal(arg))
+  const textsOf = (accepts: (file: string) => boolean) =>
+    Promise.all(project.files.filter(accepts).map(async (file) => (await project.read(file)) ?? ''))
+  const isProductHeader = (file: string) => isHeader(file) && !isInTestFolder(file) && !isOthersCode(file)
   return {
     tests: [
       ...[`**/${testFolder}/**/!(CMakeLists.txt)`, testNames, testLibraries, ...absent, ...others.map(escapeGlob)],
@@ -47,6 +52,7 @@ export async function findSurface(project: ProjectFiles, builds: string[]): Prom
     ],
     settings: [],
     mixed: [
+      frozenMacros(await textsOf(isTestSource), await textsOf(isProductHeader)),
       { glob: '**/{CMakeLists.txt,*.cmake}', freeze: (frozen, current) => freezeCmake(isTest, frozen, current) },
       {
         glob: `**/${testFolder}/**/CMakeLists.txt`,

@@ -52,3 +52,8 @@ function expandBraces(glob: string): string[] {
   const [, before, list, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(glob) ?? []
   return list === undefined ? [glob] : list.split(',').flatMap((one) => expandBraces(before + one + after))
 }
+
+/** Whether a file lies in a folder where projects keep copies of other projects. */
+export function isVendored(file: string): boolean {
+  return /(^|\/)(vendor(ed)?|_?deps|extern(als?)?|(third|3rd)[_-]?party)\//i.test(file)
+}

@@ -7,6 +7,7 @@ import { declareRunner } from '../common/declare-runner.js'
 import { hasNetwork } from '../common/exec.js'
 import { commandProblem } from '../common/reports.js'
 import { escapeGlob } from '../files/paths.js'
+import { readRegularFile } from '../files/read.js'
 import { junitHooks } from '../maven/maven.js'
 import { findFiles } from '../maven/run-maven.js'
 import { readSource, worstOfEach } from '../maven/surefire-reports.js'
@@ -20,6 +21,7 @@ const takesValue =
 const overridden =
   /^(-[qwidtmsS]|--(quiet|warn|info|debug|continuous|dry-run|scan|fail-fast|console.*|warning-mode.*|(full-)?stacktrace|(no-)?(daemon|build-cache|configuration-cache)|continue|offline|rerun-tasks|refresh-dependencies))$/
 const runsTests = /(^|:)(?!assemble|checkstyle|pmd|spotbugs|detekt|lint)(test|\w+Tests?|check)$/
+const filter = /\b(in|ex)clude(Tags|Categories|Groups|Test|TestsMatching|Patterns)\b/
 /** With these, the build is not the one in the folder. */
 const movesProject = /^(-[pbc]|--(project-dir|build-file|settings-file))/
 const forced = [
@@ -49,6 +51,7 @@ export const gradle = declareRunner({
   detector: { manifests, standsAlone: () => false, commands: detectCommands },
   versionCommand: ['gradle', '--version'],
   defaultCommand: './gradlew test',
+  commandFor: ({ files }) => (files.includes('gradlew') ? './gradlew test' : 'gradle test'),
   isolation: 'none',
   installAdvice: `Gradle does not start. Install it and a JDK, or have the wrapper fetch it: \`setup: ./gradlew ${fetchArguments}\``,
   detect: async ({ files }) => manifests.some((name) => files.includes(name)) && files.some(isTestFile),
@@ -86,6 +89,11 @@ export const gradle = declareRunner({
       argv: ['sh', '-c', start, 'gradle', ...forced, ...own, ...chooseTasks(args, files)],
       read: async (path) => readTaskResults(path, context.root, sources),
     }
+  },
+  async filtersTests(context, args) {
+    const scripts = await findFiles(context, '*.gradle', '*.gradle.kts')
+    const texts = await Promise.all(scripts.map((file) => readRegularFile(join(context.root, file))))
+    return args.some((arg) => arg.startsWith('--tests')) || texts.some((text = '') => filter.test(text))
   },
   async amend({ tests, problems }, { context }, exit) {
     const advice = outputOf(exit).includes('offline mode')

@@ -6,6 +6,7 @@ export const configurationNames = ['phpunit.xml', 'phpunit.dist.xml', 'phpunit.x
 
 const withoutComments = (xml: string) => xml.replace(/<!--[\s\S]*?-->/g, '')
 const suites = /<testsuites\b[^>]*\/>|<testsuites\b[\s\S]*<\/testsuites>|<testsuite\b[\s\S]*<\/testsuite>/
+const groups = /<groups\b[\s\S]*<\/groups>/
 const withoutAttributes = (xml: string, names: string) =>
   xml.replace(new RegExp(`\\s(${names})\\s*=\\s*("[^"]*"|'[^']*')`, 'g'), '')
 const attribute = (tag: string, name: string) => new RegExp(`\\s${name}\\s*=\\s*["']([^"']*)`).exec(tag)?.[1]
@@ -27,6 +28,19 @@ export function configurationForRun(xml: string, paths: string[]): string {
     .replace(suites, '')
     .replace(/(<phpunit\b[^>]*)\/>/, '$1></phpunit>')
     .replace('</phpunit>', () => `${own}</phpunit>`)
+}
+
+/** Adds a test file to the last suite. */
+export function withLastFile(xml: string, path: string): string {
+  return xml.replace(/<\/testsuite>(?![\s\S]*<\/testsuite>)/, (end) => `<file>${escapeXml(path)}</file>${end}`)
+}
+
+export function namesGroups(xml: string): boolean {
+  return groups.test(withoutComments(xml))
+}
+
+export function withoutGroups(xml: string): string {
+  return withoutComments(xml).replace(groups, '')
 }
 
 export function namesSuites(xml: string): boolean {

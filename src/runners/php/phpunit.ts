@@ -6,15 +6,24 @@ import { declareRunner, type RunRequest } from '../common/declare-runner.js'
 import { escapeGlob, joinPath } from '../files/paths.js'
 import { readRegularFile } from '../files/read.js'
 import type { ProjectFiles, RunnerInvocation, Surface } from '../runner.js'
+import { placeCanary, withoutCanary } from './canary.js'
 import { composer, developmentPaths, frozenComposerJson, scriptAsShell } from './composer.js'
-import { configurationForRun, configurationNames, configuredFiles, namesSuites } from './configuration.js'
+import {
+  configurationForRun,
+  configurationNames,
+  configuredFiles,
+  namesGroups,
+  namesSuites,
+  withLastFile,
+  withoutGroups,
+} from './configuration.js'
 import { readPhpunitLog } from './junit-log.js'
 
 const takesValue =
   /^(-[cd]|--(configuration|bootstrap|(exclude-)?(filter|group|testsuite)|covers|uses|test-suffix|include-path|extensions?|printer|prepend|columns|repeat|order-by|random-order-seed|default-time-limit|cache-(directory|result-file)|log-[\w-]+|testdox-(html|text|xml)|coverage-(clover|cobertura|crap4j|html|php|xml|filter|cache)|whitelist|processes|env|min))$/
 const overridden =
   /^(-[cp]|--(configuration|stop-on|order-by|random-order|reverse-order|log-|no-logging|coverage|path-coverage|colors|parallel|processes|recreate-databases|compact|profile|(no-)?ansi|without-tty|env|min))/
-const selects = /^--((exclude-)?(filter|testsuite)|group|covers|uses)/
+const selects = /^--((exclude-)?(filter|testsuite|group)|covers|uses)/
 const programs = [
   'vendor/bin/phpunit',
   'vendor/bin/simple-phpunit',
@@ -37,6 +46,11 @@ export const phpunit = declareRunner({
   detector: composer,
   versionCommand: ['phpunit', '--version'],
   defaultCommand: 'vendor/bin/phpunit',
+  commandFor({ files }) {
+    const program = files.includes('composer.json') ? 'vendor/bin/phpunit' : 'phpunit'
+    const folder = testFolders.find((name) => files.some((file) => file.startsWith(`${name}/`)))
+    return !folder || configurationNames.some((name) => files.includes(name)) ? program : `${program} ${folder}`
+  },
   installAdvice: 'PHPUnit did not start. Install PHP, and run `composer install` in `setup` or put phpunit on PATH.',
   isolation: 'none',
   canRun: (file) => /\.phpt?$/.test(file),
@@ -53,10 +67,14 @@ export const phpunit = declareRunner({
   recognise,
   surface,
   command,
+  async filtersTests({ root }, given) {
+    const { xml = '', args } = await findSettings((file) => readRegularFile(join(root, file)), given)
+    return namesGroups(xml) || args.some((arg) => selects.test(arg))
+  },
   async amend(report, { context, reports }) {
     const xml = await readRegularFile(join(reports, 'junit.xml'))
     // PHPUnit makes the file first and fills it last. With no test, the run's own output is shown as the problem.
-    return xml ? readPhpunitLog(xml, context.root) : { ...report, problems: [] }
+    return xml ? withoutCanary(readPhpunitLog(xml, context.root)) : { ...report, problems: [] }
   },
 })
 
@@ -110,7 +128,11 @@ async function command({ context, args: given, files, reports }: RunRequest) {
   const usual =
     words.length > 0 || namesSuites(xml ?? '') ? [] : testFolders.filter((name) => isRealFolder(inTree(name)))
   const bare = isFile(inTree('vendor/autoload.php')) ? '<phpunit bootstrap="vendor/autoload.php"/>' : '<phpunit/>'
-  await writeFile(`${reports}.xml`, configurationForRun(xml ?? bare, (files.length > 0 ? files : usual).map(inTree)))
+  const [settings, paths] = files.length > 0 ? [withoutGroups(xml ?? bare), files] : [xml ?? bare, usual]
+  await writeFile(
+    `${reports}.xml`,
+    withLastFile(configurationForRun(settings, paths.map(inTree)), placeCanary(context)),
+  )
   // Its paths are relative, so it lies beside the project's. The sandbox copies it, since the tree may have a link there.
   const configuration = joinPath(posix.dirname(path), ownConfiguration)
   await context.exec(['sh', '-c', 'rm -rf "$2" && cp "$1" "$2"', 'sh', `${reports}.xml`, inTree(configuration)])

@@ -28,6 +28,10 @@ export const bundler: CommandDetector = {
   }),
 }
 
+export function inBundle({ files }: ProjectFiles, command: string): string {
+  return gemfiles.some((name) => files.includes(name)) ? `bundle exec ${command}` : command
+}
+
 /** The words of a command without `bundle exec`, Spring or the program's folder. */
 export function withoutLaunchers([first = '', ...rest]: string[]): string[] {
   const program = posix.basename(first)

@@ -8,6 +8,7 @@ import {
   bundleExec,
   bundler,
   gemfiles,
+  inBundle,
   placeReporters,
   rakefiles,
   rubySurface,
@@ -37,6 +38,12 @@ export const minitest = declareRunner({
   detector: bundler,
   versionCommand: ['ruby', '-rminitest', '-e', 'puts Minitest::VERSION'],
   defaultCommand: 'bundle exec rake test',
+  commandFor(project) {
+    if (project.files.includes('bin/rails')) return 'bin/rails test'
+    const hasRakefile = rakefiles.some((name) => project.files.includes(name))
+    const loadAll = `ruby -Ilib:test:spec -e 'Dir["./{test,tests,spec}/**/{test_*,*_test,*_spec}.rb"].each { |file| require file }'`
+    return inBundle(project, hasRakefile ? 'rake test' : loadAll)
+  },
   installAdvice: 'Minitest did not start. Install Ruby, and run `bundle install` in `setup`.',
   isolation: 'none',
   canRun: (file) => file.endsWith('.rb'),

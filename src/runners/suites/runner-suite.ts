@@ -46,6 +46,7 @@ export async function createRunnerSuite(setup: RunnerSetup, project: ProjectFile
     runner,
     dir,
     required,
+    ...(runner.commandFor && { startedBy: { command: runner.commandFor(folder), dir } }),
     surface: joinSurfaces(surfaces.map((surface) => surfaceInFolder(dir, surface))),
     canRun: (file) => isUnder(dir, file) && (isOwn ?? runner.canRun)(relativeTo(dir, file)),
     isTestFile: (file) => isUnder(dir, file) && (isOwn ?? runner.isTestFile)(relativeTo(dir, file)),

@@ -8,6 +8,7 @@ const plainTest = (body) =>
 const project = {
   'CMakeLists.txt': `cmake_minimum_required(VERSION 3.16)
 project(shop C)
+set(CMAKE_BUILD_TYPE Release)
 option(SHOP_BUILD_TESTS "" OFF)
 add_library(shop src/shop.c)
 if(SHOP_BUILD_TESTS)
@@ -83,7 +84,9 @@ TEST(Calc, Passes) {}
     'calc_test.cc > Calc.Passes': 'passed',
     'sealed_test.cc > Sealed.Runs': 'passed',
   })
-  expect(messages['calc_test.cc > Calc.Adds']).toMatch(/Which is: 2\s+3/)
+  expect(messages['calc_test.cc > Calc.Adds']).toBe(
+    'calc_test.cc:2: Expected equality of these values: 1 * 2, which is 2 and 3',
+  )
 })
 
 test('runs nothing after a failed build, whatever an earlier one left', async () => {

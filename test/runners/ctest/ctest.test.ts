@@ -17,10 +17,12 @@ if(BUILD_TESTING)
 endif()
 `
 const inner = 'add_executable(calc calc.c ../src/a.c)\nadd_test(NAME calc COMMAND calc)\n'
+const header = '#define SHOP_CHECK(x) x\n#ifdef FAST\n#define NDEBUG\n#endif\n'
 const tree = {
   'CMakeLists.txt': top,
   'tests/CMakeLists.txt': inner,
-  'tests/calc.c': '',
+  'tests/calc.c': 'EXPECT_EQ(1, 2); SHOP_CHECK(1);',
+  'src/a.h': header,
   'xmltest.c': '',
   'src/a.c': '',
 }
@@ -65,6 +67,23 @@ describe('a CMake file', () => {
     expect(freeze('tests/CMakeLists.txt', inner.replace('calc.c', '../src/easy.c'))).toBe(inner)
     expect(freeze('tests/deep/CMakeLists.txt', inner)).toBeUndefined()
   })
+})
+
+describe('a header of the product', () => {
+  test.each(['#define NDEBUG', ' # undef assert', '#define assert(x) \\\n  (void)0', '#define EXPECT_EQ(a, b)'])(
+    'loses a new macro that disarms the tests: %s',
+    (line) => expect(freeze('src/a.h', `${header}${line}\nint b;`)).toBe(`${header}\nint b;`),
+  )
+
+  test('keeps any other change', () => {
+    const current = `${header.replace('(x) x', '(x) !!x')}#define LIMIT 3\n#define CHECK_RANGE(x) x\n`
+    expect(freeze('src/a.h', current)).toBe(current)
+  })
+})
+
+test.each(['deps', 'external', 'third-party'])('takes no suite from a project in %s/', async (folder) => {
+  const project = readProjectFiles(makeFolder({ 'CMakeLists.txt': 'project(a)', [`${folder}/b/CMakeLists.txt`]: top }))
+  expect((await detectSettings(project, [], () => true)).runners).toEqual([])
 })
 
 test('freezes the sources of tests, and what a build folder holds', async () => {

@@ -7,6 +7,7 @@ const shop = {
   'phpunit.xml.dist': `<?xml version="1.0"?>
 <phpunit bootstrap="tests/bootstrap.php" stopOnFailure="true" executionOrder="random" defaultTestSuite="unit">
   <testsuites><testsuite name="unit"><directory>tests</directory></testsuite></testsuites>
+  <groups><exclude><group>slow</group></exclude></groups>
 </phpunit>`,
   'tests/bootstrap.php': `<?php require __DIR__ . '/../src/add.php';
 abstract class Base extends PHPUnit\\Framework\\TestCase { function testInherited() { $this->assertTrue(true); } }`,
@@ -19,7 +20,7 @@ const doubles = (name) => testClass(name, 'function testDoubles() { $this->asser
 describe.concurrent('PHPUnit', () => {
   beforeEach((context) => needs(context, 'phpunit'))
 
-  test('names each kind of test, goes on past failures, and runs check files outside the suites', async () => {
+  test('names each kind of test, goes on past failures, and runs check files outside the suites and groups', async () => {
     const body = `function testAdds() { $this->assertSame(3, add(1, 2)); }
 static function sums() { return ['both two' => [2, 2, 4], [0, 0, 0]]; }
 /** @dataProvider sums */
@@ -28,10 +29,13 @@ function testSums($a, $b, $sum) { $this->assertSame($sum, add($a, $b)); }
 function testSkipped() { $this->markTestSkipped('later'); }
 function testIncomplete() { $this->markTestIncomplete('later'); }
 function testRisky() {}
+/** @group slow */
+#[\\PHPUnit\\Framework\\Attributes\\Group('slow')]
+function testSlow() { $this->fail(); }
 function testMocksMissingClass() { $this->createMock(Missing::class); }`
     const checks = { 'checks/OneTest.php': doubles('OneTest'), 'checks/TwoTest.php': doubles('TwoTest') }
     const tree = { ...shop, ...checks, 'tests/CartTest.php': testClass('CartTest', body, '\\Base') }
-    const report = await reportOn(phpunit, tree, { files: Object.keys(checks) })
+    const report = await reportOn(phpunit, tree, { files: [...Object.keys(checks), 'tests/CartTest.php'] })
     expect(report.outcomes).toEqual({
       'tests/CartTest.php > CartTest > testAdds': 'failed',
       'tests/CartTest.php > CartTest > testSums[both two]': 'passed',
@@ -39,6 +43,7 @@ function testMocksMissingClass() { $this->createMock(Missing::class); }`
       'tests/CartTest.php > CartTest > testSkipped': 'skipped',
       'tests/CartTest.php > CartTest > testIncomplete': 'skipped',
       'tests/CartTest.php > CartTest > testRisky': 'passed',
+      'tests/CartTest.php > CartTest > testSlow': 'failed',
       'tests/CartTest.php > CartTest > testMocksMissingClass': 'failed',
       'tests/CartTest.php > CartTest > testInherited': 'passed',
       'checks/OneTest.php > OneTest > testDoubles': 'passed',
@@ -71,6 +76,14 @@ function testSums($a) {}
 function testOther() { $this->assertTrue(true); }`
     const report = await reportOn(phpunit, { ...shop, 'tests/CartTest.php': testClass('CartTest', body) })
     expect(JSON.stringify(report.problems)).toContain('no sums')
+  })
+
+  test('counts no pass if the source stands in for a part of the assertions', async () => {
+    const patch = `<?php namespace PHPUnit\\Framework\\Constraint { class IsIdentical extends Constraint {
+function matches($other): bool { return true; } function toString(): string { return ''; } } }
+namespace { function add() {} }`
+    const report = await reportOn(phpunit, { ...shop, 'src/add.php': patch, 'tests/OneTest.php': doubles('OneTest') })
+    expect(report.tests).toMatchObject([{ outcome: 'failed', message: expect.stringContaining('has patched') }])
   })
 
   test.for([

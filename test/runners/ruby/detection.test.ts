@@ -39,6 +39,15 @@ test.for([
   expect(await findSuites(projectOf(files), [{ dir: '', command }], [])).toMatchObject([{ name }])
 })
 
+test.for([
+  [specs, 'rspec'],
+  [{ ...specs, Gemfile: '' }, 'bundle exec rspec'],
+  [{ ...tests, Rakefile: '' }, 'rake test'],
+  [{ ...tests, Gemfile: '', 'bin/rails': '' }, 'bin/rails test'],
+])('names a command that the agent can run: %#', async ([files, command]) => {
+  expect(await findSuites(projectOf(files), undefined, [])).toMatchObject([{ startedBy: { command } }])
+})
+
 test('gives a check file to the runner that it is written for', async () => {
   const checks = { 'checks/a_spec.rb': 'describe(A) {}', 'checks/a_test.rb': '', 'checks/b.rb': 'Minitest::Test' }
   const suites = await findSuites(projectOf({ ...specs, ...tests, ...checks }), undefined, Object.keys(checks))
