@@ -152,6 +152,8 @@ const shapes = [
     '<!--\n@\n-->',
     '| @ | @ |\n|---|---|\n| @ | @ |',
   ],
+  '- [ ] 1. @\n  - @\n  - [ ] 1.1 @',
+  '- [ ] 2. @\n  - @\n- [ ]* 2.1 @',
   '| Task | Status | Note |\n|---|---|---|\n| @ | Open | @ |\n| @ | Done | @ |\n| | Open | @ |',
 ]
 const documents = fc
