@@ -58,9 +58,20 @@ export function secretsInFile(path: string, text: string): string[] {
   const isKey = [path, basename(path)].some((name) => keyFile.test(name)) && /^\S+$/.test(text.trim())
   if (isKey) return [text.trim()].filter(isSecretValue)
   if (text.includes('\0')) return []
-  if (!/\.(md|mdx|rst|adoc)$/i.test(path)) return secretsInText(text)
+  return /\.(md|mdx|rst|adoc)$/i.test(path) ? secretsInDocument(text) : secretsInText(text)
+}
+
+/** A table's cell that looks generated, as the name of a type does not. */
+const generatedCell = /\|[ \t]*(?=[^\s|]*\d)(?=[^\s|]*[a-z])(?=[^\s|]*[A-Z])([^\s|]{10,})(?=[ \t]*\|)/g
+
+function secretsInDocument(text: string): string[] {
+  const plain = text
+    .replaceAll('**', '')
+    .replace(/([:=] *)`([^`\s]+)`/g, '$1"$2"')
+    .replaceAll('`', ' ')
+    .replace(generatedCell, ': $1')
   // A design's samples of code assign expressions and placeholders to names such as `token`.
-  return secretsInText(text.replaceAll('`', ' ')).filter((value) => !/^[a-z_]+\.[a-z_]+\b|[<>(]/i.test(value))
+  return secretsInText(plain).filter((value) => !/^[a-z_]+\.[a-z_]+\b|^[a-z_ -]*[<(]/i.test(value))
 }
 
 /** A secret as it is, and as JSON, a URL and base64 spell it. */

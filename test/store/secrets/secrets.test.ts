@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { withoutLogins } from '../../../src/sandbox/home/redact.js'
 import { recallSecrets, rememberSecrets } from '../../../src/store/secrets/secret-hashes.js'
-import { createSecretMask, readSecrets, secretValues } from '../../../src/store/secrets/secrets.js'
+import { createSecretMask, readSecrets, secretsInFile, secretValues } from '../../../src/store/secrets/secrets.js'
 import { makeFolder } from '../../support/files.js'
 
 const key = 'dummy7Qx93kfL20zp'
@@ -119,3 +119,13 @@ test.for([
     '[credential "https://a.example"]\nhelper = store\n[url "https://a.example/"]\n[url "ssh://git@a.example/"]',
   ],
 ])('%s loses its logins and nothing else', ([name, text, shown]) => expect(withoutLogins(text, name)).toBe(shown))
+
+test.for([
+  ['**Password:** Xk9aa72Lq0zzP', ['Xk9aa72Lq0zzP']],
+  ['password: `Xk9(aa72Lq0zz`', ['Xk9(aa72Lq0zz']],
+  ['| admin password | Xk9aa72Lq0zzP |', ['Xk9aa72Lq0zzP']],
+  ['| password | VARCHAR(255) |\n| token | string |\n**Token:** `string`', []],
+  ['const token = req.headers.authorization\npassword: `<your password>`\nsecret = "hash(input)"', []],
+] as const)('finds the secrets of a document: %s', ([text, secrets]) => {
+  expect(secretsInFile('notes.md', text)).toEqual(secrets)
+})
