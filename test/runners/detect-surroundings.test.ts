@@ -136,6 +136,19 @@ test('replaces every address of the user’s own, and writes none of it into the
   }
 })
 
+test('cuts off connection strings, and the URLs of other kinds of database', async () => {
+  const ignored = { '.env': 'CONN="host=db.shop.com dbname=live"\nTURSO_DATABASE_URL=libsql://live.shop.com\nA=b' }
+  const { env } = await detect(python, { ignored })
+  expect(env).toEqual({ CONN: 'host=database.invalid', TURSO_DATABASE_URL: 'libsql://database.invalid/0' })
+})
+
+test('keeps the reset where CI migrates twice', async () => {
+  const job = { services: { db: { image: 'postgres' } }, env: { DATABASE_URL: 'postgres://localhost/shop' } }
+  const twice = steps('alembic upgrade head', 'alembic upgrade head', 'pytest')
+  const { services } = await detect({ ...python, ...workflow({ ...job, steps: twice }) })
+  expect(services.postgres.reset).toEqual(['dropdb --if-exists --force shop && createdb shop', 'alembic upgrade head'])
+})
+
 test('migrates by Prisma’s schema, after generating its client as CI does', async () => {
   const plan = await detect({
     'package.json': JSON.stringify({

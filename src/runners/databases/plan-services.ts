@@ -1,7 +1,7 @@
 import { engineOfUrl, engines } from './engines.js'
 import type { SuiteNeeds } from './find-needs.js'
 import { databaseMark } from './migrations.js'
-import { pointVariablesAt, roleOf } from './variables.js'
+import { isOtherAddress, pointVariablesAt, roleOf } from './variables.js'
 
 export interface DetectedService {
   start: string
@@ -39,7 +39,7 @@ export function planServices(suites: SuiteNeeds[], isInstalled: (program: string
       .flatMap((suite) => (suite.main === engine ? suite.migrations : []))
       .filter((command) => engine.name === 'postgres' || !command.includes(databaseMark))
       .map((command) => command.replace(databaseMark, pointed.databases[0] ?? ''))
-    const reset = [...new Set([...engine.reset(pointed.databases, pointed.user, pointed.password), ...migrations])]
+    const emptying = engine.reset(pointed.databases, pointed.user, pointed.password)
     // PostgreSQL's clients follow PGPORT unless they are given a port.
     const followsPort = pointed.namesPort || (engine.name === 'postgres' && users.some((suite) => suite.declared))
     const port = ('port' in declared && Number(declared.port)) || (followsPort ? undefined : engine.port)
@@ -48,7 +48,7 @@ export function planServices(suites: SuiteNeeds[], isInstalled: (program: string
       start: port ? start.replace('$PORT', `${port}`) : start,
       ...(port && { ready: `localhost:${port}` }),
       // Without a way to empty it, a reset would take the place of the restart that does.
-      ...(reset.length > migrations.length && { reset }),
+      ...(emptying.length > 0 && { reset: [...new Set([...emptying, ...migrations])] }),
     }
     Object.assign(env, pointed.env, engine.env)
     notes.push(
@@ -78,6 +78,7 @@ function disconnectCopies(suites: SuiteNeeds[]): Record<string, string> {
       const isWanted = source === 'ci' && declared?.engine === engineOfUrl(value)
       const part = (isWanted || ['copied', 'dotenv'].includes(source)) && value ? roleOf(variable)?.part : undefined
       if (part === 'host' && source === 'copied') return [[name, 'database.invalid']]
+      if (source === 'copied' && isOtherAddress(variable)) return [[name, withoutServer(value)]]
       if (!part || !engineOfUrl(value)) return []
       const sqlite = variables.find(
         (each) => each.name === name && each.source !== 'copied' && /^(sqlite|file):/.test(each.value),
@@ -86,4 +87,9 @@ function disconnectCopies(suites: SuiteNeeds[]): Record<string, string> {
     }),
   )
   return Object.fromEntries(entries)
+}
+
+function withoutServer(address: string): string {
+  const scheme = /^[\w+:]+(?=:\/\/)/.exec(address)?.[0]
+  return scheme ? `${scheme}://database.invalid/0` : 'host=database.invalid'
 }

@@ -26,6 +26,13 @@ export function roleOf({ name, value }: Variable, main?: Engine): { engine?: Eng
   return part && !isOther ? { engine: own ?? main, part } : undefined
 }
 
+/** A database's address that no service can replace: a connection string, or the URL of another kind of server. */
+export function isOtherAddress({ name, value }: Variable): boolean {
+  if (engineOfUrl(value)) return false
+  const isString = /\b(host|server|data source)=/i.test(value) && /\b(dbname|database|initial catalog)=/i.test(value)
+  return isString || (/(^|_)(DB|DATABASE)(_|$)/.test(name) && /^(?!sqlite|file|https?:)[\w+:]+:\/\/[^/]/.test(value))
+}
+
 /** A name that is safe in a command and in a URL. */
 const plainName = (text = '') => /^[A-Za-z_][\w-]*$/.exec(text)?.[0]
 const databaseOfUrl = (url: string) => /^[^?]*(?:\/\/[^/]*|\))\/([\w-]+)(\?|$)/.exec(url)?.[1]
