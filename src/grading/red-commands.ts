@@ -47,6 +47,9 @@ async function readErrors(context: GradingContext, commands: RedCommand[], snaps
   return errors
 }
 
+/** Stands for the failure itself, since a command may print nothing. */
+const failedLine = 'It failed.'
+
 /** The lines that a command prints as it fails. One that passes has none. */
 export async function readErrorLines(prepared: PreparedTree, command: RedCommand): Promise<string[]> {
   const exits: Exit[] = []
@@ -58,7 +61,7 @@ export async function readErrorLines(prepared: PreparedTree, command: RedCommand
     }
     await command.run({ ...execContext, exec })
     const failed = exits.filter(({ code }) => code !== 0)
-    const texts = failed.map((exit) => `${outputOf(exit)}\n${exit.ended ? 'It did not finish.' : 'It failed.'}`)
+    const texts = failed.map((exit) => `${outputOf(exit)}\n${exit.ended ? 'It did not finish.' : failedLine}`)
     return texts.join('\n').replaceAll(`${execContext.root}/`, '')
   })
   return output ? outputWithoutStackTraces(stripVTControlCharacters(output)).split('\n') : []
@@ -76,7 +79,9 @@ export function countShapes(lines: string[]): Record<string, number> {
 export function findLinesBeyond(before: Record<string, number>, lines: string[]): string[] {
   const now = countShapes(lines)
   const hasGrown = (shape: string) => (now[shape] ?? 0) > (before[shape] ?? 0)
-  return lines.filter((line) => isTelling(line) && hasGrown(shapeOf(line)))
+  const added = lines.filter((line) => isTelling(line) && hasGrown(shapeOf(line)))
+  const printed = added.filter((line) => line !== failedLine)
+  return printed.length > 0 ? printed : added
 }
 
 export function findNewLines(before: string[], after: string[]): string[] {

@@ -2,21 +2,11 @@ import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { delimiter, join, relative, resolve } from 'node:path'
 import { withServerPrograms } from '../environment/index.js'
-import type { OpenBacklog } from '../plan/index.js'
+import { type OpenBacklog, packageInstructions } from '../plan/index.js'
 import { detectSettings, findEnclosingPackage, holdsPackage, type ProjectFiles } from '../runners/index.js'
 import { searchPath } from '../sandbox/index.js'
 import { git, listIgnoredPaths, splitNul } from '../store/index.js'
-import {
-  codeSpan,
-  decodeText,
-  InputError,
-  isFile,
-  isFolder,
-  isWithin,
-  outermost,
-  realPath,
-  someOf,
-} from '../support/index.js'
+import { decodeText, InputError, isFile, isFolder, isWithin, outermost, realPath, someOf } from '../support/index.js'
 import { findAgentFiles } from './agent-files.js'
 import { findCitedFiles } from './cited-files.js'
 
@@ -57,18 +47,10 @@ export async function detectProjectSettings(
     ...detection,
     dir,
     cited: cited.copy,
-    settings: { ...settings, copy, instructions: dir ? whereToWork(dir) : undefined },
+    settings: { ...settings, copy, instructions: dir ? packageInstructions(dir) : undefined },
     notes: [...notes, ...(withheld.length > 0 ? [ofWithheld] : [])],
   }
 }
-
-/** The package that `init` wrote a plan for, or `''` for the whole repository. */
-export function packageOfPlan(text: string): string {
-  return /Work in `([^`]+)`, one package of this repository/.exec(text)?.[1] ?? ''
-}
-
-const whereToWork = (dir: string) =>
-  `Work in ${codeSpan(dir)}, one package of this repository. You start at the top of the repository, so go there to run its commands, and look there first for a path that a request names. Change files outside it only where a request needs that.`
 
 async function choosePackage(root: string, files: ProjectFiles, { cwd, dir }: PackageChoice): Promise<string> {
   if (dir === undefined) return findEnclosingPackage(files, relative(root, realPath(cwd)))

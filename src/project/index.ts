@@ -3,7 +3,6 @@ export {
   type BacklogSource,
   detectProjectSettings,
   type ProjectDetection,
-  packageOfPlan,
   viewCheckout,
 } from './detect-settings.js'
 export {

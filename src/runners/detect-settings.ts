@@ -67,7 +67,7 @@ export async function detectSettings(
       services: around.services,
     },
     runners: [...suites].flatMap(([dir, names]) => names.map((name) => (dir ? `${name} in ${dir}` : name))),
-    applications: listApplications(packages),
+    applications: listApplications(packages.filter(({ dir }) => isUnder(scope, `${dir}/`))),
     notes: around.notes,
   }
 }

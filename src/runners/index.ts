@@ -27,6 +27,7 @@ export type {
   TestSelection,
 } from './runner.js'
 export { findSuites } from './suites/find-suites.js'
+export { runsOnlyLinters, splitIntoPrograms } from './suites/linters.js'
 export { createRunnerSuite, defaultRunnerSetup } from './suites/runner-suite.js'
 export { findRunnersInCommand, splitIntoSuites } from './suites/runners-in-command.js'
 export { installScriptsOf, pythonInstallSurface } from './surface/install-scripts.js'

@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import { InputError, isWithin, parentsOf } from '../support/index.js'
+import { areNested } from './ci/commands.js'
 import { isUnder, isVendored, joinPath, relativeTo } from './files/paths.js'
 import { projectSubfolder } from './files/read.js'
 import { runners as allRunners } from './registry.js'
@@ -28,7 +29,8 @@ const neverAPackage = /(^|\/)(\.[^/]*|node_modules|tests?|fixtures?|testdata|e2e
 export async function findPackages(project: ProjectFiles, scope: string): Promise<Package[]> {
   const packages: Package[] = []
   for (const detector of detectors) packages.push(...(await findPackagesOf(project, scope, detector)))
-  if (scope === '' || packages.some(({ takes }) => takes.includes('suite'))) return packages
+  if (scope === '' || packages.some(({ dir, takes }) => takes.includes('suite') && areNested(dir, scope)))
+    return packages
   // With no tests of its own, a package is guarded by those of the nearest folder above that has any.
   for (const outer of foldersAbove(scope)) {
     const runners = await findRunnerNames(project, outer)
@@ -63,7 +65,10 @@ async function findPackagesOf(project: ProjectFiles, scope: string, detector: Co
     if (isUsed && isOuter) {
       await add(workspace.dir, ['setup'])
       const siblings = foldersOf(project, workspace.dir, detector).filter((each) => each !== workspace.dir)
-      for (const needed of await findNeededSiblings(project, dir, siblings)) await add(needed, ['build'], workspace.dir)
+      for (const needed of await findNeededSiblings(project, dir, siblings)) {
+        const hasTests = (await findRunnerNames(project, needed)).length > 0
+        await add(needed, hasTests ? ['build', 'suite'] : ['build'], workspace.dir)
+      }
     }
     packages.push({ dir, detector, runners, takes, workspace: workspace?.dir })
   }

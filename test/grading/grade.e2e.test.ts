@@ -45,16 +45,19 @@ test('a test that was red at the start hides no new failure that shows only in t
   ])
 })
 
-test('an `always` command that fails at the start fails a step only with new errors, until a step mends it', async () => {
+test('a linter in `always` that fails at the start fails a step only with new errors, until a step mends it', async () => {
   const repo = makeRepo({
     'src/old.js': 'TODO\n',
+    'a.sh': '! grep -n TODO src/old.js',
+    'b.sh': '! grep -rn TODO src --exclude old.js',
+    'package.json': JSON.stringify({ scripts: { lint: 'sh a.sh && sh b.sh' } }),
     'CHAIN.md': plan(
       [
         ['Make a', '-'],
         ['Mend it', '1'],
         ['Make b', '2'],
       ],
-      `always: ['! grep -rn TODO src']`,
+      `always: ['npm run lint']`,
     ),
   })
   const { steps } = await repo.run({

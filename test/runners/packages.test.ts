@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { detectSettings } from '../../src/runners/detect-settings.js'
 import { findEnclosingPackage } from '../../src/runners/packages.js'
+import { runsOnlyLinters } from '../../src/runners/suites/linters.js'
 
 const view = (files) => ({ files: Object.keys(files), read: async (path) => files[path] })
 const detect = (files, dir, ignored = []) => detectSettings(view(files), ignored, () => true, dir)
@@ -39,21 +40,24 @@ test.for([
   ['npm', { 'package.json': app({ workspaces: ['apps/*', 'libs/*'] }), 'package-lock.json': '' }],
   ['yarn', { 'package.json': app({ workspaces: { packages: ['apps/**', 'libs/**'] } }), 'yarn.lock': '' }],
   ['bun', { 'package.json': app({ workspaces: ['apps/web', 'libs/*'] }), 'bun.lock': '' }],
-])('installs a member of a %s workspace at its top, and builds what it depends on first', async ([manager, top]) => {
-  const files = {
-    ...top,
-    'apps/web/package.json': app({ dependencies: { ui: '*' } }),
-    'libs/ui/package.json': app({ name: 'ui', dependencies: { core: '*' } }),
-    'libs/core/package.json': app({ name: 'core' }),
-    'libs/other/package.json': app({ name: 'other' }),
-  }
-  expect((await detect(files, 'apps/web')).settings).toMatchObject({
-    setup: [expect.stringMatching(new RegExp(`^${manager} (install|ci)`))],
-    build: ['libs/core', 'libs/ui', 'apps/web'].map((dir) => `(cd ${dir} && ${manager} run build)`),
-    suite: [{ dir: 'apps/web' }],
-    always: [`(cd apps/web && ${manager} run lint)`],
-  })
-})
+])(
+  'installs a member of a %s workspace at its top, and builds and tests what it depends on',
+  async ([manager, top]) => {
+    const files = {
+      ...top,
+      'apps/web/package.json': app({ dependencies: { ui: '*' } }),
+      'libs/ui/package.json': app({ name: 'ui', dependencies: { core: '*' } }),
+      'libs/core/package.json': app({ name: 'core' }),
+      'libs/other/package.json': app({ name: 'other' }),
+    }
+    expect((await detect(files, 'apps/web')).settings).toMatchObject({
+      setup: [expect.stringMatching(new RegExp(`^${manager} (install|ci)`))],
+      build: ['libs/core', 'libs/ui', 'apps/web'].map((dir) => `(cd ${dir} && ${manager} run build)`),
+      suite: ['apps/web', 'libs/core', 'libs/ui'].map((dir) => ({ dir })),
+      always: [`(cd apps/web && ${manager} run lint)`],
+    })
+  },
+)
 
 test('installs a package that its workspace excludes by itself', async () => {
   const files = { 'package.json': app({ workspaces: ['apps/*', '!apps/old'] }), 'apps/old/package.json': app() }
@@ -83,4 +87,15 @@ test.for([
   ['.kiro/specs/x', ''],
 ])('someone in %s is in the package "%s"', async ([cwd, dir]) => {
   expect(await findEnclosingPackage(view(separate), cwd)).toBe(dir)
+})
+
+test.for([
+  ['npm run lint', true],
+  ['(cd api && python -m mypy .) && bundle exec rubocop && go vet ./... && vendor/bin/phpstan', true],
+  ['./check.sh', false],
+  ['test -f done.txt', false],
+  ['npm run lint && test -f done.txt', false],
+  ['npm test', false],
+] as const)('whether `%s` may keep its old errors: %s', async ([command, isExcused]) => {
+  expect(await runsOnlyLinters(command, view({ 'package.json': app() }))).toBe(isExcused)
 })

@@ -98,7 +98,8 @@ function settingSections({ dir, runners, settings }: Created): Section[] {
               : all.join(', '),
           ]
         : [],
-    fewest: 1,
+    // A person must see which of their ignored files the agent gets.
+    fewest: label === 'copy' && all.length <= 10 ? undefined : 1,
   })
   return [
     { label: 'Package', items: dir ? [`${dir}, where the agent is told to work`] : [] },

@@ -17,7 +17,7 @@ export const briefWording = {
   noChange: 'If the request needs no change, change nothing and say so.',
   commands: '## Commands that will judge the work',
   redCommands:
-    'A command here that fails before your work may go on failing, but must report nothing new. Leave its old errors alone unless the request is about them.',
+    'A linter or type check here that fails before your work may go on failing, but must report nothing new. Leave its old errors alone unless the request is about them.',
   redAtStart: 'Tests that were failing before the first request do not count against it.',
   done: '## Earlier requests, already done',
   doneLead: 'Their work is in the tree. They are quoted as background, so do not do them again.',

@@ -7,6 +7,7 @@ import { unrunnableTests } from '../failures/unrunnable.js'
 import type { RequiredRun } from '../required/run-required.js'
 import { requiredParts, runAlways, runLaterLinters } from './always.js'
 import { type DeliveredSuite, runDeliveredSuite } from './delivered-suite.js'
+import { whyOutsidePackage } from './outside-package.js'
 import { redAlwaysBefore } from './red-always.js'
 
 /** How the project's own tests and `always` fare on the tree that the branch will have. */
@@ -31,7 +32,10 @@ export async function runBranch(run: RequiredRun): Promise<BranchRun> {
   const parts = requiredParts(grading).filter(({ isLinter }) => isLinter)
   const always = await runAlways(grading, trees, { parts, red: redAlwaysBefore(grading) })
   const changes = grading.startResults.redAlways ? { redAlways: always.stillRed } : {}
-  const branch = { files, failures: always.failures, lost: [], flaky: [], linters: [], changes, notes: [] }
+  const notes = Object.keys(always.stillRed).map(
+    (command) => `\`${command}\` still fails, as it did at the start, so only new errors in it count.`,
+  )
+  const branch = { files, failures: always.failures, lost: [], flaky: [], linters: [], changes, notes }
   // The frozen suite has just run, so a runner that is missing is one that only the agent's new tests need.
   if (blamed?.test === unrunnableTests.runner) {
     const needsPerson = `The project's new tests cannot be run here, so try them yourself. ${blamed.message}`
@@ -42,9 +46,8 @@ export async function runBranch(run: RequiredRun): Promise<BranchRun> {
   const linters = await runLaterLinters(delivered.grading, trees)
   const { delivers, revealed } = delivered
   const overwritten = edits.changed.filter((path) => delivers.has(path))
-  const notes = overwritten.map(
-    (path) => `The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`,
-  )
+  for (const path of overwritten)
+    notes.push(`The branch gets the sealed version of ${path}. The agent's own is saved under a ref.`)
   if (revealed.length > 0) {
     const names = revealed.slice(0, 10).join(', ')
     notes.push(
@@ -53,6 +56,7 @@ export async function runBranch(run: RequiredRun): Promise<BranchRun> {
   }
   return {
     notes,
+    needsPerson: whyOutsidePackage(run),
     files,
     delivered,
     failures: [...delivered.failures, ...always.failures, ...linters.failures],

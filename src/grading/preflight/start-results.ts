@@ -1,3 +1,4 @@
+import { runsOnlyLinters } from '../../runners/index.js'
 import type { Failure, StartResults } from '../../store/index.js'
 import { CannotRunError, formatDuration } from '../../support/index.js'
 import {
@@ -11,6 +12,7 @@ import {
   suiteFor,
   suiteLabel,
   testsWith,
+  viewTree,
 } from '../../test-environment/index.js'
 import { failureGist } from '../../test-results/index.js'
 import type { GradingContext } from '../context.js'
@@ -32,7 +34,7 @@ export async function testStartTree(context: GradingContext) {
   ensureServed(prepared)
   if (prepared.buildFailure) {
     throw new CannotRunError(
-      `The plan's build fails before any step: \`${context.settings.build}\` ${prepared.buildFailure}`,
+      `The plan's build fails before any step: \`${context.settings.build}\` ${prepared.buildFailure}\nMend it, or take \`build\` out of the plan if the tests do not need it.`,
     )
   }
   const suites = requiredSuites({ suites: context.suites })
@@ -75,9 +77,12 @@ export async function testStartTree(context: GradingContext) {
   }
 }
 
-/** The errors of the `always` commands that fail. A benchmark's chain excuses none. */
+/** The errors of the linters in `always` that fail. Another command may be a gate, and a benchmark's chain excuses none. */
 async function readRedAlways(context: GradingContext, failures: Failure[]) {
-  const commands = context.settings.always.filter((command) => failures.some(({ test }) => test === command))
+  const project = viewTree(context.runtime.store, context.startFiles)
+  const commands: string[] = []
+  for (const command of context.settings.always.filter((each) => failures.some(({ test }) => test === each)))
+    if (await runsOnlyLinters(command, project)) commands.push(command)
   if (commands.length === 0 || context.hiddenTestsOnly) return undefined
   const prepared = await prepareForAlways(context, await composeTrees(context))
   return (await runRedAlways(prepared, Object.fromEntries(commands.map((command) => [command, {}])))).stillRed

@@ -4,6 +4,7 @@ import { basename, dirname, join } from 'node:path'
 import {
   addCopies,
   addTickets,
+  packageOfPlan,
   placeholderRequest,
   readPlan,
   readPlanText,
@@ -11,7 +12,7 @@ import {
   writePlan,
   writeTicketRecord,
 } from '../../plan/index.js'
-import { detectProjectSettings, type ProjectDetection, packageOfPlan } from '../../project/index.js'
+import { detectProjectSettings, type ProjectDetection } from '../../project/index.js'
 import { findRoot, folderNameOf } from '../../store/index.js'
 import { codeOf, InputError, isWithin, realPath, replaceFile } from '../../support/index.js'
 import { type GivenBacklog, readAsRecorded, readGivenBacklog } from './given-backlog.js'

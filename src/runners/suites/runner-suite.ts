@@ -92,7 +92,7 @@ function namesFile({ args }: RunnerInvocation, file: string): boolean {
   return args.some((arg) => /^[^-*]/.test(arg) && file.startsWith(joinPath(arg.replace(/[*?{].*/, '')) || '/'))
 }
 
-function runLaunch(launch: ProgramLaunch, outer: ExecContext): Promise<SuiteRun> {
+export function runLaunch(launch: ProgramLaunch, outer: ExecContext): Promise<SuiteRun> {
   const { dir, env: variables, words, globs, written } = launch
   // `uv run x` needs its wrapper to find x, whereas `npx x` would download it.
   const argv = written.some((word) => /^(uv|poetry|pipenv|pdm)$/.test(word)) ? ['env', ...written] : words
