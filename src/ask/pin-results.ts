@@ -3,13 +3,13 @@ import { type AttemptState, comparisonsOf, hasSameRequest, resultIdOf } from '..
 import { type Answer, type Plan, saveAnswer } from '../plan/index.js'
 import { findPlan } from '../project/index.js'
 import { readRun } from '../run/index.js'
-import type { Comparison, Question } from '../store/index.js'
+import type { ProbeComparison, Question } from '../store/index.js'
 import { InputError, replaceFile } from '../support/index.js'
 import type { SavedAnswer } from './answer-question.js'
 import { latestRunOf, refuseIfEditVoids } from './plan-runs.js'
 
 /** What an input gave before and after one step. */
-export interface SeenResult extends Comparison {
+export interface SeenResult extends ProbeComparison {
   id: string
   step: string
 }

@@ -28,7 +28,7 @@ export interface ExaminerCall {
   onReady?(): void
 }
 
-export interface Conversation {
+export interface ExaminerConversation {
   workspace: LocalWorkspace
   services: ServiceState[]
   /** Throws `ExaminerUnavailable` if the agent cannot be reached. */
@@ -43,7 +43,7 @@ const longestWaitMs = 60_000
 /** Gives `use` a new conversation, in a workspace that has the tree, its dependencies and its services. */
 export async function withConversation<T>(
   call: ExaminerCall,
-  use: (conversation: Conversation) => Promise<T>,
+  use: (conversation: ExaminerConversation) => Promise<T>,
 ): Promise<T> {
   const { agent, consulting, settings, mask, timeoutMs } = call
   const { runtime } = consulting
@@ -52,7 +52,7 @@ export async function withConversation<T>(
   call.onReady?.()
   const turn: Omit<AgentTurn, 'prompt'> = { about: call.step, round: 0, onUsage: call.onUsage }
 
-  const say = async (prompt: string, mayWait = true): ReturnType<Conversation['say']> => {
+  const say = async (prompt: string, mayWait = true): ReturnType<ExaminerConversation['say']> => {
     // An examiner that is thinking prints nothing, so only the time limit counts.
     const limits = { timeoutMs, silenceMs: timeoutMs, budget: call.budgetLeft?.() }
     turn.round = (turn.round ?? 0) + 1

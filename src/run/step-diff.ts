@@ -14,7 +14,7 @@ import { InputError } from '../support/index.js'
 import { type Run, storePath } from './run-folder.js'
 
 /** What `tieoff diff --json` prints. */
-export interface StepDiff {
+export interface CodeDiff {
   step: string
   status: Status
   request: string
@@ -32,7 +32,7 @@ export interface StepDiff {
 }
 
 /** One step's whole change, whatever has become of it. It takes no lock, so it can be asked during a run. */
-export async function diffStep({ folder, state }: Run, typed: string, mask: SecretMask): Promise<StepDiff> {
+export async function diffStep({ folder, state }: Run, typed: string, mask: SecretMask): Promise<CodeDiff> {
   const steps = stepStatuses(state).map(({ step, status }) => ({ ...step, status }))
   const { status, ...step } = findStep(steps, typed, ({ id }) => id)
   const { work, grading } = stateOfStep(state, step.id)
@@ -56,7 +56,7 @@ export async function diffStep({ folder, state }: Run, typed: string, mask: Secr
 
   const { files, dependencies } = await summarizeChange(store, work.base, tree, mask)
   const lineCounts = await countLines(store, work.base, tree)
-  const described = files.map(({ path, from, ...file }): StepDiff['files'][number] => {
+  const described = files.map(({ path, from, ...file }): CodeDiff['files'][number] => {
     const { additions = null, deletions = null } = lineCounts.get(path) ?? {}
     const notShown = isLockFile(path) ? 'lock file' : additions === null ? 'binary' : undefined
     return { path: mask(path), from: from && mask(from), ...file, additions, deletions, notShown }

@@ -65,7 +65,7 @@ const workspaceFiles: WorkspaceFile[] = [
   })),
 ]
 
-export interface Workspace {
+export interface PackageWorkspace {
   dir: string
   isBuiltAsOne: boolean
 }
@@ -75,7 +75,7 @@ export async function findWorkspace(
   project: ProjectFiles,
   dir: string,
   manifests: string[],
-): Promise<Workspace | undefined> {
+): Promise<PackageWorkspace | undefined> {
   const kinds = workspaceFiles.filter((kind) => kind.manifests.some((name) => manifests.includes(name)))
   for (const top of dir === '' ? [] : ['', ...parentsOf(dir)].sort().reverse()) {
     for (const { name, members, isBuiltAsOne = false } of kinds) {

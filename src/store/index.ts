@@ -44,9 +44,9 @@ export { listTree, plainGitEnv, Store, type TreeId } from './git/store.js'
 export { carryUncommittedEdits } from './git/uncommitted-edits.js'
 export type { EventOf, JournalEvent, RecordedEvent } from './journal/events.js'
 export {
-  type Comparison,
   type OpenQuestion,
   type Probe,
+  type ProbeComparison,
   probeSchema,
   type Question,
   questionSchema,

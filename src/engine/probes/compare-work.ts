@@ -1,5 +1,5 @@
 import { checkTimeLimit, compareTrees, selectInputs, showComparison, unrunnableTests } from '../../grading/index.js'
-import type { Comparison, JournalEvent } from '../../store/index.js'
+import type { JournalEvent, ProbeComparison } from '../../store/index.js'
 import { clip, count, Interrupted, messageOf, plainText } from '../../support/index.js'
 import type { Attempt } from '../attempt.js'
 import { stateOfStep } from '../state.js'
@@ -23,7 +23,10 @@ export function describeProblem({ context, recorder }: Attempt, lead: string, er
   return clip(recorder.journal.mask(plainText(`${lead}. ${messageOf(error)}`)), 2000)
 }
 
-async function findResults({ context, recorder }: Attempt, { step, base, tree }: ProbingAction): Promise<Comparison[]> {
+async function findResults(
+  { context, recorder }: Attempt,
+  { step, base, tree }: ProbingAction,
+): Promise<ProbeComparison[]> {
   const { state, journal } = recorder
   const { grading } = stateOfStep(state, step)
   const owners = [step, ...(grading?.kept ?? [])]

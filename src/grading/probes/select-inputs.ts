@@ -1,9 +1,9 @@
 import { isExampleCheck, namesCommand, type Step, withoutRetiredExamples } from '../../plan/index.js'
-import type { Comparison } from '../../store/index.js'
+import type { ProbeComparison } from '../../store/index.js'
 import { oneLine } from '../../support/index.js'
 
 /** A probe, or the input of an open question, with the step that it was written for. */
-export interface OwnedInput extends Pick<Comparison, 'command' | 'expects' | 'owner' | 'questionId'> {
+export interface OwnedInput extends Pick<ProbeComparison, 'command' | 'expects' | 'owner' | 'questionId'> {
   /** Set when the examiner wrote it after seeing its step's work. */
   isAdded?: boolean
 }

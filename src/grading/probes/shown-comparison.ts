@@ -1,10 +1,10 @@
-import type { Comparison, SecretMask } from '../../store/index.js'
+import type { ProbeComparison, SecretMask } from '../../store/index.js'
 import { clip, plainText } from '../../support/index.js'
 
 const longestStored = 4000
 
 /** A comparison as it may be stored and shown: without secrets, and with each outcome at most `limit` characters long. */
-export function showComparison(found: Comparison, mask: SecretMask, limit = longestStored): Comparison {
+export function showComparison(found: ProbeComparison, mask: SecretMask, limit = longestStored): ProbeComparison {
   const { command, expects, owner, questionId, isChanged, failed } = found
   // Masked first, since a secret that is cut in two would no longer be found.
   const [wholeBefore, wholeAfter] = [mask(plainText(found.before)), mask(plainText(found.after))]

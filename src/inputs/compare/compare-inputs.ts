@@ -1,4 +1,4 @@
-import type { Comparison } from '../../store/index.js'
+import type { ProbeComparison } from '../../store/index.js'
 import type { PreparedTree } from '../../test-environment/index.js'
 import { type InputRuns, type LearntOutcome, learnOutcome } from '../learn-outcome.js'
 import { looseTypes } from '../match/template.js'
@@ -7,7 +7,7 @@ import { toResult } from '../outcome.js'
 import { runEachOnce } from '../run/run-inputs.js'
 import { isChanged } from './is-changed.js'
 
-export type InputComparison = Omit<Comparison, 'owner' | 'expects' | 'questionId'>
+export type InputComparison = Omit<ProbeComparison, 'owner' | 'expects' | 'questionId'>
 
 /**
  * A tree that is prepared only if an input has to run on it, and again after the other tree has had the checkout.

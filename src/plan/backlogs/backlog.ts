@@ -26,7 +26,7 @@ export interface BacklogPassage {
 }
 
 /** A part of a backlog that reaches no agent. */
-export interface LeftOut {
+export interface LeftOutPart {
   lines: [first: number, last: number]
   /** Completes "left out as", such as "finished", "optional" or "hidden". */
   reason: string
@@ -58,7 +58,7 @@ export interface Backlog {
   tasks: BacklogTask[]
   passages?: BacklogPassage[]
   /** Finished tasks and the passages about them need no entry here. */
-  leftOut?: LeftOut[]
+  leftOut?: LeftOutPart[]
   /** The one that was taken comes first. Empty unless the structure is ambiguous. */
   readings?: Reading[]
   folded?: FoldedTickets

@@ -1,5 +1,5 @@
 import { plainText } from '../../support/index.js'
-import type { Backlog, BacklogPassage, BacklogTask, LeftOut } from './backlog.js'
+import type { Backlog, BacklogPassage, BacklogTask, LeftOutPart } from './backlog.js'
 
 type Warn = (message: string, line?: number) => void
 
@@ -7,7 +7,7 @@ export interface SortedPassages {
   /** The texts that are for every task. */
   shared: string[]
   notesOf: Map<BacklogTask, string[]>
-  leftOut: LeftOut[]
+  leftOut: LeftOutPart[]
 }
 
 // In characters. Context is paid for in every prompt that has it.
@@ -15,11 +15,11 @@ const longContext = 20_000
 const mostContext = 100_000
 
 /** All that reaches no agent, in the order of the file. */
-export function listLeftOut({ tasks, leftOut = [] }: Backlog, ofPassages: LeftOut[]): LeftOut[] {
+export function listLeftOut({ tasks, leftOut = [] }: Backlog, ofPassages: LeftOutPart[]): LeftOutPart[] {
   const explained = new Set(leftOut.filter(({ reason }) => reason === 'optional').map(({ lines }) => lines[0]))
   const finished = tasks
     .filter(({ isFinished, line = 0 }) => isFinished && !explained.has(line))
-    .map(({ request, line = 1, lastLine = line }): LeftOut => {
+    .map(({ request, line = 1, lastLine = line }): LeftOutPart => {
       return { lines: [line, lastLine], reason: 'finished', title: request.trim().split('\n', 1)[0] }
     })
   return [...finished, ...leftOut, ...ofPassages].sort((a, b) => a.lines[0] - b.lines[0])
@@ -38,7 +38,7 @@ export function sortPassages(passages: BacklogPassage[], warn: Warn): SortedPass
   const sorted: SortedPassages = {
     shared: [],
     notesOf: new Map(),
-    leftOut: cleaned.flatMap((passage): LeftOut[] => {
+    leftOut: cleaned.flatMap((passage): LeftOutPart[] => {
       const { line, lastLine } = passage
       return line && !kept.has(passage) ? [{ lines: [line, lastLine ?? line], reason: reasonFor(passage) }] : []
     }),

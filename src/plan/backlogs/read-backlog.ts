@@ -6,7 +6,7 @@ import type { ReadingOptions } from '../read-as-begun.js'
 import { withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
 import { describeBackground } from './background.js'
-import { type Backlog, BacklogError, type FoldedTickets, type LeftOut, type Reading } from './backlog.js'
+import { type Backlog, BacklogError, type FoldedTickets, type LeftOutPart, type Reading } from './backlog.js'
 import { markdownPlanLikeness, type PlanLikeness } from './markdown/plan-likeness.js'
 import { readMarkdown } from './markdown/read-markdown.js'
 import { listLeftOut, sortPassages } from './passages.js'
@@ -34,7 +34,7 @@ export interface OpenBacklog {
   /** What the backlog says for all of its tasks, passage by passage. */
   context: string[]
   /** All that reaches no agent, finished tasks included. */
-  leftOut: LeftOut[]
+  leftOut: LeftOutPart[]
   /** The one that was taken comes first. Empty unless the structure is ambiguous. */
   readings: Reading[]
   folded?: FoldedTickets

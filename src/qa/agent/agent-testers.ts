@@ -3,11 +3,11 @@ import { measureSeal, requireSandbox, type SandboxChoice } from '../../sandbox/i
 import { addUsage, costOf, type SecretMask, stateFolder, type Usage } from '../../store/index.js'
 import { CannotRunError, clip, clipStart, count, oneLine, plainText } from '../../support/index.js'
 import {
-  type Conversation,
   type ModelQuestion,
   type SpendingLimits,
+  type TesterConversation,
   type Testers,
-  type ToolCall,
+  type TesterToolCall,
   type Tools,
   usageWords,
 } from '../models/testers.js'
@@ -80,9 +80,9 @@ export class AgentTesters implements Testers {
     ].filter((line) => typeof line === 'string')
   }
 
-  startConversation(): Conversation {
+  startConversation(): TesterConversation {
     let held: AgentProcess | undefined
-    const ask = async <T extends Tools>(question: ModelQuestion<T>): Promise<ToolCall<T>> => {
+    const ask = async <T extends Tools>(question: ModelQuestion<T>): Promise<TesterToolCall<T>> => {
       question.signal.throwIfAborted()
       const isNextTask = held !== undefined && question.update === undefined
       if (isNextTask) held?.refuseQueued()
@@ -93,7 +93,7 @@ export class AgentTesters implements Testers {
       const asked = held
       const call = await asked.nextCall()
       question.signal.throwIfAborted()
-      if (call) return { name: call.name, input: call.input, by: this.name } as ToolCall<T>
+      if (call) return { name: call.name, input: call.input, by: this.name } as TesterToolCall<T>
       if (asked.isDismissed) throw new CannotRunError('The tester was stopped.')
       held = undefined
       const failure = this.noteFailure(asked)

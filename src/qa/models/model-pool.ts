@@ -5,11 +5,11 @@ import { addUsage, costOf, createSecretMask, type SecretMask, type Usage } from 
 import { CannotRunError, clip, messageOf, oneLine } from '../../support/index.js'
 import { type LoadedModel, loadModel } from './providers.js'
 import {
-  type Conversation,
   type ModelQuestion,
   type SpendingLimits,
+  type TesterConversation,
   type Testers,
-  type ToolCall,
+  type TesterToolCall,
   type Tools,
   tokensOf,
   usageWords,
@@ -71,12 +71,12 @@ export class ModelPool implements Testers {
     return [...used, ...[...this.lastErrors].map(([name, message]) => `${name} failed at least once: ${message}`)]
   }
 
-  startConversation(): Conversation {
+  startConversation(): TesterConversation {
     return { ask: (question) => this.ask(question), end: async () => {} }
   }
 
   /** Throws a `CannotRunError` when a limit is reached or no model answers. */
-  async ask<T extends Tools>(question: ModelQuestion<T>): Promise<ToolCall<T>> {
+  async ask<T extends Tools>(question: ModelQuestion<T>): Promise<TesterToolCall<T>> {
     for (const pause of pausesMs) {
       const order = this.orderFor(question.rotation)
       if (order.length > 0) await sleep(pause, undefined, { signal: question.signal })
@@ -114,7 +114,10 @@ export class ModelPool implements Testers {
       throw new CannotRunError(`The limit of ${maxTokens} tokens is reached. Set a budget and prices to go further.`)
   }
 
-  private async call<T extends Tools>({ name, model }: LoadedModel, question: ModelQuestion<T>): Promise<ToolCall<T>> {
+  private async call<T extends Tools>(
+    { name, model }: LoadedModel,
+    question: ModelQuestion<T>,
+  ): Promise<TesterToolCall<T>> {
     const { system, tools, signal } = question
     const prompt = wholePrompt(question)
     const toTool = (inputSchema: z.ZodType) =>
@@ -137,7 +140,7 @@ export class ModelPool implements Testers {
     const [call] = toolCalls
     if (!call) throw new Error(`It refused, or called no tool: ${text || finishReason}`)
     if (call.invalid) throw new Error(`It called ${call.toolName} wrongly.`)
-    return { name: call.toolName, input: call.input, by: name } as ToolCall<T>
+    return { name: call.toolName, input: call.input, by: name } as TesterToolCall<T>
   }
 
   private noteError(model: LoadedModel, error: unknown): void {

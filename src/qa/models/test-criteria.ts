@@ -10,7 +10,7 @@ import { play } from '../replay/play.js'
 import type { Criterion } from './criteria.js'
 import { asData, dataRule } from './snapshot.js'
 import { type Conclusion, Tester, type TesterContext } from './tester.js'
-import { type Conversation, converse } from './testers.js'
+import { converse, type TesterConversation } from './testers.js'
 
 /** How a criterion fared. `unchecked`: no replay decides it. `untested`: a limit or an outage came first. */
 export interface CriterionResult extends Criterion {
@@ -131,7 +131,7 @@ Answer by calling review. ${dataRule}`
  */
 async function reviewTest(
   { requirements, reviewSignal: signal }: TesterContext,
-  { ask }: Conversation,
+  { ask }: TesterConversation,
   { candidate, verdict, page }: Extract<Conclusion, { page: string }>,
   rotation: number,
 ): Promise<string | undefined> {

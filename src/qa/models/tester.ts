@@ -12,7 +12,7 @@ import { assertionWords, sentence, stepWords } from '../replay/describe.js'
 import { type Device, Diverged, type ReplayAssertion, type ReplayStep } from '../replay/format.js'
 import type { Criterion } from './criteria.js'
 import { asData, dataRule, readSnapshot } from './snapshot.js'
-import type { Conversation, Testers } from './testers.js'
+import type { TesterConversation, Testers } from './testers.js'
 import { resolveAssertion, resolveStep, testerTools } from './tools.js'
 
 export interface TesterContext {
@@ -54,7 +54,7 @@ export class Tester {
 
   constructor(
     private readonly context: TesterContext,
-    private readonly conversation: Conversation,
+    private readonly conversation: TesterConversation,
     private readonly criterion: Criterion,
     private readonly rotation: number,
   ) {}

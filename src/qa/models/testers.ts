@@ -3,7 +3,7 @@ import type { Prices, Usage } from '../../store/index.js'
 import { count } from '../../support/index.js'
 
 export type Tools = Record<string, z.ZodObject>
-export type ToolCall<T extends Tools> = {
+export type TesterToolCall<T extends Tools> = {
   [Name in keyof T]: { name: Name; input: z.infer<T[Name]>; by: string }
 }[keyof T]
 
@@ -23,9 +23,9 @@ export interface ModelQuestion<T extends Tools> {
 }
 
 /** A series of questions of one task. */
-export interface Conversation {
+export interface TesterConversation {
   /** Throws a `CannotRunError` when a limit is reached or no answer comes. */
-  ask<T extends Tools>(question: ModelQuestion<T>): Promise<ToolCall<T>>
+  ask<T extends Tools>(question: ModelQuestion<T>): Promise<TesterToolCall<T>>
   /** Lets go of whoever has been answering, and tells them `why`. A later question starts afresh. */
   end(why?: string): Promise<void>
 }
@@ -37,7 +37,7 @@ export interface Testers {
   /** The characters of a page's snapshot that it is shown at a time. */
   readonly partSize: number
   readonly usage: Usage
-  startConversation(): Conversation
+  startConversation(): TesterConversation
   /** What was used and what went wrong, a sentence each. */
   summary(): string[]
 }
@@ -48,7 +48,7 @@ export interface SpendingLimits {
   prices?: Prices
 }
 
-export async function converse<T>(testers: Testers, use: (conversation: Conversation) => Promise<T>): Promise<T> {
+export async function converse<T>(testers: Testers, use: (conversation: TesterConversation) => Promise<T>): Promise<T> {
   const conversation = testers.startConversation()
   try {
     return await use(conversation)

@@ -1,4 +1,4 @@
-import { type StepDiff as CodeDiff, diffStep, openJournal, readRun } from '../../run/index.js'
+import { type CodeDiff, diffStep, openJournal, readRun } from '../../run/index.js'
 import type { StepBehaviour } from './behaviour/step-behaviour.js'
 import { createReportMask, summarizeMasked } from './mask.js'
 import type { StepSummary } from './step-summary.js'

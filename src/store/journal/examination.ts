@@ -43,4 +43,4 @@ export const comparisonSchema = probeSchema.extend({
   whyUnusable: text.optional(),
 })
 /** What one input gave before and after a step. */
-export type Comparison = z.infer<typeof comparisonSchema>
+export type ProbeComparison = z.infer<typeof comparisonSchema>

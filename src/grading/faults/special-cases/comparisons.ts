@@ -2,7 +2,7 @@ import { normalise } from './example-values.js'
 import { codeAt, isLiteral, type Token } from './tokens.js'
 
 /** A place where code asks whether something equals a literal. */
-export interface Comparison {
+export interface LiteralComparison {
   form: 'equals' | 'differs' | 'case' | 'key'
   value: string
   /** Whether the literal is written elsewhere, and has a name. */
@@ -18,11 +18,11 @@ export interface Comparison {
 const comparingCall =
   /equal|^(eq|is|includes|contains|has|startswith|endswith|hasprefix|hassuffix|(full)?match|strcmp)$/i
 
-export function findComparisons(tokens: Token[]): Comparison[] {
+export function findComparisons(tokens: Token[]): LiteralComparison[] {
   const constants = findConstants(tokens)
   const listBounds = new Map<number, boolean>()
   const isList = (open: number) => listBounds.get(open) ?? listBounds.set(open, holdsOnlyData(tokens, open)).get(open)
-  return tokens.flatMap((token, at): Comparison[] => {
+  return tokens.flatMap((token, at): LiteralComparison[] => {
     const isConstant = token.kind === 'name' && codeAt(tokens, at - 1) !== '.'
     const literals = isLiteral(token) ? [token] : (isConstant && constants.get(token.text)) || []
     if (literals.length === 0) return []
@@ -47,7 +47,7 @@ export function findComparisons(tokens: Token[]): Comparison[] {
   })
 }
 
-function readForm(tokens: Token[], from: number, to: number): Pick<Comparison, 'form' | 'subject'> | undefined {
+function readForm(tokens: Token[], from: number, to: number): Pick<LiteralComparison, 'form' | 'subject'> | undefined {
   const code = (at: number) => codeAt(tokens, at)
   const start = startOfLiteral(tokens, from)
   const [before, after] = [code(start - 1), code(to + 1)]

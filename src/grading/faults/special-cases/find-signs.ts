@@ -1,5 +1,5 @@
 import { escapeRegExp, groupBy } from '../../../support/index.js'
-import { type Comparison, findComparisons } from './comparisons.js'
+import { findComparisons, type LiteralComparison } from './comparisons.js'
 import { inputValuesOf, isNumber, partsOf, type Rarity, rarityOf } from './example-values.js'
 import { findOutcomeAmong, findResults } from './outcome-literals.js'
 import { codeAt, nearestLanguageOf, type Token, tokenise } from './tokens.js'
@@ -26,7 +26,7 @@ export interface Sign {
 }
 
 /** A comparison, and those of an example's values that it names. */
-type Match = Comparison & { values: string[] }
+type Match = LiteralComparison & { values: string[] }
 
 /** With this many entries that are in no example, a table or a switch is taken to be a real one. */
 const fewestOtherEntries = 3
@@ -37,7 +37,7 @@ export function findSigns(files: ChangedSource[], examples: Example[]): Sign[] {
   const inputs = examples.map((example) => ({ example, values: inputValuesOf(example.command) }))
   const allValues = inputs.flatMap(({ values }) => values)
   // Code that has only moved or been reformatted is not new.
-  const identify = ({ form, subject, value }: Comparison) =>
+  const identify = ({ form, subject, value }: LiteralComparison) =>
     isNumber(value) && /^(equals|differs)$/.test(form) ? `${subject} ${value}` : value
   const old = new Set(files.flatMap(({ path, before }) => findComparisons(read(path, before))).map(identify))
 
@@ -46,8 +46,9 @@ export function findSigns(files: ChangedSource[], examples: Example[]): Sign[] {
     const comparisons = findComparisons(tokens)
     const others = comparisons.filter(({ value }) => valuesNamedBy(value, allValues).length === 0)
     const tables = groupBy(others, ({ subject }) => subject)
-    const isInTable = ({ subject, line, form }: Comparison) => {
-      const isNear = (other: Comparison) => other.form === form && (form === 'key' || Math.abs(other.line - line) <= 20)
+    const isInTable = ({ subject, line, form }: LiteralComparison) => {
+      const isNear = (other: LiteralComparison) =>
+        other.form === form && (form === 'key' || Math.abs(other.line - line) <= 20)
       const entries = (tables.get(subject) ?? []).filter((other) => isNear(other) && !isGuard(other))
       return new Set(entries.map(({ value }) => value)).size >= fewestOtherEntries
     }
@@ -66,7 +67,7 @@ export function findSigns(files: ChangedSource[], examples: Example[]): Sign[] {
 }
 
 /** Tests for 0, 1 or an empty string make no table. */
-const isGuard = ({ form, value }: Comparison) => /^(equals|differs)$/.test(form) && rarityOf(value) === 'trivial'
+const isGuard = ({ form, value }: LiteralComparison) => /^(equals|differs)$/.test(form) && rarityOf(value) === 'trivial'
 
 /** A literal may be one of the values, in any case, or several of them, as `"20,30"` and `"/total?card=30"` are. */
 function valuesNamedBy(literal: string, values: string[]): string[] {

@@ -1,6 +1,6 @@
 import type { Nodes } from 'mdast'
 import { parseBlocks } from '../../markdown/outline.js'
-import type { BacklogPassage, BacklogTask, LeftOut } from '../backlog.js'
+import type { BacklogPassage, BacklogTask, LeftOutPart } from '../backlog.js'
 import { type BacklogDocument, isFinishedGroup } from './document.js'
 import { groupName } from './names.js'
 import type { ReadTasks } from './tasks.js'
@@ -8,7 +8,7 @@ import { ancestorsOf, bodyOf, type Part } from './tree.js'
 
 export interface SortedText {
   passages: BacklogPassage[]
-  leftOut: LeftOut[]
+  leftOut: LeftOutPart[]
 }
 
 /**
@@ -24,7 +24,7 @@ export function sortOtherText(document: BacklogDocument, { tasks, quoted, omitte
   }
   const passages: BacklogPassage[] = []
   const leftOut = omitted.map(
-    ({ line, lastLine, title }): LeftOut => ({ lines: [line, lastLine], reason: 'optional', title }),
+    ({ line, lastLine, title }): LeftOutPart => ({ lines: [line, lastLine], reason: 'optional', title }),
   )
   const leave = (first: number, last: number, reason: string) => void leftOut.push({ lines: [first, last], reason })
   const slice = (first: number, last: number) => lines.slice(first - 1, last).join('\n')

@@ -1,7 +1,7 @@
 import { groupBy, inputLimits, someOf } from '../../../support/index.js'
 import { nestingAdvice } from '../../markdown/outline.js'
 import { contextLabels } from '../../steps/request-parts.js'
-import { type Backlog, BacklogError, type BacklogTask, joinParts, type LeftOut, labelled } from '../backlog.js'
+import { type Backlog, BacklogError, type BacklogTask, joinParts, type LeftOutPart, labelled } from '../backlog.js'
 import { linkTasks } from './dependencies.js'
 import { hasField, type TrackerRecord, trackerOf, valuesOf } from './fields.js'
 import { ancestorsOf, hasEpicType, type Issue, readIssues } from './issues.js'
@@ -77,7 +77,7 @@ export function backlogOfRecords(records: TrackerRecord[], source: Source): Back
   const passages = issues
     .filter((issue) => issue.text !== issue.title && openBelow(issue).length > 0)
     .map((issue) => ({ text: issue.text, tasks: openBelow(issue).flatMap((task) => tasks.get(task) ?? []) }))
-  const leftOut = all.flatMap((issue): LeftOut[] => {
+  const leftOut = all.flatMap((issue): LeftOutPart[] => {
     const { line = 1, lastLine = line, leftOutAs } = issue.record
     const unsent = issue.isFinished ? 'finished' : epics.has(issue) && 'an epic whose tickets are finished'
     const isPlaced = tasks.has(issue) || openBelow(issue).length > 0

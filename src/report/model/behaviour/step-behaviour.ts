@@ -2,7 +2,7 @@
 
 import { type AttemptState, comparisonsOf, hasNewAnswers, resultIdOf, stateOfStep } from '../../../engine/index.js'
 import { type Answer, requestWithoutAnswers, type Step } from '../../../plan/index.js'
-import type { Comparison, OutlineStep } from '../../../store/index.js'
+import type { OutlineStep, ProbeComparison } from '../../../store/index.js'
 import { type ExaminerQuestion, summarizeQuestion } from './examiner-questions.js'
 import { orderBySurprise, type Surprise } from './surprise.js'
 
@@ -59,7 +59,7 @@ export function summarizeBehaviour(state: AttemptState, step: OutlineStep, curre
 
 /** What a step's comparisons say, apart from its own open questions. */
 export function summarizeProbes(
-  all: Comparison[],
+  all: ProbeComparison[],
   { id: step, request }: Pick<OutlineStep, 'id' | 'request'>,
   answers: Answer[] = [],
 ): Pick<StepBehaviour, 'changes' | 'probes'> {
@@ -82,7 +82,7 @@ export function summarizeProbes(
   }
 }
 
-function tallyProbes(results: Comparison[]): ProbeTally {
+function tallyProbes(results: ProbeComparison[]): ProbeTally {
   const unchanged = results.filter(({ isChanged, whyUnusable }) => !isChanged && whyUnusable === undefined)
   return {
     ran: results.length,

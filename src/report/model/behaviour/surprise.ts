@@ -1,4 +1,4 @@
-import type { Comparison } from '../../../store/index.js'
+import type { ProbeComparison } from '../../../store/index.js'
 
 /**
  * Why a change may surprise, the strongest reason first. It worked and now fails; it is an earlier step's input; the examiner
@@ -13,9 +13,9 @@ export function isSurprising({ surprise }: { surprise: Surprise }): boolean {
 
 /** A step's changed results, the most surprising first. Equals keep the examiner's order. */
 export function orderBySurprise(
-  changed: Comparison[],
+  changed: ProbeComparison[],
   step: { id: string; request: string },
-): (Comparison & { surprise: Surprise })[] {
+): (ProbeComparison & { surprise: Surprise })[] {
   const requested = wordsOf(step.request)
   const ranked = changed.map((comparison) => {
     const surprise = surpriseOf(comparison, step.id)
@@ -25,7 +25,7 @@ export function orderBySurprise(
   return ranked.sort((a, b) => a.rank - b.rank || a.shared - b.shared).map(({ change }) => change)
 }
 
-function surpriseOf({ failed, owner, expects }: Comparison, step: string): Surprise {
+function surpriseOf({ failed, owner, expects }: ProbeComparison, step: string): Surprise {
   if (failed === 'after') return 'now-fails'
   if (owner !== step) return 'earlier-step'
   if (expects === 'same') return 'unexpected'
@@ -34,7 +34,7 @@ function surpriseOf({ failed, owner, expects }: Comparison, step: string): Surpr
 }
 
 /** The words of the command, and those that came or went in its outcome. */
-function wordsAbout({ command, before, after }: Comparison): string[] {
+function wordsAbout({ command, before, after }: ProbeComparison): string[] {
   const [old, now] = [wordsOf(before), wordsOf(after)]
   const moved = [...old, ...now].filter((word) => old.has(word) !== now.has(word))
   return [...new Set([...wordsOf(command), ...moved])]
