@@ -58,6 +58,8 @@ export interface TestModule {
 }
 
 export interface BunTestModule extends TestModule {
+  test(...args: unknown[]): void
+  it(...args: unknown[]): void
   afterAll(hook: () => Promise<void>): void
 }
 
