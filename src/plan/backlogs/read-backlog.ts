@@ -7,6 +7,7 @@ import { withNotes } from '../steps/request-parts.js'
 import type { StepDraft } from '../write-plan.js'
 import { describeBackground } from './background.js'
 import { type Backlog, BacklogError, type FoldedTickets, type LeftOutPart, type Reading } from './backlog.js'
+import { withoutFence } from './markdown/fences.js'
 import { markdownPlanLikeness, type PlanLikeness } from './markdown/plan-likeness.js'
 import { readMarkdown } from './markdown/read-markdown.js'
 import { listLeftOut, sortPassages } from './passages.js'
@@ -108,11 +109,6 @@ function openWorkOf(backlog: Backlog, path: string, root: string): OpenBacklog {
   const { format, isOrdered, readings = [], folded } = backlog
   const leftOut = listLeftOut(backlog, unsent)
   return { format, title, isOrdered, steps, context, leftOut, readings, folded, finished, warnings }
-}
-
-/** A file that was copied from a chat may have its fence still around it. Every line keeps its number. */
-function withoutFence(text: string): string {
-  return text.replace(/^(\s*)```\w*(\n(?:(?!```).*\n)*)```\s*$/, '$1$2')
 }
 
 function fileTypeOf(text: string, path: string): 'json' | 'csv' | 'office' | 'markdown' {

@@ -80,9 +80,97 @@ test.for([
   expect(titles(text)).toEqual(['1 Pay'])
 })
 
-test('a task that a nested fence has turned into code gets a warning', () => {
-  const { warnings } = read('## Task 1: Pay\n```md\n```sh\nmake\n```\n```\n## Task 2: Log')
-  expect(warnings).toMatchObject([{ message: expect.stringContaining('Task 2, on line 7, lies in a code block') }])
+const requests = (text) => read(text).steps.map(({ request }) => request)
+const warnings = (text) => read(text).warnings.map(({ message }) => message)
+
+test.for([
+  ['```', 'markdown', '```bash\nmake\n```'],
+  ['```', '', '```sh\na\n```\n## Task 2: Example\n•x\n```js\nb\n```\n- [ ] Example'],
+  ['```', 'sh', 'cat <<END\n```md\n```js\na\n```\n```\nEND'],
+  ['```', 'md', 'Report:\n```\n# Passed\n```\n## Next\n\n```\n1. Merge\n```'],
+  ['~~~', 'md', '~~~sh\nmake\n~~~'],
+])('a code block may hold others with the same fence: %j', ([fence, language, code]) => {
+  const block = (mark) => `${mark}${language}\n${code}\n${mark}`
+  const text = `## Task 1: Pay\n${block(fence)}\n## Task 2: Log\n\`\`\`\na\n\`\`\`\n## Task 3: Mail`
+  expect(requests(text)).toEqual([`Pay\n\n${block(fence + fence[0])}`, 'Log\n\n```\na\n```', 'Mail'])
+  expect(warnings(text)).toEqual([])
+  for (const indent of ['', '  '])
+    expect(titles(`- [ ] Pay\n${block(fence).replace(/^/gm, indent)}\n☐ Log`)).toEqual(['1 Pay', '2 Log'])
+})
+
+test.for(['', '```\na\n```', '```js\na\n```'])('a block that shows a lone fence hides no task: %j', (code) => {
+  const text = `## Task 1: Pay\n\`\`\`md\n\`\`\`sh\n\`\`\`\n## Task 2: Log\n${code}\n## Task 3: Mail`
+  expect(titles(text)).toEqual(['1 Pay', '2 Log', '3 Mail'])
+})
+
+test('a block that ends in a colon still ends at its fence', () => {
+  const task = (id) => `## Task ${id}: Pay\n\`\`\`md\nUsage:\n\`\`\`\nThen:\n\`\`\`\nmake\n\`\`\`\n`
+  expect(titles(task(1) + task(2) + task(3))).toEqual(['1 Pay', '2 Pay', '3 Pay'])
+})
+
+test('a file that is still in its fence may hold code blocks', () => {
+  const text = '```markdown\n## Task 1: Pay\n```sh\nmake\n```\n## Task 2: Log\n```\n'
+  expect(requests(text)).toEqual(['Pay\n\n```sh\nmake\n```', 'Log'])
+})
+
+test('a task in a code block that is never closed gets a warning', () => {
+  expect(warnings('## Task 1: Pay\n```sh\nmake\n## Task 2: Log')).toEqual([
+    expect.stringContaining('Task 2, on line 4, lies in a code block'),
+  ])
+})
+
+test.for([
+  ['- [ ] ', 'In cents.'],
+  ['- ', '```js\npay()\n```'],
+  ['1. ', 'Like this:\n\n```js\npay()\n```\n\nIn cents.'],
+  ['1. ', 'It takes:\n- cash\n- cards'],
+])('text between two tasks belongs to the one above, though no other has any: %j', ([mark, own]) => {
+  const text = `${mark}Pay\n\n${own}\n\n${mark}Log\n${mark}Mail\n${mark}Ship\n\nBe brief.`
+  expect(requests(text)).toEqual([`Pay\n\n${own}`, 'Log', 'Mail', 'Ship'])
+  expect(read(text)).toMatchObject({ context: ['Be brief.'], warnings: [] })
+})
+
+test.for(['1.1', '1.2', '3.'])('code after task %s reaches only that task', (id) => {
+  const list = '- [ ] 1. Till\n- [ ] 1.1 Pay\n- [ ] 1.2 Log\n- [ ] 2. Mail\n- [ ] 3. Ship\n'
+  const { steps, context } = read(list.replace(new RegExp(`\\] ${id} .*\n`), '$&```\nrun()\n```\n'))
+  expect(steps.filter(({ request }) => request.includes('run()'))).toMatchObject([{ id: id.replace(/\.$/, '') }])
+  expect(context).toEqual([])
+})
+
+test.for([
+  '1. Pay\n2. Log\n\nThe rest is for the web.\n\n1. Mail',
+  '- Pay\n- Log\n\nThe rest is\nfor the web:\n\n- Mail',
+  '- Pay\n- Log\n\n**Web**\n\nNo frameworks.\n\n- Mail',
+  '- Pay\n- Log\n\n---\n\nNo frameworks.\n\n- Mail',
+])('text that opens another list is not the last task’s: %j', (text) => {
+  expect(requests(text)).toEqual(['Pay', 'Log', 'Mail'])
+})
+
+test.for([
+  ['## Task 1: Pay\n## Verification\n- [ ] Run it', '"Verification" (line 2)'],
+  ['- [ ] Pay\n## Test plan\n- Till\n  - [ ] Run it', '"Test plan" (line 2)'],
+  ['- [ ] T001 Pay\n\nSuccess criteria:\n* [ ] Run it', '"Success criteria" (line 3)'],
+])('open boxes that are read as criteria are named: %j', ([text, place]) => {
+  expect(read(text).context.join('\n')).toContain('[ ] Run it')
+  expect(warnings(text)).toEqual([expect.stringContaining(`The open boxes under ${place} are read as criteria`)])
+  expect(warnings(text.replace('[ ] Run', '[x] Run'))).toEqual([])
+})
+
+test.for([
+  '## Task 1: Pay\nIn cents.\n- [ ] 1.1 Write tests\n## Task 2: Till\n- [ ] 2.1 Log',
+  '## Task 1: Pay\n### Subtasks\n- [ ] 1.1 Write tests\n## Task 2: Till\n- [ ] 2.1 Log',
+  '## Task 1: Pay\n### Task 1.1: Write tests\n## Task 2: Till\n### Task 2.1: Log',
+  '## 1. Pay\nIn cents.\n- [ ] 1.1 Write tests\n## 2. Quality\n- [ ] 2.1 Log tests',
+])('a heading keeps its own work beside a subtask that tests it: %j', (text) => {
+  expect(read(text).steps).toMatchObject([
+    { id: '1', request: expect.stringMatching(/^Pay\n.*1\.1:? Write tests$/s) },
+    { id: '2.1' },
+  ])
+})
+
+test('a task’s heading with no subtask is a step beside the subtasks of others', () => {
+  const text = '## Task 1: Till\n- [ ] 1.1 Pay\n- [ ] 1.2 Log\n## Task 2: Mail\nAt night.'
+  expect(titles(text)).toEqual(['1.1 Pay', '1.2 Log', '2 Mail'])
 })
 
 test('words that are struck out of an open task stay struck out', () => {
@@ -153,6 +241,9 @@ const shapes = [
     '| @ | @ |\n|---|---|\n| @ | @ |',
   ],
   '- [ ] 1. @\n  - @\n  - [ ] 1.1 @',
+  '## Task 1: @\n@\n- [ ] 1.1 Test @',
+  '```md\n@\n```sh\n@\n```\n```',
+  '\n@\n',
   '- [ ] 2. @\n  - @\n- [ ]* 2.1 @',
   '| Task | Status | Note |\n|---|---|---|\n| @ | Open | @ |\n| @ | Done | @ |\n| | Open | @ |',
 ]

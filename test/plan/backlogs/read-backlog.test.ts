@@ -23,7 +23,7 @@ test.for([
   '1. Old ✅\n2. Add cards\n3. Show them\n\nSee also:\n\n- the wiki',
   '1) Old (done)\n1) Add cards\n1) Show them',
   '## Done\n- Old\n## To do\n- Add cards\n- Show them\n## Notes\n- Be brief',
-  '---\ntags: x\n---\n- [x] Old\n<!--\n- [ ] Hidden\n-->\n- [ ] Add cards\n\n```\n- [ ] Example\n```\n- [ ] Show them\n- [ ]',
+  '---\ntags: x\n---\n- [x] Old\n<!--\n- [ ] Hidden\n-->\n\n```\n- [ ] Example\n```\n- [ ] Add cards\n- [ ] Show them\n- [ ]',
   '# Shop\n## ~~Old~~\n## Add cards\n\n---\n## Show them',
   '# Shop\n## Phase 1\n### Task 1: Old\n**Status:** Done\n### Task 2: Add cards\n## Extras\n### Task 3 - Show them',
 ])('reads %j', (text) => {

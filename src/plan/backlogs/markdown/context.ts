@@ -28,6 +28,7 @@ export function sortOtherText(document: BacklogDocument, { tasks, quoted, omitte
   )
   const leave = (first: number, last: number, reason: string) => void leftOut.push({ lines: [first, last], reason })
   const slice = (first: number, last: number) => lines.slice(first - 1, last).join('\n')
+  const isQuoted = (part: Part) => quoted.has(part) && (part.kind === 'text' || !tasksAt.has(part))
   /** Headings that wait for the first text under them. */
   let headings: Part[] = []
 
@@ -53,7 +54,12 @@ export function sortOtherText(document: BacklogDocument, { tasks, quoted, omitte
       leave(group.line, group.headEnd, isOver ? 'about finished tasks' : 'layout')
     if (group.kind === 'section') return visitChildren(group, group)
     const subtasks = group.children.filter((part) => tasks.has(part) || (part.kind === 'item' && tasksAt.has(part)))
-    addPassage(bodyOf(group, lines, subtasks), group.headEnd + 1, group.lastLine, group)
+    addPassage(
+      bodyOf(group, lines, [...subtasks, ...group.children.filter(isQuoted)]),
+      group.headEnd + 1,
+      group.lastLine,
+      group,
+    )
     for (const part of subtasks) if (!tasks.has(part)) visitGroup(part)
   }
 
@@ -76,7 +82,7 @@ export function sortOtherText(document: BacklogDocument, { tasks, quoted, omitte
       const start =
         part.row && children[index - 1]?.list?.line !== part.row.headerLine ? part.row.headerLine : part.line
       if (tasks.has(part) && start < part.line) leave(start, part.line - 1, 'layout')
-      if (tasks.has(part) || (quoted.has(part) && part.kind === 'text')) continue
+      if (tasks.has(part) || isQuoted(part)) continue
       if (isEmpty(part)) leave(part.line, part.line, 'layout')
       else if (part.kind === 'text')
         addPassage(slice(part.line, part.lastLine), part.line, part.lastLine, tasksAt.has(part) ? part : holder)

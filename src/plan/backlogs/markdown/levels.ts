@@ -1,8 +1,9 @@
 import { groupBy } from '../../../support/index.js'
 import { type BacklogDocument, isFinishedGroup } from './document.js'
 import { isPhaseSeries } from './marks.js'
-import { asideName, excludedName, groupName, namesTests, sureImperative, workName } from './names.js'
-import { ancestorsOf, descendantsOf, isBox, isSubtaskOf, isWithin, outermost, type Part } from './tree.js'
+import { asideName, excludedName, groupName, sureImperative, workName } from './names.js'
+import { unfold } from './subtasks.js'
+import { ancestorsOf, descendantsOf, isBox, isWithin, outermost, type Part } from './tree.js'
 
 /** The levels at which a file may list its work, and how each is described. */
 export const levelFormats = {
@@ -70,22 +71,6 @@ const isGroup = (part: Part) =>
 function preferWithin(sections: Part[], parts: Part[]): Part[] {
   const within = parts.filter((part) => isWithin(sections, part))
   return within.length > 0 ? within : parts
-}
-
-/** A task whose subtasks are numbered after it gives way to them. */
-function unfold(part: Part): Part[] {
-  const isSubtask = (child: Part) =>
-    isSubtaskOf(part, child) && (isBox(child) || (child.kind === 'section' && child.series === part.series))
-  const subtasks = part.children.filter((child) => isSubtask(child) || isBox(child))
-  return subtasks.some(isSubtask) && !hasOwnWork(part, subtasks) ? subtasks.flatMap(unfold) : [part]
-}
-
-/** Subtasks do not stand for an open task if they only test it, or if they are optional and it has details of its own. */
-function hasOwnWork(part: Part, subtasks: Part[]): boolean {
-  if (!isBox(part) || /x/i.test(part.tick ?? '')) return false
-  const onlyTests = ({ title }: Part) => namesTests.test(title) && !namesTests.test(part.title)
-  const isDescribed = part.children.length > subtasks.length
-  return subtasks.every((each) => onlyTests(each) || (isDescribed && each.isOptional))
 }
 
 /** The outer items of every list that has a box. */

@@ -1,12 +1,11 @@
 import { withoutInvisible } from '../../markdown/typed-text.js'
+import { lengthenOuterFences } from './fences.js'
 
-/** Turns the bullets and boxes of word processors and quick typing into Markdown. Fenced code stays as it is. */
-export function normaliseListMarks(lines: string[]): string[] {
-  let fence: string | undefined
-  const normalised = lines.map((line) => {
-    const mark = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1]
-    if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark
-    if (mark || fence) return line
+/** Turns the bullets and boxes of word processors and quick typing into Markdown. What is in fenced code stays as it is. */
+export function normaliseListMarks(typed: string[]): string[] {
+  const { lines, code } = lengthenOuterFences(typed)
+  const normalised = lines.map((line, index) => {
+    if (code.has(index)) return line
     return line
       .replace(/^[^\p{L}]*/u, withoutInvisible)
       .replace(/^(\s*)(?:[•◦▪]\s*|[–—]\s+)/, '$1- ')

@@ -25,6 +25,8 @@ export const asideName = named(
 /** Says how to work. */
 export const rulesName =
   /^\P{L}*((general|ground|house|project|shared|global|coding|code|technical|important|agent|implementation|set-?up|dev|development|testing|team|repo) )?(rules|conventions|constraints|guidelines|instructions|principles|standards|style( guide)?|assumptions|glossary|tech stack|context|notes|about|how (to|we) work|before you (start|begin)|read (me |this )?first|keep in mind)( (for|to) ((the|all|every|each) )?(agents?|tasks?|tickets?)| (and|&) (rules|conventions|constraints|guidelines|context|notes))?\P{L}*$/iu
+/** Its boxes are a rule for every task, and are never ticked for good. */
+export const standingCriteriaName = named('definition of done')
 /** Says when work is done, so its boxes are no tasks. */
 export const criteriaName = named(
   'acceptance|(acceptance|success|exit|completion) criteria|done when|definition of done|steps to reproduce',

@@ -25,7 +25,7 @@ export function readMarkdown(text: string, { by }: ReadingOptions = {}): Backlog
     passages: [...above.passages, ...around.passages],
     leftOut: [...above.leftOut, ...around.leftOut],
     readings: isAmbiguous ? describeReadings(document, levels, ranked) : [],
-    warnings: warnOfUnreadWork(document, levels, name, [...read.tasks.keys()]),
+    warnings: warnOfUnreadWork(document, levels, name, read),
   }
 }
 

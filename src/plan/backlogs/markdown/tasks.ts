@@ -3,7 +3,9 @@ import { contextLabels } from '../../steps/request-parts.js'
 import { type BacklogTask, isFinishedStatus, joinParts, parseDependencies } from '../backlog.js'
 import { type BacklogDocument, isFinishedGroup } from './document.js'
 import { isPhaseSeries } from './marks.js'
-import { groupName, most } from './names.js'
+import { groupName } from './names.js'
+import { withUndividedHeadings } from './subtasks.js'
+import { findTrailingTexts } from './trailing-text.js'
 import { ancestorsOf, bodyOf, descendantsOf, isBox, outermost, type Part } from './tree.js'
 
 export interface ReadTasks {
@@ -16,7 +18,7 @@ export interface ReadTasks {
 
 /** One task for each part of a level, with all that is beneath it. */
 export function readTasks(document: BacklogDocument, level: Part[]): ReadTasks {
-  const parts = withUndividedPhases(document, level)
+  const parts = withUndividedHeadings(document, withUndividedPhases(document, level))
   // Unless all tasks have ids, what looks like one may be a version or an amount, and stays in the request.
   const hasIds = parts.every(({ id }) => id)
   // Markdown counts a list that is typed `1.` `1.` `1.`, and people refer to what they see.
@@ -27,9 +29,11 @@ export function readTasks(document: BacklogDocument, level: Part[]): ReadTasks {
   for (const [index, part] of parts.entries()) {
     const optional = outermost(descendantsOf(part).filter((inner) => isBox(inner) && inner.isOptional))
     const after = trailing.get(part) ?? []
+    const { lastLine } = after.at(-1) ?? part
+    const trailingText = after.slice(0, 1).map((first) => textOf({ ...first, lastLine }))
     const body = bodyOf(part, document.lines, optional)
     const head = hasIds && !isPhaseSeries(part.series) ? part.title : part.words
-    const own = part.row?.task.request ?? [joinParts(head, body), ...after.map(textOf)].join('\n\n')
+    const own = part.row?.task.request ?? [joinParts(head, body), ...trailingText].join('\n\n')
     const groups = ancestorsOf(part).filter((outer) => outer.parent && outer !== document.title)
     const named = groups.filter((group) => namesPlace(group, part))
     const aims =
@@ -37,7 +41,6 @@ export function readTasks(document: BacklogDocument, level: Part[]): ReadTasks {
     const place = named.map(({ words }) => words).join(' > ')
     const isFinished = Boolean(part.row?.task.isFinished) || isDone(part, groups, document)
     const isOptional = !isFinished && [part, ...groups].some((each) => each.isOptional)
-    const { lastLine } = after.at(-1) ?? part
     read.tasks.set(part, {
       id: part.row?.task.id ?? (hasIds ? part.id : isLazy ? String(index + 1) : (part.number ?? part.id)),
       request: joinParts(own, place && contextLabels.place + place, ...aims.map(textOf)),
@@ -64,22 +67,6 @@ function withUndividedPhases({ phases }: BacklogDocument, level: Part[]): Part[]
     (phase) => parents.has(phase.parent) && !holders.has(phase) && phase.title && phase.lastLine > phase.headEnd,
   )
   return [...new Set([...level, ...undivided])].sort((a, b) => a.line - b.line)
-}
-
-/** Where most items are followed by text that is not indented, that text is the item's own. */
-function findTrailingTexts(parts: Part[], { lines }: BacklogDocument): Map<Part, Part[]> {
-  const trailing = new Map(parts.map((part): [Part, Part[]] => [part, []]))
-  for (const parent of new Set(parts.map((part) => part.parent))) {
-    const labels = new Set(parent?.children.filter((part) => trailing.has(part)).map(({ list }) => list?.label))
-    let texts: Part[] | undefined
-    for (const part of parent?.children ?? []) {
-      if (part.kind === 'text' && !labels.has(part) && !/^\s*<!--/.test(lines[part.line - 1] ?? '')) texts?.push(part)
-      else texts = part.kind === 'item' ? trailing.get(part) : undefined
-    }
-  }
-  const followed = parts.filter((part) => trailing.get(part)?.length)
-  const isBetween = ({ parent }: Part, index: number) => followed[index + 1]?.parent === parent
-  return followed.some(isBetween) && most(parts, (part) => followed.includes(part)) ? trailing : new Map()
 }
 
 /** "To do" and "Phase 1" tell the agent nothing. Above a heading, only a numbered group does. */

@@ -1,16 +1,25 @@
 import { groupBy, someOf } from '../../../support/index.js'
 import { type BacklogDocument, isFinishedGroup } from './document.js'
 import { findWorkSections, type LevelName, type Levels, levelFormats } from './levels.js'
-import { most, ordersWork, rulesName } from './names.js'
-import { ancestorsOf, isBox, isWithin, type Part } from './tree.js'
+import { most, ordersWork, rulesName, standingCriteriaName } from './names.js'
+import type { ReadTasks } from './tasks.js'
+import { ancestorsOf, descendantsOf, isBox, isWithin, type Part } from './tree.js'
 
 /** Names what reads like work, and became context. Where the file numbers its tasks, only open boxes do. */
-export function warnOfUnreadWork(document: BacklogDocument, levels: Levels, name: LevelName, tasks: Part[]): string[] {
+export function warnOfUnreadWork(
+  document: BacklogDocument,
+  levels: Levels,
+  name: LevelName,
+  read: ReadTasks,
+): string[] {
+  const tasks = [...read.tasks.keys()]
   const { parts, isAside, isCriterion } = document
   const [chosen, holders] = [new Set(tasks), new Set(tasks.flatMap(ancestorsOf))]
   const unread = parts.filter(
     (part) =>
-      !holders.has(part) && ![part, ...ancestorsOf(part)].some((each) => chosen.has(each) || isFinishedGroup(each)),
+      !holders.has(part) &&
+      !read.quoted.has(part) &&
+      ![part, ...ancestorsOf(part)].some((each) => chosen.has(each) || isFinishedGroup(each)),
   )
   const isExplicit =
     ['tasks', 'phases', 'rows'].includes(name) ||
@@ -20,7 +29,7 @@ export function warnOfUnreadWork(document: BacklogDocument, levels: Levels, name
   const readsAsWork = (items: Part[]) => {
     const [first] = items
     if (!first || isCriterion(first) || tasks[0]?.series === 't') return false
-    if (items.some((item) => isBox(item) && item.tick === ' ')) return true
+    if (items.some(hasOpenBox)) return true
     if (isExplicit) return false
     const isIntroduction = !first.number && first.line < (tasks[0]?.line ?? 0)
     return most(items, (item) => ordersWork(item.name)) || !(isAside(first) || isIntroduction)
@@ -48,17 +57,32 @@ export function warnOfUnreadWork(document: BacklogDocument, levels: Levels, name
   return [
     ...(lists.length > 0 ? [ofLists] : []),
     ...(headings.length > 0 ? [ofHeadings] : []),
+    ...warnOfOpenCriteria(items.filter((item) => isCriterion(item) && hasOpenBox(item))),
     ...warnOfTasksInCode(document, tasks),
   ]
 }
 
-/** A code block inside another ends it early, and then the next fence makes code of the tasks after it. */
+const hasOpenBox = (item: Part) => [item, ...descendantsOf(item)].some((part) => isBox(part) && part.tick === ' ')
+
+/** A box under "Verification" may be work, such as a test to write, and no step asks for it. */
+function warnOfOpenCriteria(items: Part[]): string[] {
+  const heads = [...new Set(items.flatMap(({ list, parent }) => list?.label ?? parent ?? []))]
+  const places = heads
+    .filter((head) => ![head, ...ancestorsOf(head)].some(({ name }) => standingCriteriaName.test(name)))
+    .map(({ name, line }) => `"${name.replace(/:$/, '')}" (line ${line})`)
+  if (places.length === 0) return []
+  return [
+    `The open boxes under ${someOf(places, 8)} are read as criteria, and are no steps. If one is work of its own, make it a task like the others.`,
+  ]
+}
+
+/** A code block that is never closed makes code of the tasks after it. */
 function warnOfTasksInCode({ lines, parts }: BacklogDocument, tasks: Part[]): string[] {
   const numbers = new Set(tasks.filter(({ series }) => series === 'task').map(({ id }) => Number(id)))
   const starts = new Set(parts.map(({ line }) => line))
   return lines.flatMap((text, index) => {
     const number = Number(/^#+ Task (\d+):/.exec(text)?.[1] ?? -1)
     if (starts.has(index + 1) || numbers.has(number) || !numbers.has(number - 1)) return []
-    return `Task ${number}, on line ${index + 1}, lies in a code block, and is no step. If it is one, look above it for a code block inside another, and give the outer one a longer fence.`
+    return `Task ${number}, on line ${index + 1}, lies in a code block, and is no step. If it is one, look above it for a code block that is not closed.`
   })
 }
