@@ -141,4 +141,17 @@ export const verifier = defineConfig({
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })
 
-export default [commandLine, verifier]
+/** Each `NAME.entry.ts` becomes one script, which a page carries inside it. */
+const pageScripts = ['src/report/browser', 'src/review/browser'].filter(existsSync).flatMap((folder) =>
+  readdirSync(folder)
+    .filter((name) => name.endsWith('.entry.ts'))
+    .map((name) =>
+      defineConfig({
+        input: join(folder, name),
+        platform: 'browser',
+        output: { file: `dist/browser/${name.replace('.entry.ts', '.js')}`, codeSplitting: false, minify: true },
+      }),
+    ),
+)
+
+export default [commandLine, verifier, ...pageScripts]

@@ -6,6 +6,7 @@ import { parseSync } from 'rolldown/utils'
 /** From the top down. A folder imports only from layers below its own. */
 const layers = [
   ['cli'],
+  ['review'],
   ['hooks', 'report'],
   ['bench', 'mine', 'ask'],
   ['run'],

@@ -71,19 +71,25 @@ export interface HtmlPage {
   title: string
   /** Names of style sheets and scripts in assets/report. */
   assets: string[]
+  /** Names of bundled scripts: `diff` for `browser/diff.entry.ts`. */
+  scripts?: string[]
+  /** Whether the page may send requests to the server that it came from. */
+  isServed?: boolean
   body: HtmlContent
 }
 
 /** One file that needs nothing else. Its policy lets it load nothing, and run no script but its own. */
-export function page({ title, assets, body }: HtmlPage): string {
-  const joined = (ending: string) =>
-    ['page.css', 'page.js', ...assets]
-      .filter((name) => name.endsWith(ending))
-      .map((name) => readFileSync(assetPath(`report/${name}`), 'utf8').replaceAll('\r\n', '\n'))
-      .join('\n')
-  const code = joined('.js')
-  const hash = createHash('sha256').update(code).digest('base64')
-  const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`
+export function page({ title, assets, scripts = [], isServed = false, body }: HtmlPage): string {
+  const paths = [
+    ...['page', ...scripts].map((name) => assetPath(`../dist/browser/${name}.js`)),
+    ...['page.css', ...assets].map((name) => assetPath(`report/${name}`)),
+  ]
+  const read = (ending: string) =>
+    paths.filter((path) => path.endsWith(ending)).map((path) => readFileSync(path, 'utf8').replaceAll('\r\n', '\n'))
+  const codes = read('.js')
+  const hashes = codes.map((code) => `'sha256-${createHash('sha256').update(code).digest('base64')}'`)
+  const connections = isServed ? "'self'" : "'none'"
+  const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src ${hashes.join(' ')}; connect-src ${connections}; base-uri 'none'; form-action 'none'`
   return html`<!doctype html>
     <html lang="en">
     <head>
@@ -93,11 +99,11 @@ export function page({ title, assets, body }: HtmlPage): string {
     <meta name="generator" content="tieoff">
     <title>${title}</title>
     <link rel="icon" href="data:,">
-    <style>${new Html(joined('.css'))}</style>
+    <style>${new Html(read('.css').join('\n'))}</style>
     </head>
     <body>
     <main>${body}</main>
-    ${script(html`type="module"`, code)}
+    ${codes.map((code) => script(html`type="module"`, code))}
     </body>
     </html>
   `.source

@@ -1,0 +1,5 @@
+// The script of every page.
+
+import { revealLinkTargets } from './reveal.js'
+
+revealLinkTargets()
