@@ -22,16 +22,25 @@ import { nextCommandLines } from '../text/command-lines.js'
 import { plainStyle } from '../text/style.js'
 import { behaviourSections } from './behaviour.js'
 import { chain } from './chain.js'
+import type { Controls } from './controls.js'
 import { needsSection } from './decisions.js'
 import { findingList } from './findings.js'
 import { gridSection } from './grid.js'
 import { block, type Html, type HtmlContent, html, page, prose, section, tile } from './markup.js'
 
-export function runHtml(model: ReportModel, evidence: TurnEvidence[]): string {
+export function runHtml(model: ReportModel, evidence: TurnEvidence[], controls?: Controls): string {
   const { summary } = model
-  const commands = new RunCommands(summary, true)
-  const body = html`
+  const title = `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`
+  return page({ title, assets: ['run.css'], isServed: Boolean(controls), body: runBody(model, evidence, controls) })
+}
+
+/** The inside of the page's `<main>`. */
+export function runBody(model: ReportModel, evidence: TurnEvidence[], controls?: Controls): Html {
+  const commands = new RunCommands(model.summary, true)
+  return html`
     ${heading(model, commands)}
+    ${controls?.activity}
+    ${controls?.jobs}
     ${tiles(model)}
     ${!model.within && needsSection(model, commands)}
     ${section('chain', 'The chain', 'Open a step for its rounds, with their feedback, diffs and transcripts.', chain(model, evidence))}
@@ -40,8 +49,6 @@ export function runHtml(model: ReportModel, evidence: TurnEvidence[]): string {
     ${findingsSection(model)}
     ${!model.within && nextSection(model, commands)}
     ${sourcesSection(model)}`
-  const title = `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`
-  return page({ title, assets: ['run.css'], body })
 }
 
 function heading(model: ReportModel, commands: RunCommands): Html {
