@@ -28,6 +28,7 @@ export {
   realPath,
   removePath,
 } from './paths.js'
+export { readTail } from './read-tail.js'
 export { isRegularFile, maxOutputBytes, readRegularFile } from './regular-files.js'
 export { runAsUser } from './run-as-user.js'
 export {

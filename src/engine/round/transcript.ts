@@ -18,6 +18,8 @@ export const digestPath = (transcript: string) => transcript.replace(/\.log$/, '
 export class Transcript {
   readonly #file: number
   readonly #pending = { stdout: '', stderr: '' }
+  /** The command whose start is the digest's last line. */
+  #running: string | undefined
 
   constructor(
     private readonly path: string,
@@ -39,7 +41,9 @@ export class Transcript {
   }
 
   note(event: AgentEvent): void {
-    const line = digestLine(event)
+    const line = digestLine(event, this.#running)
+    if (line === undefined) return
+    this.#running = event.type === 'command' && event.state === 'started' ? event.command : undefined
     if (line) appendFileSync(digestPath(this.path), `${this.mask(line)}\n`, { mode: 0o600 })
   }
 
@@ -49,9 +53,11 @@ export class Transcript {
   }
 }
 
-function digestLine(event: AgentEvent): string | undefined {
+/** A command is written as it starts, since another process shows the digest while the agent works. */
+function digestLine(event: AgentEvent, running: string | undefined): string | undefined {
   if (event.type === 'text') return `\n${event.text.trim()}\n`
   if (event.type === 'edit') return `edits ${event.path}`
-  if (event.type !== 'command' || event.state !== 'ended') return undefined
-  return `$ ${event.command}${event.exitCode ? `\n  exit ${event.exitCode}` : ''}`
+  if (event.type !== 'command') return undefined
+  const isWritten = event.state === 'ended' && event.command === running
+  return [!isWritten && `$ ${event.command}`, event.exitCode && `  exit ${event.exitCode}`].filter(Boolean).join('\n')
 }
