@@ -18,6 +18,9 @@ export function declareRunCommands(declaring: Declaring): void {
   command('status [run]', 'show where a run stands').action(async (run, options) =>
     exit((await import('./status.js')).status(run, options)),
   )
+  command('review [run]', 'decide on a run in your browser, while it goes or afterwards')
+    .option('--no-open', 'only print the address')
+    .action(async (run, options) => (await import('./review.js')).review(run, options))
   command('diff <step>', "show a step's whole change, with its new files and dependencies")
     .option(...inRun)
     .action(async (step, options) => (await import('./diff.js')).diff(step, options))
