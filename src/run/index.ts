@@ -22,7 +22,7 @@ export {
 } from './run-folder.js'
 export { commitTests } from './sealed-tests.js'
 export { startRun } from './start.js'
-export { type CodeDiff, diffStep } from './step-diff.js'
+export { type ChangeSource, type CodeDiff, diffStep, sourceOfStep } from './step-diff.js'
 export type { StepLeftBehind } from './take/steps-to-take.js'
 export { listSealedTestsToAdd, type TakeResult, takeRun } from './take/take.js'
 export { validatePlan } from './validate.js'

@@ -31,6 +31,22 @@ export interface CodeDiff {
   patch: string
 }
 
+/** Two trees to compare. */
+export interface ChangeSource {
+  from: TreeId
+  to: TreeId
+  /** Files that lie over `to`. */
+  delivered?: [path: string, entry: string][]
+}
+
+/** The sealed versions of tracked tests that go onto the branch with a step are part of its change. */
+export function sourceOfStep(state: Run['state'], id: string): ChangeSource | undefined {
+  const { work, grading } = stateOfStep(state, id)
+  const earlier = state.kept.find((kept) => kept.step === grading?.kept.at(-1))?.verdict.delivers ?? {}
+  const delivered = Object.entries(grading?.verdict.delivers ?? {}).filter(([path, entry]) => earlier[path] !== entry)
+  return work && { from: work.base, to: work.tree, delivered }
+}
+
 /** One step's whole change, whatever has become of it. It takes no lock, so it can be asked during a run. */
 export async function diffStep({ folder, state }: Run, typed: string, mask: SecretMask): Promise<CodeDiff> {
   const steps = stepStatuses(state).map(({ step, status }) => ({ ...step, status }))

@@ -1,5 +1,7 @@
-import { clip, count } from '../../support/index.js'
+import { nameOfEditKind } from '../../store/index.js'
+import { clip, count, someOf } from '../../support/index.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
+import type { EditsSummary } from '../model/step-summary.js'
 import { type Html, html } from './markup.js'
 
 interface FileDiff {
@@ -64,4 +66,13 @@ function fileView({ name, lines }: FileDiff, shown: string[]): Html {
     lines.length > shown.length &&
     html`<span class="hunk">and ${count(lines.length - shown.length, 'more line')}</span>`
   return html`<div class="diff"><p>${name}</p>${lines.length > 0 && html`<pre>${spans}${more}</pre>`}</div>`
+}
+
+/** The edits that wait for approval. They are in the page itself, so they show at once and without a script. */
+export function editsView({ changes, diff }: EditsSummary, mostLines = 400): Html {
+  if (changes.length === 0) return changedLinesView('Edits', diff.trimEnd().split('\n'), mostLines)
+  return html`${changes.map(({ kind, path, tests, diff: hunks }) => {
+    const name = [nameOfEditKind(kind), path, someOf(tests, 20)].filter(Boolean).join(': ')
+    return changedLinesView(name, hunks === '' ? [] : hunks.trimEnd().split('\n'), mostLines)
+  })}`
 }

@@ -1,0 +1,2 @@
+export { unsentComments } from './comments.js'
+export { putNote, readNotes } from './notes.js'
