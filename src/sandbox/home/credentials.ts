@@ -1,4 +1,5 @@
 import { isSecretValue, secretsInUrls, urlCredentials } from '../../support/index.js'
+import { browserFolders } from './browser-folders.js'
 import { allowedPaths, globInHome } from './home-paths.js'
 import { findToolSettings } from './tool-folders.js'
 
@@ -11,8 +12,6 @@ interface Credential {
   /** Set where the files are not searched for secrets to mask, since they are large and in no known format. */
   isBulky?: boolean
 }
-
-const browsers = ['google-chrome*', 'chromium*', 'BraveSoftware', 'microsoft-edge*', 'vivaldi*', 'opera*', 'mozilla']
 
 /** What stays out of the sandbox unless the plan's `allow` names it, even inside a folder that is shown. */
 export const credentials: Record<string, Credential> = {
@@ -62,14 +61,7 @@ export const credentials: Record<string, Credential> = {
     paths: ['.*_history', '.histfile', '.zsh_sessions', '.local/share/fish', '.local/share/atuin'],
     isBulky: true,
   },
-  browsers: {
-    paths: [
-      ...['.config', '.cache'].flatMap((folder) => browsers.map((name) => `${folder}/${name}`)),
-      ...['.mozilla', 'snap/firefox', 'snap/chromium', '.var/app', 'Library/Safari', 'Library/Cookies'],
-      ...['Google', 'Chromium', 'Firefox', 'BraveSoftware'].map((name) => `Library/Application Support/${name}`),
-    ],
-    isBulky: true,
-  },
+  browsers: { paths: browserFolders, isBulky: true },
 }
 
 /** Variables that would send git to another repository than the one that it is run in. */

@@ -7,7 +7,7 @@ import { temporaryFolders } from '../programs.js'
 
 /** Places in the home folder, and the variables that move them. */
 const movedBy: [string, string[]][] = [
-  ['.config', ['XDG_CONFIG_HOME']],
+  ['.config', ['XDG_CONFIG_HOME', 'CHROME_CONFIG_HOME']],
   ['.cache', ['XDG_CACHE_HOME']],
   ['.local/share', ['XDG_DATA_HOME']],
   ['.cargo', ['CARGO_HOME']],
@@ -29,13 +29,14 @@ const movedBy: [string, string[]][] = [
   ['.aws', ['AWS_SHARED_CREDENTIALS_FILE']],
   ['.config/gcloud', ['CLOUDSDK_CONFIG', 'GOOGLE_APPLICATION_CREDENTIALS']],
   ['.config/gh', ['GH_CONFIG_DIR']],
+  ['.config/google-chrome*', ['CHROME_USER_DATA_DIR']],
 ]
 
 export function homeFolder(): string {
   return realPath(homedir())
 }
 
-/** The existing paths that match patterns relative to the home folder, there or wherever a variable moves them. */
+/** The existing paths that match patterns, absolute or relative to the home folder, there or wherever a variable moves them. */
 export function globInHome(patterns: string[]): string[] {
   const home = homeFolder()
   const isShared = (path: string) => [home, ...temporaryFolders()].some((folder) => isWithin(folder, path))
@@ -44,7 +45,7 @@ export function globInHome(patterns: string[]): string[] {
     const inner = patterns.filter((pattern) => isWithin(pattern, place)).map((pattern) => relative(place, pattern))
     return values.flatMap((value) => inner.map((rest) => join(value, rest))).filter((path) => !isShared(path))
   })
-  return [...new Set([...patterns.map((pattern) => join(home, pattern)), ...moved].flatMap(globPaths))]
+  return [...new Set([...patterns.map((pattern) => resolve(home, pattern)), ...moved].flatMap(globPaths))]
 }
 
 /** The existing paths that match an absolute pattern. Only `*` is special. */
