@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { type ReportModel, readReportModel } from '../report/index.js'
-import { journalPath } from '../run/index.js'
+import { journalPath, listRuns } from '../run/index.js'
 import { isLocked, projectFolder } from '../store/index.js'
 import { CannotRunError, listFolder, tryOrUndefined } from '../support/index.js'
 import type { ReviewTarget } from './target.js'
@@ -13,6 +13,8 @@ const watchedFolders = ['decisions', 'jobs']
 export class ReviewContext {
   readonly root: string
   readonly folder?: string
+  /** The folder of the repository's runs and examinations. */
+  readonly project: string
   private plan?: string
   private notices = 0
   private readonly cleanUps: (() => unknown)[] = []
@@ -21,17 +23,24 @@ export class ReviewContext {
     this.root = root
     this.folder = folder
     this.plan = plan
+    this.project = folder ? dirname(dirname(folder)) : projectFolder(root)
   }
 
-  get planPath(): string | undefined {
-    return this.plan
+  get isLive(): boolean {
+    return this.folder !== undefined && isLocked(this.folder)
+  }
+
+  /** Where comments and drafts are kept. */
+  get notesFolder(): string {
+    if (this.folder) refuseIfRemoved(this.folder)
+    return this.folder ?? this.project
   }
 
   /** The run as it stands. It is read again only once something has changed. */
   readonly model = this.cached((): ReportModel => {
     const { folder } = this
     if (!folder) throw new CannotRunError('There is no run yet. Start one with `tieoff run`.')
-    if (!existsSync(folder)) throw new CannotRunError(`Run ${basename(folder)} has been removed.`)
+    refuseIfRemoved(folder)
     if (!existsSync(journalPath(folder)) && isLocked(folder))
       throw new CannotRunError('The run is starting. It will appear here in a moment.')
     const model = readReportModel(folder)
@@ -41,15 +50,14 @@ export class ReviewContext {
 
   /** Differs whenever the page would. It costs a few calls of `stat`, however long the run is. */
   version(): string {
-    const project = this.folder ? dirname(dirname(this.folder)) : projectFolder(this.root)
+    const { folder, project } = this
     const examinations = entriesOf(join(project, 'examinations'))
-    const { folder } = this
     const ofRun = folder
       ? [journalPath(folder), ...watchedFolders.flatMap((name) => entriesOf(join(folder, name)))]
       : []
     const paths = [...ofRun, ...examinations, ...(this.plan ? [this.plan] : [])]
-    const runs = listFolder(join(project, 'runs'))
-    return [this.notices, folder && isLocked(folder), ...runs, ...paths.map(stampOf)].join()
+    const runs = listRuns(project, { withUnbegun: true })
+    return [this.notices, this.isLive, ...runs, ...paths.map(stampOf)].join()
   }
 
   /** Tells the open pages of a change that left no trace in the watched files. */
@@ -75,6 +83,10 @@ export class ReviewContext {
   async close(): Promise<void> {
     await Promise.allSettled(this.cleanUps.splice(0).map(async (cleanUp) => cleanUp()))
   }
+}
+
+function refuseIfRemoved(folder: string): void {
+  if (!existsSync(folder)) throw new CannotRunError(`Run ${basename(folder)} has been removed.`)
 }
 
 const entriesOf = (folder: string) => listFolder(folder).map((name) => join(folder, name))

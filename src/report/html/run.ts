@@ -31,7 +31,12 @@ import { block, type Html, type HtmlContent, html, page, prose, section, tile } 
 export function runHtml(model: ReportModel, evidence: TurnEvidence[], controls?: Controls): string {
   const { summary } = model
   const title = `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`
-  return page({ title, assets: ['run.css'], isServed: Boolean(controls), body: runBody(model, evidence, controls) })
+  return runPage(title, runBody(model, evidence, controls), Boolean(controls))
+}
+
+/** A body with the styles and scripts of a run's page. */
+export function runPage(title: string, body: Html, isServed: boolean): string {
+  return page({ title, assets: ['run.css'], isServed, body })
 }
 
 /** The inside of the page's `<main>`. */

@@ -1,0 +1,46 @@
+import { basename } from 'node:path'
+import {
+  activityPanel,
+  type Html,
+  type HtmlContent,
+  html,
+  prose,
+  readEvidence,
+  runBody,
+  runPage,
+} from '../report/index.js'
+import { listRuns } from '../run/index.js'
+import { InputError, isOperationalError, messageOf, oneLine, tryOrUndefined } from '../support/index.js'
+import type { ReviewContext } from './context.js'
+
+/** The whole page around a `body` of `renderBody`. */
+export function renderPage(review: ReviewContext, body: Html): string {
+  const title = tryOrUndefined(() => review.model().summary.title) ?? basename(review.root)
+  return runPage(`Review: ${oneLine(title)}`, body, true)
+}
+
+/** The inside of `<main>`. A run that cannot be read gives a message, which the page replaces once it can. */
+export async function renderBody(review: ReviewContext): Promise<Html> {
+  const notice = newerRunNotice(review)
+  try {
+    const model = review.model()
+    return runBody(model, await readEvidence(model), { activity: [notice, activityPanel(model)] })
+  } catch (error) {
+    if (!(error instanceof InputError || isOperationalError(error))) throw error
+    return html`${plainHeading(review, 'Nothing to review')}${notice}<p class="notice pending">${prose(messageOf(error))}</p>`
+  }
+}
+
+function plainHeading({ root, folder }: ReviewContext, title: string): Html {
+  const subject = folder ? `run ${basename(folder)}` : basename(root)
+  return html`<header><p class="eyebrow">tieoff · ${subject}</p><div class="title"><h1>${title}</h1></div></header>`
+}
+
+function newerRunNotice({ project, folder }: ReviewContext): HtmlContent {
+  const latest = listRuns(project, { withUnbegun: true }).at(-1)
+  if (!latest || (folder && latest <= folder)) return false
+  const which = folder
+    ? `There is a newer run, ${basename(latest)}. This page stays with ${basename(folder)}.`
+    : 'A run has begun.'
+  return html`<p class="notice waiting" id="newer-run">${which} To see the latest, run <code>tieoff review</code>.</p>`
+}
