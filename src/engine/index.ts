@@ -43,6 +43,7 @@ export { digestPath, transcriptPath } from './round/transcript.js'
 export { type RoundReason, reasonForRound } from './round-reason.js'
 export { pendingStep } from './schedule.js'
 export { hashSealedFiles, type PlannedProject, withoutSealedPaths } from './sealed-files.js'
+export { isSameWork, seenWork } from './seen-work.js'
 export {
   type AcceptedStatus,
   type AttemptState,

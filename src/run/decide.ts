@@ -1,12 +1,14 @@
 // What a person decides between two launches. Each decision is an event, and `tieoff resume` acts on it.
 
 import {
+  type AttemptState,
   isSentBack,
   openQuestion,
   Recorder,
   type Status,
   type StepState,
   type StepWork,
+  seenWork,
   stateOfStep,
   stepStatuses,
 } from '../engine/index.js'
@@ -37,12 +39,13 @@ export interface Approvals extends Run {
 }
 
 /** Approves the steps, or none of them if one cannot be approved. */
-export async function approveSteps(folder: string, typed: string[] | 'all'): Promise<Approvals> {
+export async function approveSteps(folder: string, typed: string[] | 'all', seen?: string): Promise<Approvals> {
   if (typed.length === 0) throw new InputError('Name the steps to approve, or give --all.')
   using _lock = lockRun(folder)
   const { recorder, steps, find } = await loadRun(folder)
   const { chosen, passedOver } =
     typed === 'all' ? chooseAll(steps) : { chosen: [...new Set(typed.map(find))].map(withWork), passedOver: [] }
+  for (const { id } of chosen) ensureSeen(recorder.state, id, seen)
   const refusal = chosen.map(whyNotApprovable).find((reason) => reason !== undefined)
   if (refusal) throw new InputError(chosen.length > 1 ? `${refusal} Nothing was approved.` : refusal)
   for (const step of chosen) {
@@ -91,21 +94,23 @@ function whyOnlyByName({ id, work }: LoadedWork): string | undefined {
   return work.unsettled.length > 0 ? `Step ${id} leaves a conflict with accepted work unsettled. ${advice}` : undefined
 }
 
-export async function rejectStep(folder: string, typed: string, reason: string): Promise<Run> {
+export async function rejectStep(folder: string, typed: string, reason: string, seen?: string): Promise<Run> {
   if (reason.trim() === '')
     throw new InputError('--reason is empty. Say what is wrong, since the agent is told just that.')
   using _lock = lockRun(folder)
   const { recorder, find } = await loadRun(folder)
+  ensureSeen(recorder.state, find(typed).id, seen)
   recorder.record({ type: 'rejected', step: withWork(find(typed)).id, reason })
   return { folder, state: recorder.state, isLive: false }
 }
 
-export async function answerStep(folder: string, typed: string, answer: string): Promise<Run> {
+export async function answerStep(folder: string, typed: string, answer: string, seen?: string): Promise<Run> {
   if (answer.trim() === '')
     throw new InputError('--text is empty. Give your answer, since the agent is told just that.')
   using _lock = lockRun(folder)
   const { recorder, find } = await loadRun(folder)
   const { id, status, work } = withWork(find(typed))
+  ensureSeen(recorder.state, id, seen)
   if (work.question === undefined) {
     const advice = `To tell the agent something all the same, run \`tieoff reject ${id} --reason TEXT\`.`
     throw new InputError(`Step ${id} is ${status}, and the agent has asked nothing there. ${advice}`)
@@ -132,4 +137,9 @@ export function withWork(step: LoadedStep): LoadedWork {
   if (state.work) return { ...step, work: state.work }
   const lack = status === 'merged' ? 'so this run did no work on it' : 'and has no work yet'
   throw new InputError(`Step ${id} is ${status}, ${lack}. \`tieoff status\` shows where the run stands.`)
+}
+
+function ensureSeen(state: AttemptState, id: string, seen: string | undefined): void {
+  if (seen !== undefined && seen !== seenWork(state, id))
+    throw new InputError(`Step ${id} has changed since you saw it. Look at it again, then decide.`)
 }

@@ -5,6 +5,7 @@ import {
   type Status,
   type StepState,
   type StepStatus,
+  seenWork,
   stateOfStep,
 } from '../../engine/index.js'
 import type { Step } from '../../plan/index.js'
@@ -61,6 +62,8 @@ export interface StepSummary extends StepBehaviour {
   /** The steps that wait for a person, and on whose work this one's was done. */
   restsOn: string[]
   waitsFor: WaitReason | null
+  /** Names its work as this summary shows it. A decision that is given it is refused once that has changed. */
+  seen: string
   /** What a person has decided about the step's latest work. */
   decision: 'approved' | 'rejected' | 'answered' | null
   /** What the agent needs a person to decide, in full. `tieoff answer` answers it. */
@@ -120,6 +123,7 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
     blockedBy: blockedBy ?? null,
     restsOn,
     waitsFor: status === 'waiting' && !state.voided ? findWaitReason(state, step) : null,
+    seen: seenWork(state, step.id),
     decision: decisionOn(stepState),
     question: question ?? null,
     answers: stepState.answers,
