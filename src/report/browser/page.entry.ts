@@ -1,5 +1,7 @@
 // The script of every page.
 
+import { listenForKeys } from './keyboard.js'
 import { revealLinkTargets } from './reveal.js'
 
 revealLinkTargets()
+listenForKeys()

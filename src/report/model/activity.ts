@@ -43,9 +43,7 @@ const asides = new Set<RecordedEvent['type']>(['used', 'examiner-used', 'approve
 /** One for each thing that is under way. A run that has ended, or was killed, has none. */
 export function readActivities({ folder, state, isLive }: Run, now = Date.now()): Activity[] {
   if (!isLive || state.isAtRest) return []
-  const events = openJournal(folder).events.slice(0, state.sequence)
-  const mask = createReportMask(folder, events)
-  const since = events.findLast(({ type }) => !asides.has(type))?.at ?? state.launch.at
+  const { mask, since } = readOnce(folder, state)
   // A round from before the latest launch was killed.
   const rounds = [...state.steps.keys()]
     .flatMap((id) => openRound(state, id) ?? [])
@@ -67,6 +65,20 @@ export function readActivities({ folder, state, isLive }: Run, now = Date.now())
     if (action.notBefore > now) return [{ ...activity, phase: 'Waiting for a rate limit', until: end }]
     return [{ ...activity, since: action.notBefore > Date.parse(since) ? end : since }]
   })
+}
+
+const known = new WeakMap<AttemptState, { sequence: number; mask: SecretMask; since: string }>()
+
+/** The live page asks every second, mostly about the same state. */
+function readOnce(folder: string, state: AttemptState) {
+  const { sequence, launch } = state
+  const earlier = known.get(state)
+  if (earlier?.sequence === sequence) return earlier
+  const events = openJournal(folder).events.slice(0, sequence)
+  const since = events.findLast(({ type }) => !asides.has(type))?.at ?? launch.at
+  const read = { sequence, since, mask: createReportMask(folder, events) }
+  known.set(state, read)
+  return read
 }
 
 function describeStep({ launch }: AttemptState, id: string, mask: SecretMask): Activity['step'] {
