@@ -99,6 +99,24 @@ function filter() {
   showMore()
 }
 
+/**
+ * A table that is cut at a column's edge looks complete, so it says how many columns are out of sight.
+ * @param {Element} scroller
+ */
+function countHiddenColumns(scroller) {
+  const cue = /** @type {HTMLElement} */ (scroller.previousElementSibling)
+  const edge = scroller.getBoundingClientRect().right + 1
+  const beyond = [...scroller.querySelectorAll('thead th')].filter((head) => head.getBoundingClientRect().right > edge)
+  cue.hidden = scroller.scrollWidth <= scroller.clientWidth
+  const more = `Scroll sideways for ${beyond.length} more column${beyond.length === 1 ? '' : 's'} →`
+  cue.textContent = beyond.length > 0 ? more : '← Scroll back for the first columns'
+}
+
+for (const scroller of document.querySelectorAll('.more-columns + .scroller')) {
+  new ResizeObserver(() => countHiddenColumns(scroller)).observe(scroller)
+  scroller.addEventListener('scroll', () => countHiddenColumns(scroller))
+}
+
 browser.addEventListener('change', filter)
 button.addEventListener('click', () => showMore()[0]?.querySelector('summary')?.focus())
 filter()

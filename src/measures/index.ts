@@ -1,5 +1,5 @@
 export { analyse } from './analysis/analyse.js'
-export { type AttemptResult, summariseAttempts } from './analysis/attempts.js'
+export { type AttemptOutcome, type AttemptResult, attemptOutcome, summariseAttempts } from './analysis/attempts.js'
 export { type ClaimLabels, claimLabelsPath, type Recall, readClaimLabels, recallPath } from './annotations.js'
 export { keyOf, listGroups } from './group-by.js'
 export type {
@@ -21,8 +21,10 @@ export {
   readReview,
   reviewPath,
 } from './reviewers.js'
+export { measuredFailures } from './rows/checked.js'
+export { groupIntoCalls, isRoundEvent } from './rows/effort.js'
 export { exportRows } from './rows/export.js'
 export type { StepHistory } from './rows/history.js'
 export { foundations, isGraded, type StepRow } from './rows/row.js'
 export { readValidated } from './stored.js'
-export { readBenchmark, readStudy, type Study } from './study.js'
+export { measureAttempt, readBenchmark, readStudy, type Study } from './study.js'

@@ -6,6 +6,7 @@ import {
   benchmarkFile,
   benchmarkSchema,
   type PlannedAttempt,
+  type RecordedEvent,
   readJournal,
   skippingEvents,
 } from '../store/index.js'
@@ -31,30 +32,40 @@ export type AttemptVisitor = (rows: StepRow[], history: AttemptHistory) => void
 
 export function readStudy(folder: string, visit?: AttemptVisitor): Study {
   const planned = readBenchmark(folder)
-  const chains = new Map(planned.chains.map((chain) => [chain.id, chain]))
   const readOptions = skippingEvents(['started', 'surveyed'])
   const spent: Spent = { cost: null, isPartial: false, rounds: 0 }
   const rows = planned.attempts.flatMap((attempt) => {
-    const chain = chains.get(attempt.chain)
-    if (!chain) throw new InputError(`${benchmarkFile(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
-    const identity = attemptIdentity(attempt, chain.repository)
     const path = join(attemptFolder(folder, attempt.id), 'journal.jsonl')
     const journal = existsSync(path) ? readJournal(path, readOptions) : undefined
-    const history = journal && toHistory(journal.events)
-    // Until it has a launch of its own, a fork is only another arm's past.
-    const inherited = journal?.parent?.sequence ?? 0
-    if (!history || history.launch.sequence < inherited) {
-      const startsFrom = planned.arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
-      const unbegun = unbegunRows(identity, chain.steps ?? [''], startsFrom, attempt.error !== undefined)
-      return withTaskColumns(unbegun, chain.task)
+    const { rows: own, history } = measureAttempt(folder, planned, attempt, journal)
+    if (history) {
+      addSpending(spent, history, journal?.parent?.sequence ?? 0)
+      visit?.(own, history)
     }
-    addSpending(spent, history, inherited)
-    const own = withTaskColumns(attemptRows(identity, history, inherited), chain.task)
-    visit?.(own, history)
     return own
   })
   annotate(folder, rows)
   return { benchmark: planned, rows, spent }
+}
+
+/** An attempt's rows, for `steps.csv` and for its own report. One that has not begun has no `history`. */
+export function measureAttempt(
+  folder: string,
+  { chains, arms }: Benchmark,
+  attempt: PlannedAttempt,
+  journal?: { events: readonly RecordedEvent[]; parent?: { sequence: number } },
+): { rows: StepRow[]; history?: AttemptHistory } {
+  const chain = chains.find(({ id }) => id === attempt.chain)
+  if (!chain) throw new InputError(`${benchmarkFile(folder)} lacks the chain ${attempt.chain}. Restore the file.`)
+  const identity = attemptIdentity(attempt, chain.repository)
+  const history = journal && toHistory(journal.events)
+  // Until it has a launch of its own, a fork is only another arm's past.
+  const inherited = journal?.parent?.sequence ?? 0
+  if (history && history.launch.sequence >= inherited)
+    return { rows: withTaskColumns(attemptRows(identity, history, inherited), chain.task), history }
+  const startsFrom = arms?.find(({ name }) => name === attempt.arm)?.policy.startFrom ?? 'own'
+  const unbegun = unbegunRows(identity, chain.steps ?? [''], startsFrom, attempt.error !== undefined)
+  return { rows: withTaskColumns(unbegun, chain.task) }
 }
 
 export function readBenchmark(folder: string): Benchmark {

@@ -1,11 +1,13 @@
+import { sum } from 'd3-array'
 import type { Status } from '../engine/index.js'
 import { condenseFailures } from '../grading/index.js'
-import { type AttemptResult, listGroups } from '../measures/index.js'
+import { type AttemptResult, attemptOutcome, listGroups } from '../measures/index.js'
 import { describeApproval, type Finding, type Findings } from '../store/index.js'
 import { clip, oneLine, plainText } from '../support/index.js'
-import { attemptOutcome, groupLabel } from './bench/format.js'
+import { groupLabel } from './bench/format.js'
 import { describeProbes } from './model/behaviour/overview.js'
 import { statementsOf } from './model/decisions.js'
+import { agentMs } from './model/figures.js'
 import type { ReportModel, StepReport } from './model/report-model.js'
 import { capitalize } from './model/step-names.js'
 import { failureName, statusWithReason } from './model/wording.js'
@@ -39,10 +41,12 @@ const results: Record<Status, JunitCase['result']> = {
 /** A case for each step. */
 export function runSuites({ steps, summary }: ReportModel): JunitSuite[] {
   const cases = steps.map((step): JunitCase => {
-    const message = step.status === 'error' ? (summary.error ?? '') : statusWithReason(step)
-    const ms = step.turns.reduce((sum, { round, graded }) => sum + (round?.workedMs ?? 0) + (graded?.tookMs ?? 0), 0)
+    // A blocked step counts as skipped, and a void run must not look that harmless.
+    const result = summary.voided ? 'error' : results[step.status]
+    const message = result === 'error' ? (summary.error ?? '') : statusWithReason(step)
+    const ms = agentMs(step.turns) + sum(step.turns, ({ graded }) => graded?.tookMs)
     const name = `Step ${step.id}: ${step.request.split('\n')[0]}`
-    return { name, result: results[step.status], message, details: detailsOf(step), seconds: ms / 1000 }
+    return { name, result, message, details: detailsOf(step), seconds: ms / 1000 }
   })
   const isErrorOfNoStep = summary.error !== null && !cases.some(({ result }) => result === 'error')
   const stop: JunitCase[] = isErrorOfNoStep ? [{ name: 'The run', result: 'error', message: summary.error ?? '' }] : []
@@ -51,7 +55,7 @@ export function runSuites({ steps, summary }: ReportModel): JunitSuite[] {
 
 function detailsOf(step: StepReport): string {
   const { status, tasks, findings, question, needsApproval } = step
-  const failures = condenseFailures(step.failures)
+  const failures = condenseFailures(step.failures.filter(({ inherited }) => !(step.row && inherited)))
   return [
     ...(status === 'failed' ? failures.map((failure) => `${failureName(failure)}\n${failure.message}`) : []),
     ...(question === null ? [] : [`The agent asks: ${question}`]),
@@ -94,7 +98,7 @@ export function benchSuites(attempts: AttemptResult[]): JunitSuite[] {
       name: `${attempt.chain}, attempt ${attempt.attempt}`,
       result: outcomes[attemptOutcome(attempt)],
       message: `${attempt.requests.sum} of ${attempt.requests.weight} requests passed`,
-      seconds: attempt.rows.reduce((sum, { seconds }) => sum + (seconds ?? 0), 0),
+      seconds: sum(attempt.rows, ({ seconds }) => seconds),
     })),
   }))
 }
@@ -123,7 +127,7 @@ function testCase({ name, result, message = '', details = '', seconds = 0 }: Jun
 
 function totals(cases: JunitCase[]): string {
   const amount = (wanted: JunitCase['result']) => cases.filter(({ result }) => result === wanted).length
-  const time = cases.reduce((sum, { seconds = 0 }) => sum + seconds, 0).toFixed(3)
+  const time = sum(cases, ({ seconds }) => seconds).toFixed(3)
   return `tests="${cases.length}" failures="${amount('failure')}" errors="${amount('error')}" skipped="${amount('skipped')}" time="${time}"`
 }
 

@@ -84,6 +84,7 @@ function caveats(groups: GroupResult[], spent: Spent): string[] {
   const scripted = [...new Set(groups.filter((group) => group.scripted).map(({ agent }) => agent))]
   const measured = groups.filter(({ attempts }) => attempts > 0)
   const fewest = Math.min(...measured.map(({ repositories }) => repositories))
+  const hasIntervals = measured.some(({ attempts }) => attempts > 1)
   const notes = [
     scripted.length > 0 && `Scripted, or not known to be a model's score: ${scripted.join(', ')}.`,
     groups.some(({ hostTools }) => hostTools) &&
@@ -92,7 +93,10 @@ function caveats(groups: GroupResult[], spent: Spent): string[] {
       `Left out as unfinished: ${count(unfinished, 'attempt')}. Those that end early come in first, so the figures may move.`,
     errors > 0 && `Counted as not passed: ${count(errors, 'attempt')} that ended in an error.`,
     blocked > 0 && `Counted as not passed: ${count(blocked, 'blocked step')}.`,
-    fewest === 1 && 'With one repository, an interval is for these chains only, and says nothing of other code.',
+    measured.length > 0 && !hasIntervals && 'One attempt gives no interval, so any difference may be chance.',
+    hasIntervals &&
+      fewest === 1 &&
+      'With one repository, an interval is for these chains only, and says nothing of other code.',
     fewest > 1 && fewest < enoughRepositories && `With ${fewest} repositories, the 95% intervals are approximate.`,
     spent.cost !== null && spent.isPartial && 'The cost of some rounds is unknown, so the total is a lower bound.',
   ]

@@ -19,6 +19,14 @@ export interface AttemptResult
   solved: boolean | null
 }
 
+export type AttemptOutcome = 'clean' | 'completed' | 'failed' | 'error' | 'unfinished'
+
+export function attemptOutcome({ finished, hasError, clean, completion }: AttemptResult): AttemptOutcome {
+  if (!finished) return 'unfinished'
+  if (hasError) return 'error'
+  return clean && completion !== false ? 'clean' : completion ? 'completed' : 'failed'
+}
+
 /** Nothing holds a verifier to rewards from 0 to 1. */
 export const areRewardsShares = (attempts: AttemptResult[]) =>
   attempts.every(({ reward }) => reward === null || (reward >= 0 && reward <= 1))

@@ -1,8 +1,9 @@
-import type { Failure, OutlineStep } from '../../store/index.js'
+import type { EventOf, Failure, OutlineStep } from '../../store/index.js'
 import { pathMatcher, testIdMatcher } from '../../test-environment/index.js'
 import type { AttemptHistory, StepHistory } from './history.js'
 import type { CheckColumns, Foundation } from './row.js'
 import {
+  assignBlame,
   failsIn,
   failureName,
   failuresSince,
@@ -12,8 +13,18 @@ import {
   treeCondition,
 } from './tree-condition.js'
 
+/** Sees each grading, with its failures as the rows judge them. */
+type GradingVisitor = (grading: EventOf<'graded'>, failures: Failure[]) => void
+
+/** The failures of each grading as the rows judge them, by the number of its event. */
+export function measuredFailures(history: AttemptHistory): Map<number, Failure[]> {
+  const bySequence = new Map<number, Failure[]>()
+  checkedSteps(history, ({ sequence }, failures) => bySequence.set(sequence, failures))
+  return bySequence
+}
+
 /** What the checks found at each step that was graded. */
-export function checkedSteps({ launch, steps }: AttemptHistory): Map<string, CheckColumns> {
+export function checkedSteps({ launch, steps }: AttemptHistory, visit?: GradingVisitor): Map<string, CheckColumns> {
   const checked = new Map<string, CheckColumns>()
   const repairs = new Repairs()
   let base = noFailures
@@ -38,9 +49,11 @@ export function checkedSteps({ launch, steps }: AttemptHistory): Map<string, Che
     checked.set(id, step)
     repairs.startFrom(base)
     repairs.retire(replacedBy(replaces, base))
-    for (const [index, condition] of conditions.entries()) {
-      repairs.retire(gradings[index]?.verdict.retired ?? [])
+    for (const [index, grading] of gradings.entries()) {
+      const condition = conditions[index] ?? noFailures
+      repairs.retire(grading.verdict.retired)
       repairs.grade(condition, step)
+      visit?.(grading, assignBlame(grading.verdict, id, base, condition))
     }
     if (!isKept || launch.policy.startFrom === 'reference') continue
     hasFailed ||= conditions.some(isBroken)

@@ -22,8 +22,7 @@ export const failureName = ({ test, step }: Failure) => test || `the checks of $
 
 /** `unloaded` are the step's test files that did not load before its work. */
 export function treeCondition(verdict: Verdict, step: string, base: TreeCondition, unloaded: string[]): TreeCondition {
-  // Nobody approves edits to the tests in a benchmark, so what fails without them has failed.
-  const all = verdict.needsApproval?.failures ?? verdict.failures
+  const all = unapprovedFailures(verdict)
   if (all.length === 0) return noFailures
   const hasRun = didRun(verdict, all)
   const awaited = [...new Set([...base.awaited, ...unloaded])].filter(
@@ -42,6 +41,18 @@ export function treeCondition(verdict: Verdict, step: string, base: TreeConditio
     hasRun,
     awaited,
   }
+}
+
+/** Nobody approves edits to the tests in a benchmark, so what fails without them has failed. */
+const unapprovedFailures = ({ needsApproval, failures }: Verdict) => needsApproval?.failures ?? failures
+
+/** What fails in a tree, with all that the step is not to blame for marked as inherited. */
+export function assignBlame(verdict: Verdict, step: string, base: TreeCondition, now: TreeCondition): Failure[] {
+  const [fresh, failing] = [new Set(failuresSince(base, now)), new Set(now.tests)]
+  return unapprovedFailures(verdict).flatMap((failure): Failure | [] => {
+    if (failure.step === step || !now.hasRun || fresh.has(failure)) return { ...failure, inherited: undefined }
+    return failing.has(failure) ? { ...failure, inherited: true } : []
+  })
 }
 
 /** A tree that does not build has one failure, the suite's, and says nothing of the step's own tests. */

@@ -1,17 +1,17 @@
-import { relative } from 'node:path'
+import { resolve } from 'node:path'
 import { sum } from 'd3-array'
 import { quote } from 'shell-quote'
-import type { StepRow } from '../../measures/index.js'
+import { attemptOutcome, type StepRow } from '../../measures/index.js'
 import { attemptFolder } from '../../store/index.js'
 import { clip } from '../../support/index.js'
 import { dataBlock, type Html, html } from '../html/markup.js'
-import { attemptOutcome, dollars, groupLabel, ranked, seconds } from './format.js'
+import { attemptOutcomeNames as outcomes } from '../model/wording.js'
+import { dollars, groupLabel, seconds } from './format.js'
+import { couldNotRun, ranked } from './ranking.js'
 import type { BenchReport, StepNote } from './read.js'
 
 /** Bytes of claims, requests and failures that the page may hold. */
 const maxTextBytes = 10_000_000
-
-const outcomes = { clean: 'Clean', completed: 'Completed', failed: 'Failed', error: 'Error', unfinished: 'Unfinished' }
 
 /** Keeps each text once, and gives its position. Once `maxTextBytes` is reached, a new text is left out. */
 class TextTable {
@@ -31,13 +31,13 @@ class TextTable {
 
 /** Every attempt as data, which assets/report/bench.js draws a page at a time. */
 export function attemptBrowser({ folder, results, attempts, notes }: BenchReport): Html {
-  const groups = ranked(results.groups).map(groupLabel)
+  const groups = [...ranked(results.groups), ...results.groups.filter(couldNotRun)].map(groupLabel)
   const texts = new TextTable()
   const steps = sum(attempts, ({ rows }) => rows.length)
   const longest = Math.max(Math.floor(maxTextBytes / 2 / steps), 60)
   const data = attempts.map((attempt) => {
     const own = notes.get(attempt.attemptId)
-    const path = relative(process.cwd(), attemptFolder(folder, attempt.attemptId))
+    const path = resolve(attemptFolder(folder, attempt.attemptId))
     return {
       group: groupLabel(attempt),
       chain: attempt.chain,

@@ -10,9 +10,9 @@ import {
   groupLabel,
   type NumberFormat,
   percent,
-  ranked,
   seconds,
 } from './format.js'
+import { couldNotRun, ranked, rankOf } from './ranking.js'
 import { type Domain, niceDomain, percentAlong } from './table-view.js'
 
 interface Axis {
@@ -56,7 +56,7 @@ function frame(x: Axis, y: Axis, description: string, marks: HtmlContent): Html 
 
 export function survivalCharts(groups: GroupResult[]): HtmlContent {
   const { byArm, classOf, legend } = chooseSeries(groups)
-  const measured = groups.filter(({ byStep }) => byStep.length > 0)
+  const measured = groups.filter((group) => group.byStep.length > 0 && !couldNotRun(group))
   const last = Math.max(1, ...measured.map(({ byStep }) => byStep.length))
   const x: Axis = { title: 'Steps taken', domain: [0, last], ticks: ticks(0, last, Math.min(last, 5)), format: String }
   const panels = listGroups(measured, (group) => (byArm ? agentLabel(group) : '')).map((own) => {
@@ -77,7 +77,7 @@ export function survivalCharts(groups: GroupResult[]): HtmlContent {
     const ends = own.map((group) => `${groupLabel(group)} ends at ${figureText(figure(group.byStep.at(-1)?.survival))}`)
     const marks = html`<svg viewBox="0 0 100 100" preserveAspectRatio="none">${bands}${lines}</svg>`
     return html`<figure>${byArm && html`<figcaption>${agentLabel(own[0])}${own[0].scripted && html` <small>scripted</small>`}</figcaption>`}
-      ${frame(x, { ...shares, title: 'No failed step yet' }, ends.join('; '), marks)}</figure>`
+      ${frame(x, { ...shares, title: 'Every step passed so far' }, ends.join('; '), marks)}</figure>`
   })
   return panels.length > 0 && html`<div class="card"><div class="panels">${panels}</div>${legend(measured)}</div>`
 }
@@ -90,12 +90,12 @@ const efforts = [
 ] as const
 
 export function costChart(groups: GroupResult[]): HtmlContent {
-  const effort = efforts.find(({ of }) => groups.some((group) => group.completion && group.perAttempt[of]))
+  const effort = efforts.find(({ of }) => ranked(groups).some((group) => group.completion && group.perAttempt[of]))
   if (!effort) return false
   const { classOf } = chooseSeries(groups)
-  const points = ranked(groups).flatMap((group, index) => {
+  const points = ranked(groups).flatMap((group) => {
     const [cost, { completion }] = [group.perAttempt[effort.of], group]
-    return cost && completion ? { group, rank: index + 1, cost, completion } : []
+    return cost && completion ? { group, rank: rankOf(group, groups), cost, completion } : []
   })
   const domain = niceDomain(points.map(({ cost }) => cost))
   const across = (value: number) => `${percentAlong(domain, value)}%`
@@ -112,7 +112,7 @@ export function costChart(groups: GroupResult[]): HtmlContent {
     return html`<svg class="${classOf(point.group)} point" x="${x}" y="${y}"><title>${describePoint(point)}</title><circle r="10"/><text dy="4" text-anchor="middle">${point.rank}</text></svg>`
   })
   const key = points.map(
-    ({ group, rank }) => html`<span class="${classOf(group)}"><b>${rank}</b>${groupLabel(group)}</span>`,
+    (point) => html`<span class="${classOf(point.group)}"><b>${point.rank}</b>${describePoint(point)}</span>`,
   )
   const x = { ...effort, domain, ticks: ticks(...domain, 4) }
   const chart = frame(x, { ...shares, title: 'Completion' }, points.map(describePoint).join('; '), [whiskers, dots])

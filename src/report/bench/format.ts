@@ -1,14 +1,6 @@
 import { max, sum } from 'd3-array'
 import { formatCost } from '../../engine/index.js'
-import type {
-  AttemptResult,
-  BenchResults,
-  Comparison,
-  Estimate,
-  GroupName,
-  GroupResult,
-  Measure,
-} from '../../measures/index.js'
+import type { BenchResults, Comparison, Estimate, GroupName, Measure } from '../../measures/index.js'
 import { count, formatDuration, oneLine } from '../../support/index.js'
 
 export type NumberFormat = (amount: number) => string
@@ -64,13 +56,6 @@ export function comparisonLabel({ between, a, b }: Comparison): { pair: string; 
   return { pair: `${agentLabel(b)} minus ${agentLabel(a)}`, within: oneLine(a.arm) }
 }
 
-/** Best first. An arm that builds no chain has no completion, and comes last. */
-export function ranked(groups: GroupResult[]): GroupResult[] {
-  const by = (measure: 'completion' | 'requests') => (a: GroupResult, b: GroupResult) =>
-    (b[measure]?.value ?? -1) - (a[measure]?.value ?? -1)
-  return groups.toSorted((a, b) => by('completion')(a, b) || by('requests')(a, b))
-}
-
 export function describeExtent({ groups, spent }: BenchResults): string {
   const finished = sum(groups, (group) => group.attempts)
   const attempts = count(finished, 'finished attempt')
@@ -79,10 +64,4 @@ export function describeExtent({ groups, spent }: BenchResults): string {
   const cost =
     spent.cost === null ? 'Cost unknown' : `${spent.isPartial ? 'At least ' : ''}${formatCost(spent.cost)} spent`
   return `${attempts} at ${chains} from ${repositories} ${repositories === 1 ? 'repository' : 'repositories'}. ${cost}.`
-}
-
-export function attemptOutcome({ finished, hasError, clean, completion }: AttemptResult) {
-  if (!finished) return 'unfinished'
-  if (hasError) return 'error'
-  return clean && completion !== false ? 'clean' : completion ? 'completed' : 'failed'
 }

@@ -32,23 +32,20 @@ export function tableView({ title, headers, rows }: ResultsTable, drawing?: Draw
   const isDrawn = (column: number) => drawing?.columns.includes(headers[column + 1] ?? '') === true
   const drawn = rows.flatMap(({ cells }) => cells.filter((_, column) => isDrawn(column)))
   const domain = drawing?.domain ?? niceDomain(drawn.map((cell) => cell?.estimate))
-  // Equal scores share a rank, and a row without the drawn score has none.
-  const rankOf = (score: Figure | undefined) =>
-    isDrawn(0) && score && rows.findIndex(({ cells }) => cells[0]?.estimate?.value === score.estimate?.value) + 1
-  const body = rows.map(({ name, aside, cells }) => {
+  const body = rows.map(({ name, aside, rank, cells }) => {
     const views = cells.map((cell, column) =>
       isDrawn(column)
         ? html`<td class="drawn"><div>${figureView(cell)}${cell?.estimate && bar(cell.estimate, domain, drawing?.as)}</div></td>`
         : html`<td>${figureView(cell)}</td>`,
     )
-    const rank = drawing?.isNumbered && html`<span class="rank">${rankOf(cells[0])}</span>`
-    return html`<tr><th scope="row"><div>${rank}<span>${name}${aside && html` <small>${aside}</small>`}</span></div></th>${views}</tr>`
+    const number = drawing?.isNumbered && html`<span class="rank">${rank}</span>`
+    return html`<tr><th scope="row"><div>${number}<span>${name}${aside && html` <small>${aside}</small>`}</span></div></th>${views}</tr>`
   })
   const heads = headers.map(
     (header, column) => html`<th scope="col" class="${isDrawn(column - 1) && 'drawn'}">${header}</th>`,
   )
   const table = html`<table class="figures drawn-${drawing?.columns.length ?? 0}"><thead><tr>${heads}</tr></thead><tbody>${body}</tbody></table>`
-  return html`<div class="card">${scroller(title, table)}</div>`
+  return html`<div class="card"><p class="more-columns" hidden></p>${scroller(title, table)}</div>`
 }
 
 function figureView(figure: Figure | undefined): Html {

@@ -14,10 +14,10 @@ import {
   groupLabel,
   type NumberFormat,
   points,
-  ranked,
   ratio,
   seconds,
 } from './format.js'
+import { couldNotRun, ranked, rankOf } from './ranking.js'
 
 /** A table of results, for any format to lay out. */
 export interface ResultsTable {
@@ -26,7 +26,7 @@ export interface ResultsTable {
   /** The first heads the names. */
   headers: string[]
   /** `aside` qualifies the name. */
-  rows: { name: string; aside?: string; cells: (Figure | undefined)[] }[]
+  rows: { name: string; aside?: string; rank?: number; cells: (Figure | undefined)[] }[]
 }
 
 type Column = [header: string, cellOf: (group: GroupResult) => Figure | undefined]
@@ -38,34 +38,67 @@ const column = (header: string, of: (group: GroupResult) => Measure | undefined,
 
 const threeDigits: NumberFormat = (value) => value.toFixed(3)
 
-/** Columns and rows that would hold nothing are left out. */
-function byGroup(groups: GroupResult[], title: string, lead: string, columns: Column[]): ResultsTable {
-  const known = columns.filter(([, cellOf]) => groups.some(cellOf))
-  const rows = ranked(groups).map((group) => ({
-    name: groupLabel(group),
-    aside: group.scripted ? 'scripted' : undefined,
-    cells: known.map(([, cellOf]) => cellOf(group)),
-  }))
-  const headers = ['Agent, arm', ...known.map(([header]) => header)]
-  return { title, lead, headers, rows: rows.filter(({ cells }) => cells.some(Boolean)) }
+/** The lead speaks of intervals only if the table has one. */
+function resultsTable(title: string, lead: string, headers: string[], rows: ResultsTable['rows']): ResultsTable {
+  const hasIntervals = rows.some(({ cells }) => cells.some((cell) => cell?.interval))
+  return { title, lead: hasIntervals ? `${lead} Ranges are 95% intervals.` : lead, headers, rows }
 }
 
-const rankingLead =
-  'Completion is the share of attempts that end with every test passing; clean ones never had a step fail. Intervals are 95%.'
+/** Columns and rows that would hold nothing are left out. An agent that could not run has only its `counts`. */
+function byGroup(
+  groups: GroupResult[],
+  title: string,
+  lead: string,
+  columns: Column[],
+  counts: Column[] = [],
+): ResultsTable {
+  const measured = ranked(groups)
+  const known = columns.filter(([, cellOf]) => measured.some(cellOf))
+  const rows = [...measured, ...groups.filter(couldNotRun)].map((group) => {
+    const isBroken = couldNotRun(group)
+    return {
+      name: groupLabel(group),
+      aside: [group.scripted && 'scripted', isBroken && 'could not run'].filter(Boolean).join(', '),
+      rank: isBroken ? undefined : rankOf(group, groups),
+      cells: [
+        ...known.map(([, cellOf]) => (isBroken ? undefined : cellOf(group))),
+        ...counts.map(([, cellOf]) => cellOf(group)),
+      ],
+    }
+  })
+  const headers = ['Agent, arm', ...[...known, ...counts].map(([header]) => header)]
+  return resultsTable(
+    title,
+    lead,
+    headers,
+    rows.filter(({ cells }) => cells.some(Boolean)),
+  )
+}
+
+const headlineMeasures = [
+  ['Completion', 'completion'],
+  ['All steps passed', 'clean'],
+  ['Requests met', 'requests'],
+  ['Ever regressed', 'regressions'],
+] as const
+
+const rankingLead = [
+  'Completion: attempts that end with every test passing.',
+  'All steps passed: attempts in which each step passed, if need be after a repair.',
+  'Requests met: steps whose own tests passed.',
+  'Ever regressed: attempts that broke a passing test, even if a repair mended it.',
+].join(' ')
 const rewardLead =
   'An attempt at a Harbor task is solved if every step has full reward. A crashed or skipped step counts as 0.'
 const oddsLead = 'Odds are of failing, for each earlier failure left unnoticed.'
 const compoundingLead = 'In percentage points, against the same steps started from the reference.'
 const comparisonLead = 'In percentage points, over the attempts that both sides made.'
 const foundationLead =
-  'How often a first try missed its own tests, by the state of the code that it was built on. A first step stands on the reference.'
+  'How often a first try missed its own tests, by the state of the code that it was built on. Reference code is the developers’, as in any first step. Verified code has never failed a test, repaired code no longer does, and broken code still does.'
 
 export function rankingTable({ groups }: BenchResults): ResultsTable {
-  return byGroup(groups, 'Ranking', rankingLead, [
-    column('Completion', (group) => group.completion),
-    column('Clean', (group) => group.clean),
-    column('Requests', (group) => group.requests),
-    column('Regressions', (group) => group.regressions),
+  const columns = headlineMeasures.map(([header, measure]) => column(header, (group) => group[measure]))
+  return byGroup(groups, 'Ranking', rankingLead, columns, [
     ['Attempts', ({ attempts }) => ({ value: String(attempts) })],
     ['Errors', ({ errors }) => ({ value: String(errors) })],
   ])
@@ -88,12 +121,11 @@ export function splitComparisons({ comparisons, groups }: BenchResults): Record<
 export function comparisonTable({ comparisons }: Pick<BenchResults, 'comparisons'>): ResultsTable {
   const rows = comparisons.map((comparison) => {
     const { pair, within } = comparisonLabel(comparison)
-    const { completion, clean, requests, regressions, pairs } = comparison
-    const differences = [completion, clean, requests, regressions].map((measure) => figure(measure, points))
-    return { name: pair, aside: within, cells: [...differences, { value: String(pairs) }] }
+    const differences = headlineMeasures.map(([, measure]) => figure(comparison[measure], points))
+    return { name: pair, aside: within, cells: [...differences, { value: String(comparison.pairs) }] }
   })
-  const headers = ['Pair', 'Completion', 'Clean', 'Requests', 'Regressions', 'Pairs']
-  return { title: 'Paired differences', lead: comparisonLead, headers, rows }
+  const headers = ['Pair', ...headlineMeasures.map(([header]) => header), 'Pairs']
+  return resultsTable('Paired differences', comparisonLead, headers, rows)
 }
 
 export function foundationTable({ groups }: BenchResults): ResultsTable {

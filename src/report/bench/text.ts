@@ -3,7 +3,9 @@ import type { BenchResults } from '../../measures/index.js'
 import { clip, count, oneLine } from '../../support/index.js'
 import { table, text, within } from '../markdown/markup.js'
 import type { TextStyle } from '../text/style.js'
+import { wholeLines } from '../text/wrap.js'
 import { describeExtent, figureText } from './format.js'
+import { benchHeadline, forReaders } from './ranking.js'
 import {
   comparisonTable,
   costTable,
@@ -18,13 +20,15 @@ import {
 const mostRows = 40
 
 /** A benchmark's results for a terminal. */
-export function benchText(results: BenchResults, style: TextStyle): string {
+export function benchText(measured: BenchResults, style: TextStyle): string {
+  const results = forReaders(measured)
   const { main, rest } = splitComparisons(results)
   const comparisons = results.comparisons.length > 12 ? main : results.comparisons
   const leftOut =
     comparisons === main && rest.length > 0 ? [`The other formats have ${count(rest.length, 'more pair')}.`] : []
   const tables = mainTables({ ...results, comparisons }).map((each) => tableLines(each, style))
   const closing = [
+    benchHeadline(results),
     describeExtent(results),
     ...leftOut,
     ...results.notes.map((note) => style.colors.yellow(oneLine(note))),
@@ -32,10 +36,11 @@ export function benchText(results: BenchResults, style: TextStyle): string {
   return [...tables, closing].map((lines) => lines.join('\n')).join('\n\n')
 }
 
-export function benchMarkdown(results: BenchResults): string {
+export function benchMarkdown(measured: BenchResults): string {
+  const results = forReaders(measured)
   const lead = [
     '# Benchmark',
-    text(describeExtent(results)),
+    text(`${benchHeadline(results)} ${describeExtent(results)}`),
     results.notes.map((note) => `- **${text(note)}**`).join('\n'),
   ]
   const tables = [...mainTables(results), ...furtherTables(results)].map((each) => {
@@ -61,7 +66,8 @@ function textRows({ rows }: ResultsTable, most: number): string[][] {
 }
 
 /** Where a row is too wide for the terminal, its name gets a line of its own. */
-function tableLines(each: ResultsTable, { colors, width }: TextStyle): string[] {
+function tableLines(each: ResultsTable, style: TextStyle): string[] {
+  const { colors, width } = style
   const rows = [each.headers, ...textRows(each, mostRows)]
   const widths = each.headers.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)))
   const isWide = sum(widths, (each) => each + 2) > width
@@ -70,5 +76,10 @@ function tableLines(each: ResultsTable, { colors, width }: TextStyle): string[] 
     if (!isWide) return `  ${name.padEnd(widths[0] ?? 0)}  ${figures}`.trimEnd()
     return `${index === 0 ? '' : `  ${clip(name, 2 * width)}\n`}    ${figures}`.trimEnd()
   })
-  return [colors.bold(each.title), colors.dim(`  ${each.lead}`), colors.dim(head), ...body]
+  return [
+    colors.bold(each.title),
+    ...wholeLines(each.lead, '  ', style).map((line) => colors.dim(line)),
+    colors.dim(head),
+    ...body,
+  ]
 }

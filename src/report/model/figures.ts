@@ -1,7 +1,9 @@
+import { sum } from 'd3-array'
 import { type CheckSource, type Failure, type RecordedEvent, suiteOwner } from '../../store/index.js'
 import { isNameOf } from './checks-run.js'
+import type { UsageSummary } from './round-summary.js'
 import type { Summary } from './summary.js'
-import { elapsedBefore, failuresOf, isFalseDone, type StepTurn } from './turns.js'
+import { failuresOf, isFalseDone, type StepTurn, workingMs } from './turns.js'
 
 /** `unknown` is for journals that did not record it. */
 export type CheckOrigin = CheckSource['source'] | 'suite' | 'unknown'
@@ -22,8 +24,13 @@ export interface RunFigures {
   sources: { source: CheckOrigin; checks: number; defects: number }[]
 }
 
-export function computeFigures(events: readonly RecordedEvent[], turns: StepTurn[], summary: Summary): RunFigures {
-  const activeMs = events.reduce((sum, _, position) => sum + elapsedBefore(events, position), 0)
+export function computeFigures(
+  events: readonly RecordedEvent[],
+  turns: StepTurn[],
+  summary: Summary,
+  now?: number,
+): RunFigures {
+  const activeMs = workingMs(events, now)
   const defects = findDefects(turns)
   const cost = summary.costIsPartial ? null : summary.usage.cost
   const caught = defects.map((failures) => new Set(failures.map((failure) => sourceOf(failure, summary))))
@@ -45,6 +52,21 @@ export function computeFigures(events: readonly RecordedEvent[], turns: StepTurn
       defects: caught.filter((sources) => sources.has(source)).length,
     })),
   }
+}
+
+/** The rounds that have ended. */
+export function roundCount({ steps }: Summary): number {
+  return sum(steps, ({ rounds }) => rounds)
+}
+
+export function agentMs(turns: StepTurn[]): number {
+  return sum(turns, ({ round }) => round?.workedMs)
+}
+
+/** Null if the agent told none. */
+export function tokenCount({ input, cacheRead, cacheWrite, output }: Partial<UsageSummary>): number | null {
+  const told = [input, cacheRead, cacheWrite, output].filter((amount) => typeof amount === 'number')
+  return told.length > 0 ? sum(told) : null
 }
 
 /** Each defect, as the failures that showed it. */

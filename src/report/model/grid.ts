@@ -120,11 +120,20 @@ function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: Policy)
     mark(mended, 'mended')
     mark(excused, 'flaky')
     mark(needsApproval?.failures ?? [], 'edited')
-    mark(failed, 'failed')
-    failing.set(turn.step, hasRun ? failed : [...before, ...failed])
+    mark(failed, isExcusedByEdits(turn, graded) ? 'edited' : 'failed')
+    const left = isExcusedByEdits(turn, graded) ? [] : failed
+    failing.set(turn.step, hasRun ? left : [...before, ...left])
     carried = carriesOn ? (failing.get(turn.step) ?? []) : []
   }
   return [...histories.values()]
+}
+
+/** Whether the turn's failures are those that a later grading of the same tree put down to its changes to tests. */
+function isExcusedByEdits({ step, change, isOverturned }: StepTurn, graded: StepTurn[]): boolean {
+  if (!isOverturned) return false
+  return graded.some(
+    (turn) => turn.step === step && turn.change?.to === change?.to && turn.graded?.verdict.needsApproval,
+  )
 }
 
 function hasFailedCase({ step, test }: NamedCheck, failures: Failure[]): boolean {

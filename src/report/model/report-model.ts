@@ -1,18 +1,9 @@
-import { dirname } from 'node:path'
-import { type AttemptState, fold } from '../../engine/index.js'
+import { fold } from '../../engine/index.js'
+import type { StepRow } from '../../measures/index.js'
 import { maskEvent } from '../../project/index.js'
 import { openJournal, type Run } from '../../run/index.js'
-import {
-  attemptFolder,
-  benchmarkFile,
-  benchmarkSchema,
-  type Finding,
-  isLocked,
-  type OutlineStep,
-  type RecordedEvent,
-  type SecretMask,
-} from '../../store/index.js'
-import { readJson } from '../../support/index.js'
+import { type Finding, isLocked, type OutlineStep, type RecordedEvent, type SecretMask } from '../../store/index.js'
+import { type MeasuredAttempt, readAttempt, summarizeAttempt } from './attempt.js'
 import { computeFigures, type RunFigures } from './figures.js'
 import { createReportMask } from './mask.js'
 import type { StepSummary } from './step-summary.js'
@@ -25,11 +16,16 @@ export interface StepReport extends StepSummary, Pick<OutlineStep, 'buildsOn' | 
   /** The steps that run before it, and that it does not need. */
   after: string[]
   isVoid: boolean
+  /** Whether a process is working on the run, so that a decision needs no resume. */
+  isLive: boolean
+  /** Its row of `steps.csv`, in an attempt of a benchmark. */
+  row?: StepRow
   turns: StepTurn[]
 }
 
 /** A run as its reports show it: where it stands, and how it came there. */
 export interface ReportModel extends Run {
+  events: readonly RecordedEvent[]
   summary: Summary
   steps: StepReport[]
   turns: StepTurn[]
@@ -38,51 +34,48 @@ export interface ReportModel extends Run {
   mask: SecretMask
   /** The time of the last event. */
   at: string
-  /** Set for an attempt of a benchmark: that benchmark's folder, and the attempt whose first rounds this one shares. */
-  within?: { benchmark: string; parent?: string; isScripted: boolean }
+  /** Set for an attempt of a benchmark. */
+  within?: Pick<MeasuredAttempt, 'benchmark' | 'parent' | 'isScripted'>
 }
 
 export function readReportModel(folder: string): ReportModel {
   // In this order, a run that ends meanwhile is not taken for a killed one.
   const isLive = isLocked(folder)
-  const { events, parent } = openJournal(folder)
-  const within = findEnclosingBenchmark(folder)
-  const model = buildReportModel(folder, events, isLive)
-  return { ...model, within: within && { ...within, parent: parent && dirname(parent.path) } }
+  const journal = openJournal(folder)
+  const attempt = readAttempt(folder, journal)
+  return buildReportModel(folder, attempt?.events ?? journal.events, isLive, attempt)
 }
 
-function findEnclosingBenchmark(folder: string): ReportModel['within'] {
-  const around = dirname(dirname(folder))
-  const planned = readJson(benchmarkFile(around), benchmarkSchema)?.attempts.find(
-    ({ id }) => attemptFolder(around, id) === folder,
-  )
-  return planned && { benchmark: around, isScripted: planned.scripted === true }
-}
-
-export function buildReportModel(folder: string, recorded: readonly RecordedEvent[], isLive = false): ReportModel {
+export function buildReportModel(
+  folder: string,
+  recorded: readonly RecordedEvent[],
+  isLive = false,
+  attempt?: MeasuredAttempt,
+): ReportModel {
   const mask = createReportMask(folder, recorded)
   const events = recorded.map((event) => maskEvent(event, mask))
   const run = { folder, state: fold(events), isLive }
-  const summary = summarizeWithVoid(run)
-  const turns = replayTurns(events)
+  const halt = (run.state.voided ?? run.state.halted)?.message
+  const summary = attempt ? summarizeAttempt(summarize(run), attempt, halt) : summarize(run)
+  const now = isLive ? Date.now() : undefined
+  const turns = replayTurns(events, now)
   return {
     ...run,
+    events,
     summary,
-    steps: summary.steps.map((step, index) => buildStepReport(step, index, run.state, turns)),
+    steps: summary.steps.map((step, index) => ({
+      ...buildStepReport(step, index, run, turns),
+      row: attempt?.rows[index],
+    })),
     turns,
     mask,
-    figures: computeFigures(events, turns, summary),
+    figures: computeFigures(events, turns, summary, now),
     at: events.at(-1)?.at ?? run.state.started.at,
+    within: attempt,
   }
 }
 
-/** JUnit counts a blocked step as skipped, and a void run must not look that harmless. */
-function summarizeWithVoid(run: Run): Summary {
-  const summary = summarize(run)
-  return summary.voided ? { ...summary, steps: summary.steps.map((step) => ({ ...step, status: 'error' })) } : summary
-}
-
-function buildStepReport(step: StepSummary, index: number, state: AttemptState, turns: StepTurn[]): StepReport {
+function buildStepReport(step: StepSummary, index: number, { state, isLive }: Run, turns: StepTurn[]): StepReport {
   const { buildsOn = [], after = [], foundation = false } = state.launch.outline.steps[index] ?? {}
   return {
     ...step,
@@ -91,6 +84,7 @@ function buildStepReport(step: StepSummary, index: number, state: AttemptState, 
     after,
     foundation,
     isVoid: state.voided !== undefined,
+    isLive,
     turns: turns.filter((turn) => turn.step === step.id),
   }
 }

@@ -16,6 +16,8 @@ export type UsageSummary = Record<keyof Usage, number | null>
 export interface RoundSummary extends Pick<EndedRound, 'round' | 'claim' | 'claimedDone' | 'ending'> {
   /** Whether the round was given failures to mend. One that asks, gets an answer or settles a conflict is no repair. */
   isRepair: boolean
+  /** Whether its work failed, and the very same tree has passed since. The fault was then not the work's. */
+  isOverturned: boolean
   /** What the agent asked in place of finishing. */
   question: string | null
   testRun: EndedRound['testRun'] | null
@@ -34,6 +36,7 @@ export function summarizeRound(folder: string, state: AttemptState, ended: Ended
     claimedDone,
     ending,
     isRepair: gradingRepairedBy(stepState, ended) !== undefined,
+    isOverturned: isOverturned(stepState, ended),
     question,
     testRun,
     usage: summarizeUsage(roundUsage(state, step, round)),
@@ -49,6 +52,13 @@ export function gradingRepairedBy(step: StepState, round: EndedRound): EventOf<'
   if (!grading || round.question !== undefined || newFailures(grading.verdict).length === 0) return undefined
   // Work that was moved goes to the agent without a new grading only when it has a conflict to settle.
   return grading.base === round.base ? grading : undefined
+}
+
+/** A tree has one verdict, its latest: a check may have been mended since, or the agent's change to a test allowed. */
+export function isOverturned(step: StepState, round: EndedRound): boolean {
+  const [first] = gradingsAfter(step, round)
+  if (!first || round.tree === round.base || newFailures(first.verdict).length === 0) return false
+  return step.gradings.findLast(({ tree }) => tree === first.tree)?.verdict.failures.length === 0
 }
 
 /** The gradings between a round and the next. A round that asked a question has none. */

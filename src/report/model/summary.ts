@@ -7,6 +7,7 @@ import {
   totalSpending,
   weakestIsolation,
 } from '../../engine/index.js'
+import type { AttemptOutcome } from '../../measures/index.js'
 import { listRuns, type Run } from '../../run/index.js'
 import type { Isolation } from '../../sandbox/index.js'
 import { hasSecretName } from '../../store/index.js'
@@ -22,6 +23,8 @@ export interface Summary {
   isLatest: boolean
   title: string
   outcome: Outcome
+  /** Only for an attempt of a benchmark: how the benchmark's figures count it. */
+  attemptOutcome?: AttemptOutcome
   running: boolean
   error: string | null
   /** Whether a sealed file changed under a seal that was only tamper-evident. */

@@ -17,7 +17,9 @@ export function judgeUnchangedFailures(
 ): { doubted?: Failure[]; advice?: string } {
   const verdict = stateOfStep(state, step.id).gradings.at(-1)?.verdict
   const unchanged = unchangedFailures(state, step.id)
-  const doubted = unchanged.filter((failure) => failure.step === step.id && isOfCheck(failure, step, verdict))
+  // The tests of a step that has no check are the agent's own.
+  const own = step.checks?.length === 0 ? [] : unchanged.filter((failure) => failure.step === step.id)
+  const doubted = own.filter((failure) => isOfCheck(failure, step, verdict))
   const [first] = doubted
   if (!first) return { advice: unchanged.flatMap((failure) => adviseReplaces(state, step, failure) ?? [])[0] }
   return { doubted, advice: `${failedAgain(first)}, so ${describeDoubt(first, step)}; ${regrading}` }

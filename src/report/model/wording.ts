@@ -1,9 +1,10 @@
 import { formatCost, type Status } from '../../engine/index.js'
+import type { AttemptOutcome } from '../../measures/index.js'
 import { type EditToApprove, type EventOf, type Failure, suiteOwner } from '../../store/index.js'
 import { clip, count, oneLine, someOf } from '../../support/index.js'
 import type { CheckOrigin, RunFigures } from './figures.js'
 import type { ReportModel, StepReport } from './report-model.js'
-import { nameSteps } from './step-names.js'
+import { capitalize, nameSteps } from './step-names.js'
 import type { StepSummary, WaitReason } from './step-summary.js'
 import type { Summary } from './summary.js'
 import { failuresOf, type StepTurn } from './turns.js'
@@ -18,6 +19,14 @@ export const statusNames: Record<Status, string> = {
   error: 'Error',
   blocked: 'Blocked',
   pending: 'Not finished',
+}
+
+export const attemptOutcomeNames: Record<AttemptOutcome, string> = {
+  clean: 'All steps passed',
+  completed: 'Completed in the end',
+  failed: 'Failed',
+  error: 'Error',
+  unfinished: 'Unfinished',
 }
 
 export const sourceNames: Record<CheckOrigin, string> = {
@@ -42,32 +51,46 @@ export const endingNames: Record<string, string> = {
   crashed: 'crashed',
 }
 
-export function outcomeLabel({ outcome, running, voided }: Summary): { name: string; status: Status } {
+export function outcomeLabel({ outcome, running, voided, attemptOutcome }: Summary): { name: string; status: Status } {
   if (voided) return { name: 'Void', status: 'error' }
   if (running) return { name: 'Running', status: 'pending' }
-  if (outcome === 'passed') return { name: 'Passed', status: 'verified' }
-  return { name: outcome === 'error' ? 'Stopped' : statusNames[outcome], status: outcome }
+  const status = outcome === 'passed' ? 'verified' : outcome
+  if (attemptOutcome) return { name: attemptOutcomeNames[attemptOutcome], status }
+  return { name: outcome === 'error' ? 'Stopped' : capitalize(outcome), status }
+}
+
+type Standing = Status | 'passed' | NonNullable<StepSummary['decision']>
+
+/** A step's status, unless its row of `steps.csv` has another word, or a decision that has yet to take effect says more. */
+function standingOf({ status, decision, row }: StepReport): Standing {
+  if (row) return row.status
+  return decision && ['pending', 'provisional', 'blocked'].includes(status) ? decision : status
 }
 
 /** The whole run in a sentence or two. */
 export function runHeadline({ steps, summary }: ReportModel): string {
   if (summary.voided) return 'No verdict of this run can be trusted.'
-  const idsOf = (status: Status) => steps.flatMap((step) => (step.status === status ? step.id : []))
-  const some = (status: Status, one: string, many = one) => {
-    const ids = idsOf(status)
+  const idsOf = (standing: Standing) => steps.flatMap((step) => (standingOf(step) === standing ? step.id : []))
+  const some = (standing: Standing, one: string, many = one) => {
+    const ids = idsOf(standing)
     if (ids.length === 0) return []
     return ids.length === 1 ? `Step ${oneLine(ids[0] ?? '')} ${one}.` : `${stepsNamed(ids)} ${many}.`
   }
-  const verified = idsOf('verified').length
+  const word = summary.attemptOutcome ? 'passed' : 'verified'
+  const good = idsOf(word).length
   // What an earlier run merged is none of this one's doing.
   const own = steps.length - idsOf('merged').length
-  const all = own === 1 ? 'The one step is' : own === 2 ? 'Both steps are' : `All ${own} steps are`
-  const score = verified === steps.length ? `${all} verified.` : `${verified} of ${count(own, 'step')} verified.`
+  const all = own === 1 ? 'The one step' : own === 2 ? 'Both steps' : `All ${own} steps`
+  const verb = word === 'passed' ? '' : own === 1 ? ' is' : ' are'
+  const score = good === steps.length ? `${all}${verb} ${word}.` : `${good} of ${count(own, 'step')} ${word}.`
   return [
     own > 0 ? score : [],
     some('failed', 'failed'),
     some('error', 'could not run'),
     some('waiting', 'waits for a person', 'wait for a person'),
+    some('approved', 'is approved', 'are approved'),
+    some('rejected', 'is rejected', 'are rejected'),
+    some('answered', 'has its answer', 'have their answers'),
     some('provisional', 'rests on unapproved work', 'rest on unapproved work'),
     some('blocked', 'is blocked', 'are blocked'),
     some('pending', 'is not finished', 'are not finished'),
@@ -88,7 +111,11 @@ function stepsNamed(ids: string[]): string {
 export function statusReason(step: StepReport): string {
   const repairs = afterRepairs(step)
   const isMended = step.turns.some(({ by }) => by === 'person')
-  const isDecided = step.decision !== null || step.pendingCommit !== null
+  const inherited = step.failures.filter((failure) => failure.inherited).length
+  if (step.row?.status === 'passed')
+    return [repairs, inherited > 0 && `with ${count(inherited, 'failure')} left by earlier steps`]
+      .filter(Boolean)
+      .join(', ')
   const reasons: Record<Status, string> = {
     verified: isMended
       ? 'after a person’s edits'
@@ -97,14 +124,28 @@ export function statusReason(step: StepReport): string {
         : byAnswers(step) || repairs,
     'no-regressions': 'but unproven',
     merged: 'before this run',
-    provisional: `until ${nameSteps(step.restsOn)} ${step.restsOn.length === 1 ? 'is' : 'are'} approved`,
-    failed: step.failures.every(({ inherited }) => inherited) ? 'by what earlier steps left' : repairs,
+    provisional: `${step.decision ? 'but provisional ' : ''}until ${nameSteps(step.restsOn)} ${step.restsOn.length === 1 ? 'is' : 'are'} approved`,
+    failed: inherited === step.failures.length ? 'by what earlier steps left' : repairs,
     waiting: waitText(step),
     error: '',
-    blocked: `by step ${step.blockedBy}`,
-    pending: step.awaitsRegrading ? 'until it is graded again' : isDecided ? 'until the run is resumed' : '',
+    blocked: `${step.decision ? 'but blocked ' : ''}${blockerText(step)}`,
+    pending: pendingReason(step),
   }
   return reasons[step.status]
+}
+
+function pendingReason({ decision, awaitsRegrading, pendingCommit, isLive }: StepReport): string {
+  const when = isLive ? '' : ' when the run is resumed'
+  if (decision === 'approved')
+    return awaitsRegrading ? 'and to be graded again' : `and goes on the branch${when || ' next'}`
+  if (decision) return `and goes back to the agent${when}`
+  if (awaitsRegrading) return 'until it is graded again'
+  return pendingCommit && !isLive ? 'until the run is resumed' : ''
+}
+
+/** Completes "blocked". Only an attempt of a benchmark can end with no step to blame. */
+export function blockerText({ blockedBy }: StepSummary): string {
+  return blockedBy === null ? 'by the attempt’s early end' : `by step ${blockedBy}`
 }
 
 /** `after 2 repairs`, with `lead` before it, or nothing for a step that had none. */
@@ -137,13 +178,24 @@ export function editsNoun(changes: EditToApprove[]): string {
   return isOfTests ? 'test changes' : 'edits'
 }
 
-export function statusName({ status, turns, isVoid }: StepReport): string {
-  if (isVoid) return 'Void'
-  return status === 'pending' && turns.length === 0 ? 'Not started' : statusNames[status]
+export function statusName(step: StepReport): string {
+  const standing = standingOf(step)
+  if (step.isVoid) return 'Void'
+  if (standing !== step.status) return capitalize(standing)
+  return standing === 'pending' && step.turns.length === 0 ? 'Not started' : statusNames[step.status]
 }
 
 export function statusWithReason(step: StepReport): string {
-  return `${statusName(step)}${step.status === 'no-regressions' ? ',' : ''} ${statusReason(step)}`.trim()
+  const reason = statusReason(step)
+  return `${statusName(step)}${/^(and|but|with) /.test(reason) ? ',' : ''} ${reason}`.trim()
+}
+
+/** The status whose colour a turn has. */
+export function turnStatus(turn: StepTurn): Status {
+  if (!turn.graded) return turn.round?.ended?.question === undefined ? 'pending' : 'waiting'
+  if (turn.isRejected || failuresOf(turn).length > 0) return 'failed'
+  if (turn.isOverturned) return 'pending'
+  return turn.graded.verdict.needsApproval ? 'waiting' : 'verified'
 }
 
 /** What the checks found in one turn, in a few words. */
@@ -151,6 +203,8 @@ export function turnResultText(turn: StepTurn): string {
   if (!turn.graded) return turn.round?.ended?.question === undefined ? 'Not graded yet' : 'Asked a question'
   const failures = failuresOf(turn)
   const { needsApproval } = turn.graded.verdict
+  if (turn.isRejected && failures.length === 0) return 'Rejected by a person'
+  if (turn.isOverturned) return 'The same work passed a later grading'
   if (needsApproval) return `Passes with its ${editsNoun(needsApproval.changes ?? [])}`
   if (failures.length === 0) return turn.graded.verdict.failures.length > 0 ? 'No new failure' : 'Everything passed'
   const own = new Set(failures.flatMap(({ step, test }) => (step === turn.step ? test : []))).size
@@ -179,17 +233,25 @@ export function examinerShare({ examinerUsage }: Summary): string {
   return Object.values(examinerUsage).some((amount) => amount !== null) ? ', and the examiner’s cost is unknown' : ''
 }
 
-export function ratesText({ defectsPerHour, defectsPerDollar }: RunFigures): string {
+/** A rate per hour that is taken over less than this would mislead. */
+const shortestRatedMs = 10 * 60_000
+
+export function ratesText({ activeMs, defectsPerHour, defectsPerDollar }: RunFigures): string {
   const rate = (amount: number | null, unit: string) =>
     amount === null
       ? `per ${unit} unknown`
       : `${amount.toLocaleString('en-US', { maximumSignificantDigits: 2 })} per ${unit}`
-  return [rate(defectsPerHour, 'hour'), rate(defectsPerDollar, 'dollar')].join(', ')
+  if (activeMs >= shortestRatedMs) return `${rate(defectsPerHour, 'hour')}, ${rate(defectsPerDollar, 'dollar')}`
+  return defectsPerDollar === null ? 'too short a run for a rate' : rate(defectsPerDollar, 'dollar')
 }
 
 /** A command's folders mean nothing to whoever reads the report. */
+export function withoutFolders(command: string): string {
+  return oneLine(command).replace(/(?<=^|[\s'"])\/\S*\//g, '')
+}
+
 export function agentLabel({ summary, within }: ReportModel): string {
-  const name = clip(oneLine(summary.agent).replace(/(?<=^|[\s'"])\/\S*\//g, ''), 80)
+  const name = clip(withoutFolders(summary.agent), 80)
   return within?.isScripted ? `${name} (scripted, or not known to be a model)` : name
 }
 

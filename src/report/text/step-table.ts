@@ -3,21 +3,25 @@ import { clip, count, oneLine } from '../../support/index.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
 import { nameSteps } from '../model/step-names.js'
 import type { StepSummary } from '../model/step-summary.js'
-import { afterRepairs, byAnswers, claimGist, endingNames, ownerName, waitText } from '../model/wording.js'
+import { afterRepairs, blockerText, byAnswers, claimGist, endingNames, ownerName, waitText } from '../model/wording.js'
 import { paint, statusMark, type TextStyle } from './style.js'
 
 const mostRows = 24
 
 /** One row a step: what the agent said, beside what the checks found. */
-export function stepTable(steps: StepSummary[], style: TextStyle): string[] {
-  const rows = foldRows(steps).map((group) => {
+export function stepTable<Step extends StepSummary>(
+  steps: Step[],
+  style: TextStyle,
+  verdictOf = (step: Step) => verdictText(step, steps),
+): string[] {
+  const rows = foldRows(steps, verdictOf).map((group) => {
     const [first, last] = [group[0], group.at(-1) ?? group[0]]
     const isOne = first === last
     return {
       status: first.status,
       id: clip(oneLine(isOne ? first.id : `${first.id}–${last.id}`), 16),
       claim: isOne ? claimText(first) : first.status === 'blocked' ? '' : `(${count(group.length, 'step')})`,
-      verdict: verdictText(first, steps),
+      verdict: verdictOf(first),
     }
   })
   const idWidth = Math.max(4, ...rows.map(({ id }) => id.length))
@@ -34,10 +38,10 @@ export function stepTable(steps: StepSummary[], style: TextStyle): string[] {
 }
 
 /** Steps that say the same share a row: those that were not worked on in any long plan, and others when the table would not fit a screen. */
-function foldRows(steps: StepSummary[]) {
+function foldRows<Step extends StepSummary>(steps: Step[], verdictOf: (step: Step) => string) {
   const mayFold = ({ status }: StepSummary) =>
     steps.length > (['blocked', 'pending', 'merged'].includes(status) ? 8 : mostRows)
-  return groupAdjacent(steps, (step) => (mayFold(step) ? verdictText(step, steps) : step))
+  return groupAdjacent(steps, (step) => (mayFold(step) ? verdictOf(step) : step))
 }
 
 function claimText({ claim, history, question }: StepSummary): string {
@@ -50,7 +54,7 @@ function claimText({ claim, history, question }: StepSummary): string {
 }
 
 function verdictText(step: StepSummary, steps: StepSummary[]): string {
-  const { status, failures, blockedBy, restsOn } = step
+  const { status, failures, decision, restsOn } = step
   switch (status) {
     case 'verified':
     case 'no-regressions':
@@ -58,13 +62,13 @@ function verdictText(step: StepSummary, steps: StepSummary[]): string {
     case 'merged':
       return 'merged before this run'
     case 'provisional':
-      return `provisional: rests on ${nameSteps(restsOn, steps)}`
+      return `provisional: ${decision === 'approved' ? 'approved, but ' : ''}rests on ${nameSteps(restsOn, steps)}`
     case 'failed':
       return `failed${afterRepairs(step, ' ')}: ${count(condenseFailures(failures).length, 'failure')}`
     case 'waiting':
       return `waiting ${waitText(step)}`
     case 'blocked':
-      return `blocked by step ${blockedBy}`
+      return `blocked ${blockerText(step)}`
     case 'pending':
       return pendingText(step)
     default:
@@ -75,7 +79,7 @@ function verdictText(step: StepSummary, steps: StepSummary[]): string {
 function acceptedText(step: StepSummary): string {
   const { id, status, history, repairs, decision, proof } = step
   if (status === 'verified' && byAnswers(step)) return `${status} ${byAnswers(step)}`
-  const caught = history.find((round) => round.failures.length > 0)?.failures[0]
+  const caught = history.find((round) => round.failures.length > 0 && !round.isOverturned)?.failures[0]
   if (caught && repairs > 0)
     return `${status}: repaired ${caught.step === id ? 'a miss' : `a regression in ${ownerName(caught.step)}`}`
   if (decision === 'approved' && proof.length === 0) return `${status} by a person`

@@ -4,9 +4,10 @@ import { additionLines } from '../model/additions.js'
 import { branchLines, cautions } from '../model/cautions.js'
 import { RunCommands } from '../model/commands.js'
 import { listDecisions, statementsOf } from '../model/decisions.js'
+import { roundCount, tokenCount } from '../model/figures.js'
 import type { StepSummary } from '../model/step-summary.js'
 import type { Summary } from '../model/summary.js'
-import { examinerShare, statusNames } from '../model/wording.js'
+import { examinerShare, outcomeLabel, statusNames } from '../model/wording.js'
 import { behaviourBlocks } from './behaviour.js'
 import { nextCommandLines } from './command-lines.js'
 import { decisionBlocks } from './decisions.js'
@@ -48,9 +49,9 @@ function statementLines(step: StepSummary, style: TextStyle): string[] {
   )
 }
 
-function heading({ title, outcome, running, run, isolation }: Summary, style: TextStyle): string {
-  const status: Status = running ? 'pending' : outcome === 'passed' ? 'verified' : outcome
-  const word = paint(status, running ? 'running' : outcome, style)
+function heading(summary: Summary, style: TextStyle): string {
+  const { title, outcome, running, run, isolation } = summary
+  const word = paint(outcomeLabel(summary).status, running ? 'running' : outcome, style)
   return `${style.colors.bold(`${clip(oneLine(title), 50)}: ${word}`)}  ${style.colors.dim(`run ${run}, seal ${isolation}`)}`
 }
 
@@ -61,11 +62,10 @@ function tally(summary: Summary): string {
     const amount = steps.filter((step) => step.status === status).length
     return amount > 0 ? `${amount} ${status}` : []
   })
-  const rounds = steps.reduce((sum, step) => sum + step.rounds, 0)
-  const tokens = [usage.input, usage.cacheRead, usage.cacheWrite, usage.output].filter((amount) => amount !== null)
+  const [rounds, tokens] = [roundCount(summary), tokenCount(usage)]
   const spent = [
     count(rounds, 'round'),
-    ...(tokens.length > 0 ? [`${tokens.reduce((a, b) => a + b).toLocaleString('en-US')} tokens`] : []),
+    ...(tokens !== null ? [`${tokens.toLocaleString('en-US')} tokens`] : []),
     usage.cost === null ? 'cost unknown' : `${costIsPartial ? 'at least ' : ''}${formatCost(usage.cost)}`,
   ]
   return `${counts.join(', ')}.${rounds > 0 ? ` ${spent.join(', ')}${examinerShare(summary)}.` : ''}`

@@ -1,5 +1,6 @@
 import type { StepLeftBehind, TakeResult } from '../../run/index.js'
 import { count, isWithin, oneLine, realPath, someOf } from '../../support/index.js'
+import { nameSteps } from '../model/step-names.js'
 import { tieoffCommand } from '../model/take-commands.js'
 import { failureLines, type TextStyle } from './style.js'
 
@@ -26,7 +27,7 @@ function successLines(result: TakeResult): (string | false)[] {
   const { outcome, steps, graded, branch, commit } = result
   if (outcome === 'up-to-date')
     return [`Nothing to take: the run has no accepted work that ${nameBranch(result)} lacks.`]
-  const taken = steps.length > 0 ? nameSteps(steps.map(({ id }) => id)) : 'the sealed tests'
+  const taken = steps.length > 0 ? nameSteps(steps) : 'the sealed tests'
   return [
     `Took ${taken} onto ${nameBranch(result)}, which is now at ${commit?.slice(0, 10)}.`,
     graded
@@ -90,10 +91,6 @@ function whyLeftBehind({ status, needsOnlyResume }: StepLeftBehind): string {
   if (status === 'waiting') return 'waiting for you. `tieoff status` says for what.'
   if (status === 'provisional') return 'provisional, on top of a step that waits for you.'
   return status === 'pending' || status === 'error' ? 'not finished. Run `tieoff resume`.' : `${status}.`
-}
-
-function nameSteps(ids: string[]): string {
-  return `${ids.length === 1 ? 'step' : 'steps'} ${someOf(ids, 20)}`
 }
 
 function nameBranch({ branch, root }: TakeResult): string {

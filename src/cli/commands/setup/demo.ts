@@ -1,11 +1,11 @@
 import { cpSync, mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { quote } from 'shell-quote'
 import { answerQuestion, askPlan } from '../../../ask/index.js'
 import { findPlan } from '../../../project/index.js'
 import { styleFor } from '../../../report/index.js'
-import { startRun } from '../../../run/index.js'
+import { findRun, startRun } from '../../../run/index.js'
 import { git, plainGitEnv } from '../../../store/index.js'
 import { assetPath, CannotRunError, realPath } from '../../../support/index.js'
 import type { OutputOptions } from '../../terminal/output.js'
@@ -26,7 +26,7 @@ At night, \`tieoff run\` hands the steps to the agent. Step 4 has no check but
 that answer.
 `
 
-const morning = (root: string) => `
+const morning = (root: string, run: string) => `
 In the morning, a probe shows that step 4 also began to round prices, which
 nobody asked for. To make the earlier result a check, run this in the project:
 
@@ -34,6 +34,9 @@ nobody asked for. To make the earlier result a check, run this in the project:
 
 The examiner, the answer and the agent were scripted.
 The project, with its CHAIN.md, is in ${root}
+To see the night's report, with every round and diff, in your browser:
+
+  tieoff review ${run}
 `
 
 export async function demo(options: OutputOptions): Promise<number> {
@@ -53,7 +56,7 @@ export async function demo(options: OutputOptions): Promise<number> {
   const code = await runUnattended(options, (progress) =>
     startRun(root, plan, scripted('scripted-agent.mjs'), progress),
   )
-  if (!options.json && code === 0) process.stdout.write(morning(root))
+  if (!options.json && code === 0) process.stdout.write(morning(root, basename(await findRun(root))))
   return code
 }
 
