@@ -5,6 +5,7 @@ import type { Question } from '../store/index.js'
 import { InputError, plainText, tryOrUndefined } from '../support/index.js'
 import { type FoundQuestion, findQuestion, type PlanChoice, questionsOfStep, readLikelyPlans } from './find-question.js'
 import { latestRunOf, refuseIfEditVoids, runToResume } from './plan-runs.js'
+import { refuseIfAnswered, seenQuestion } from './seen.js'
 
 /** A person's reply to a question. `option` counts from 1. */
 export type Reply = { option: number } | { expect: string } | { text: string } | { any: true }
@@ -42,10 +43,21 @@ function answerOf({ id, text, command, today, options }: Question, reply: Reply)
   return { ...asked, outcomes: [withSuccessStated(outcome, command, options)] }
 }
 
-/** Answers the examiner's question with this id. */
-export async function answerQuestion(cwd: string, id: string, reply: Reply, choice: PlanChoice): Promise<SavedAnswer> {
+/** Answers the examiner's question with this id. With `seen`, only if it is open and still as a page showed it. */
+export async function answerQuestion(
+  cwd: string,
+  id: string,
+  reply: Reply,
+  choice: PlanChoice,
+  seen?: string,
+): Promise<SavedAnswer> {
   const found = findQuestion(await readLikelyPlans(cwd, choice), id)
   if (!found) throw await explainUnknownQuestion(cwd, id, choice)
+  if (seen !== undefined) {
+    if (seen !== seenQuestion(found.question))
+      throw new InputError(`Question ${id} has changed since you looked, so nothing was saved. Look again.`)
+    refuseIfAnswered(found.step, found.question.command)
+  }
   return saveReply(found, reply)
 }
 

@@ -78,7 +78,7 @@ export async function examinePlan(
   })
 }
 
-async function findMergedSteps(project: Project): Promise<string[]> {
+export async function findMergedSteps(project: Project): Promise<string[]> {
   const head = await resolveCommit(project.root, 'HEAD')
   const { steps } = await markMergedSteps(buildOutline(project, new Map(), false), project.root, head)
   return steps.filter(({ mergedAs }) => mergedAs).map(({ id }) => id)

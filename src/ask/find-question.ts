@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { hasSameRequest } from '../engine/index.js'
+import { type AttemptState, hasSameRequest } from '../engine/index.js'
 import type { Plan, Step } from '../plan/index.js'
-import { findPlan, readEveryExamination, readExamination } from '../project/index.js'
+import { findPlan, readEveryExamination, readExamination, readPlanOfRun } from '../project/index.js'
 import { findRun, readRun } from '../run/index.js'
 import { findRoot, projectFolder } from '../store/index.js'
 import { InputError, readJson, writeJson } from '../support/index.js'
@@ -21,6 +21,13 @@ export interface FoundQuestion extends StepQuestion {
   plan: Plan
 }
 
+interface LikelyPlan {
+  root: string
+  plan: Plan
+  /** That of the run by which it was chosen. */
+  state?: AttemptState
+}
+
 const askedPlanFile = (root: string) => join(projectFolder(root), 'asked-plan.json')
 
 export function rememberAskedPlan(root: string, plan: Plan): void {
@@ -28,11 +35,11 @@ export function rememberAskedPlan(root: string, plan: Plan): void {
 }
 
 /** The chosen plan. With no choice: the default one, then that of the latest `ask`, then that of the latest run. */
-export async function readLikelyPlans(cwd: string, choice: PlanChoice): Promise<{ root: string; plan: Plan }[]> {
+export async function readLikelyPlans(cwd: string, choice: PlanChoice): Promise<LikelyPlan[]> {
   if (choice.plan !== undefined) return [await findPlan(cwd, choice.plan)]
   if (choice.run !== undefined) {
-    const { root, plan } = readRun(await findRun(cwd, choice.run)).state.started
-    return [await findPlan(root, plan)]
+    const { state } = readRun(await findRun(cwd, choice.run))
+    return [{ root: state.started.root, plan: readPlanOfRun(state), state }]
   }
   const root = await findRoot(cwd)
   const paths = [
@@ -45,8 +52,8 @@ export async function readLikelyPlans(cwd: string, choice: PlanChoice): Promise<
 }
 
 /** A step's questions, answered or not. A run's report may show some that a later examination has replaced. */
-export function questionsOfStep(root: string, plan: Plan, step: Step): StepQuestion[] {
-  const inRun = latestRunOf(root, plan.path)?.state.launch.outline.steps.find(({ id }) => id === step.id)
+export function questionsOfStep(root: string, plan: Plan, step: Step, state?: AttemptState): StepQuestion[] {
+  const inRun = (state ?? latestRunOf(root, plan.path)?.state)?.launch.outline.steps.find(({ id }) => id === step.id)
   const questions = [
     ...(readExamination(root, plan, step)?.questions ?? []),
     ...((inRun && hasSameRequest(inRun, step) && inRun.questions) || []),
@@ -55,11 +62,13 @@ export function questionsOfStep(root: string, plan: Plan, step: Step): StepQuest
 }
 
 /** Undefined if no question has this id. One that was asked about an earlier wording of its request is refused. */
-export function findQuestion(plans: { root: string; plan: Plan }[], typed: string): FoundQuestion | undefined {
+export function findQuestion(plans: LikelyPlan[], typed: string): FoundQuestion | undefined {
   const hasId = ({ id }: { id: string }) => id.toLowerCase() === typed.toLowerCase()
-  for (const { root, plan } of plans) {
+  for (const { root, plan, state } of plans) {
     const steps = plan.chain.steps.filter(({ id }) => typed.toLowerCase().startsWith(`${id.toLowerCase()}-`))
-    const found = steps.flatMap((step) => questionsOfStep(root, plan, step)).find(({ question }) => hasId(question))
+    const found = steps
+      .flatMap((step) => questionsOfStep(root, plan, step, state))
+      .find(({ question }) => hasId(question))
     if (found) return { root, plan, ...found }
   }
   const stored = plans.flatMap(({ root, plan }) => readEveryExamination(root, plan))

@@ -7,6 +7,7 @@ import type { ProbeComparison, Question } from '../store/index.js'
 import { InputError, replaceFile } from '../support/index.js'
 import type { SavedAnswer } from './answer-question.js'
 import { latestRunOf, refuseIfEditVoids } from './plan-runs.js'
+import { refuseIfAnswered, seenResult } from './seen.js'
 
 /** What an input gave before and after one step. */
 export interface SeenResult extends ProbeComparison {
@@ -27,14 +28,25 @@ export function listResults(state: AttemptState): SeenResult[] {
   )
 }
 
+interface PinOptions {
+  before?: boolean
+  /** Names the result as a page showed it. */
+  seen?: string
+}
+
 /** Makes each result an answer of the step that gave it, or none of them if one can't be. */
-export async function pinResults(folder: string, typed: string[], { before = false } = {}): Promise<PinnedResult[]> {
+export async function pinResults(
+  folder: string,
+  typed: string[],
+  { before = false, seen }: PinOptions = {},
+): Promise<PinnedResult[]> {
   if (typed.length === 0) throw new InputError('Name the results to pin. `tieoff pin` lists them.')
   const run = readRun(folder)
   const { state } = run
   const { root, plan } = await findPlan(state.started.root, state.started.plan)
   const results = listResults(state)
   const chosen = [...new Set(typed.map((each) => findResult(state, results, each, before)))]
+  if (seen !== undefined) for (const result of chosen) refuseUnseen(plan, result, seen, before)
   const pins = chosen.map((result) => ({ result, answer: answerOf(state, plan, result, before) }))
   for (const each of [run, latestRunOf(root, plan.path)]) refuseIfEditVoids(each)
 
@@ -52,6 +64,16 @@ export async function pinResults(folder: string, typed: string[], { before = fal
     const contradicts = contradicting.map((each) => each.step)
     return { id, step, ...answer, plan: plan.path, run: state.started.run, contradicts }
   })
+}
+
+function refuseUnseen(plan: Plan, result: SeenResult, seen: string, isBefore: boolean): void {
+  const { command, after } = result
+  const isSeen = seen === seenResult(result) || (!isBefore && seen === seenResult({ command, after }))
+  if (!isSeen) throw new InputError('That result has changed since you looked, so nothing was pinned. Look again.')
+  refuseIfAnswered(
+    plan.chain.steps.find(({ id }) => id === result.step),
+    command,
+  )
 }
 
 function findResult(state: AttemptState, results: SeenResult[], typed: string, isBefore: boolean): SeenResult {

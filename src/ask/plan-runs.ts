@@ -20,9 +20,9 @@ export function refuseIfEditVoids(run: Run | undefined): void {
     )
 }
 
-/** The run's id, if it has work on the step to grade again. Hooks and MCP too take up a changed plan only on a resume. */
+/** The run's id, if it has work on the step to grade again, or soon may. Hooks and MCP too take up a changed plan only on a resume. */
 export function runToResume(run: Run | undefined, step: string): string | null {
   if (!run || run.state.voided) return null
   const { launch, steps, started } = run.state
-  return launch.attended || steps.get(step)?.work ? started.run : null
+  return run.isLive || launch.attended || steps.get(step)?.work ? started.run : null
 }

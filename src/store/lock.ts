@@ -9,10 +9,11 @@ export interface Lock extends Disposable {
 
 /**
  * Takes a folder for this process, or returns undefined if a living one has it. Each process writes its own lock file before
- * it looks for others, so two can never both win, and what a killed process leaves behind counts for nothing.
+ * it looks for others, so two can never both win, and what a killed process leaves behind counts for nothing. With `pid`, the
+ * folder is that process's until it ends.
  */
-export function tryLock(folder: string): Lock | undefined {
-  const name = `${process.pid}.${readStartTime(process.pid)}.${randomUUID()}`
+export function tryLock(folder: string, pid = process.pid): Lock | undefined {
+  const name = `${pid}.${readStartTime(pid)}.${randomUUID()}`
   const path = join(folder, 'locks', name)
   mkdirSync(join(folder, 'locks'), { recursive: true })
   writeFileSync(path, '')

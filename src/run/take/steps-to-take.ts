@@ -36,13 +36,15 @@ export async function locateAcceptedWork(
   const { root } = state.started
   const commits = await findStepCommits(outline, root, head)
   const located: AcceptedWork[] = []
+  let isAncestor = true
   for (const { step: id, commit, verdict } of acceptedSteps(state)) {
     const step = outline.steps.find((each) => each.id === id)
     if (!step || !commit) continue
     const latest = commits.get(id)
     // The run built on that commit, and did the step again for its new checks.
     const found = latest?.commit === step.mergedAs ? undefined : latest
-    const isAncestor = head !== undefined && (await isAncestorCommit(root, commit, head))
+    // Each commit builds on the one before, so after one that the history lacks there is no need to ask.
+    if (!found) isAncestor &&= head !== undefined && (await isAncestorCommit(root, commit, head))
     const place = found ? placeByTrailer(state, events, id, found) : isAncestor ? 'present' : 'missing'
     located.push({ step, commit, verdict, place })
   }

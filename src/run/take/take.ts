@@ -12,15 +12,19 @@ import {
   treeOfCommit,
 } from '../../store/index.js'
 import { CannotRunError, InputError, Interrupted, someOf } from '../../support/index.js'
-import { lockRun, openJournal, type Run, readRun, storePath } from '../run-folder.js'
+import { openJournal, type Run, readRun, storePath } from '../run-folder.js'
 import { commitTests, type TestsCommit } from '../sealed-tests.js'
 import { combine, findStillUncommitted } from './combine.js'
 import { type CombinationToGrade, gradeCombination, isGradedAlready } from './grade-combination.js'
+import { lockForTake, whyTakeMustWait } from './lock.js'
+import { refuseUnseenTake } from './offer.js'
 import { type AcceptedWork, listLeftBehind, locateAcceptedWork, type StepLeftBehind } from './steps-to-take.js'
 
 export interface TakeOptions extends ProgressOptions {
   /** Whether to commit the sealed tests too. */
   withTests?: boolean
+  /** Names the accepted work and the user's branch as a page showed them. Nothing is taken if either has changed. */
+  seen?: string
 }
 
 /** What `tieoff take --json` prints. Only the outcome `taken` changes anything. */
@@ -51,7 +55,7 @@ export interface TakeResult {
 
 /** Brings a run's accepted work onto the branch that is checked out, if the two pass together. */
 export async function takeRun(folder: string, options: TakeOptions = {}): Promise<TakeResult> {
-  using _lock = lockRun(folder)
+  using _lock = lockForTake(readRun(folder))
   const { events } = openJournal(folder)
   const run = { folder, state: fold(events), isLive: false }
   const { state } = run
@@ -59,6 +63,7 @@ export async function takeRun(folder: string, options: TakeOptions = {}): Promis
   const commits = new Commits(root, new Store(storePath(folder)))
   await ensureTakable(run, commits)
   const head = await readSettledHead(root)
+  refuseUnseenTake(state, head, options.seen)
   const accepted = await locateAcceptedWork(state, events, head.commit)
   const missing = accepted.filter(({ place }) => place === 'missing')
   const result = await describeUntaken(run, head, accepted)
@@ -93,6 +98,7 @@ export async function takeRun(folder: string, options: TakeOptions = {}): Promis
   if (result.failures.length > 0) return { ...result, outcome: 'failed' }
 
   if (options.signal?.aborted) throw new Interrupted()
+  ensureStillAccepted(folder, standing)
   const conflicts = await moveHead(root, head, commit, `tieoff take: run ${result.run}`)
   if (conflicts.length > 0) return inTheWay(conflicts)
   if (tests.isWanted) result.tests = { ...result.tests, added: tests.added, offered: [] }
@@ -109,6 +115,14 @@ async function ensureTakable({ state }: Run, commits: Commits): Promise<void> {
   const last = acceptedSteps(state).at(-1)?.commit
   if (last && !(await commits.has(last)))
     throw new InputError("git has pruned this run's commits. Run `tieoff resume` to make them again.")
+}
+
+/** A person may have rejected a step while the work was being graded. */
+function ensureStillAccepted(folder: string, works: AcceptedWork[]): void {
+  const commits = new Set(acceptedSteps(readRun(folder).state).map(({ commit }) => commit))
+  const reopened = works.find(({ commit }) => !commits.has(commit))
+  if (reopened)
+    throw new CannotRunError(`Step ${reopened.step.id} was reopened meanwhile, so nothing was changed. Take again.`)
 }
 
 /** The result as it stands before anything is taken. */
@@ -135,7 +149,7 @@ async function describeUntaken({ state }: Run, head: Head, accepted: AcceptedWor
 /** The sealed tests that `withTests` would commit, for asking a person before the grading begins. */
 export async function listSealedTestsToAdd(folder: string): Promise<string[]> {
   const run = readRun(folder)
-  if (run.isLive || run.state.launch.attended || !existsSync(run.state.started.root)) return []
+  if (whyTakeMustWait(run) || run.state.launch.attended || !existsSync(run.state.started.root)) return []
   const { commit } = await readSettledHead(run.state.started.root)
   return commit ? (await prepareTests(run, commit, undefined, false)).added : []
 }

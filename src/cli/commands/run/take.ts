@@ -5,11 +5,13 @@ import { Interrupted, someOf } from '../../../support/index.js'
 import { exitCodes, type OutputOptions, printResult } from '../../terminal/output.js'
 import { withQuietProgress } from '../../terminal/progress.js'
 
-export async function take(options: OutputOptions & { run?: string; withTests?: boolean }): Promise<number> {
+export async function take(
+  options: OutputOptions & { run?: string; withTests?: boolean; seen?: string },
+): Promise<number> {
   const folder = await findRun(process.cwd(), options.run)
   const canAsk = process.stdin.isTTY && process.stdout.isTTY && !options.json
   const withTests = options.withTests ?? (canAsk && (await askForTests(await listSealedTestsToAdd(folder))))
-  const result = await withQuietProgress((progress) => takeRun(folder, { ...progress, withTests }))
+  const result = await withQuietProgress((progress) => takeRun(folder, { ...progress, withTests, seen: options.seen }))
   printResult(options, result, () => takeText(result, styleFor(process.stdout)))
   return result.outcome === 'conflict' || result.outcome === 'failed' ? exitCodes.failed : exitCodes.passed
 }
