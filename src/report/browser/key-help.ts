@@ -18,6 +18,7 @@ const groups: [name: string, kind: 'any' | 'live', keys: [string, string][]][] =
       ['e', 'Write an answer'],
       ['Ctrl+Enter', 'Send what you wrote'],
       ['Esc', 'Leave the text, and keep it'],
+      ['o', 'Open the step’s app, where its card offers that'],
       ['1–9', 'Choose an option'],
       ['p', 'Pin the new result'],
       ['Shift+R Shift+T', 'Go to Resume or to Take, which Enter then presses'],

@@ -1,4 +1,4 @@
-// Moving through a run's page by keyboard. Other scripts get the remaining keys as `tieoff:key` events.
+// Moving through a run's page by keyboard. Other scripts may claim a key by cancelling its `tieoff:key` event.
 
 import { addKeyHelp } from './key-help.js'
 
@@ -55,8 +55,10 @@ export function listenForKeys(): void {
     if (key === 'j' || key === 'k') move(target, key === 'j' ? 1 : -1)
     else if (event.repeat) return
     else if (key === '?') help.showModal()
-    else if (stop && (key === 'o' || (key === 'Enter' && target === stop))) toggle(stop)
-    else if (document.dispatchEvent(new CustomEvent('tieoff:key', { detail: key, cancelable: true }))) return
+    else if (document.dispatchEvent(new CustomEvent('tieoff:key', { detail: key, cancelable: true }))) {
+      if (!stop || !(key === 'o' || (key === 'Enter' && target === stop))) return
+      toggle(stop)
+    }
     event.preventDefault()
   })
 }

@@ -2,7 +2,7 @@
 
 export type ActionFields = Record<string, string | undefined>
 
-export const cards = '.need, details.step'
+export const cards = '.need, details.step, .job'
 
 export function actionForms(root: ParentNode = document): HTMLFormElement[] {
   return [...root.querySelectorAll<HTMLFormElement>('form[data-action]')]
@@ -12,7 +12,7 @@ export const buttonsOf = (form: HTMLFormElement) => [...form.querySelectorAll('b
 
 export const idOf = (element: Element) => element.getAttribute('id') ?? ''
 
-/** The card or row that a form decides on. Resume and Take stand alone. */
+/** The card, row or job that a form belongs to. */
 export const scopeOf = (form: HTMLFormElement): HTMLElement => form.closest<HTMLElement>(cards) ?? form
 
 export function focusScope(scope: HTMLElement): void {

@@ -22,7 +22,7 @@ function press(key: string): boolean {
   }
   const card = document.activeElement?.closest(cards)
   const [button, another] = withKey(card)
-  if (!card || !button?.form) return false
+  if (!card || !button?.form || card.matches('.job')) return false
   const box = sendsText(fieldsOf(button.form, button)) && button.form.querySelector('textarea')
   const { top, bottom } = card.getBoundingClientRect()
   if (box) unfoldAndFocus(box)

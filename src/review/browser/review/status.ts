@@ -7,7 +7,7 @@ const toast = create('p', 'notice')
 let toastTimer: ReturnType<typeof setTimeout> | undefined
 
 const serverGone =
-  'The review server is not answering, so this page may be out of date. The run is unaffected. Start the server again with “tieoff review”.'
+  'The review server is not answering, so this page may be out of date. The run is unaffected. “tieoff review” opens a new page with your comments and drafts. What you type from now on stays only in this tab.'
 
 export const isCutOff = () => banner.textContent !== ''
 

@@ -12,7 +12,8 @@ const places = new WeakMap<HTMLButtonElement, { place: string; appearedAt: numbe
 function placeOf(button: HTMLButtonElement): string {
   if (!button.checkVisibility()) return ''
   const { left, top } = button.getBoundingClientRect()
-  return `${Math.round(left + scrollX)} ${Math.round(top + scrollY)}`
+  // The bar stays put while the page scrolls.
+  return `${Math.round(left)} ${Math.round(button.closest('.bar') ? top : top + scrollY)}`
 }
 
 function notePlaces(now: number): void {
