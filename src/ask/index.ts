@@ -3,7 +3,7 @@ export { type AskedPlan, type AskResult, askPlan, summarizeAsking } from './ask.
 export { draftChecks } from './draft/draft.js'
 export { acceptProposal, checkOf, dropProposal, findProposal, type Proposal, readProposals } from './draft/proposals.js'
 export type { AskFlags } from './examine-plan.js'
-export type { PlanChoice } from './find-question.js'
+export { type PlanChoice, readLikelyPlans } from './find-question.js'
 export { readPlanQuestions, type StepQuestion } from './open-questions.js'
 export { listResults, type PinnedResult, pinResults, type SeenResult } from './pin-results.js'
 export { seenQuestion, seenResult } from './seen.js'

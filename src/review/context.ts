@@ -4,26 +4,25 @@ import { type ReportModel, readReportModel } from '../report/index.js'
 import { journalPath, listRuns } from '../run/index.js'
 import { isLocked, projectFolder } from '../store/index.js'
 import { CannotRunError, listFolder, tryOrUndefined } from '../support/index.js'
+import { ReviewActions } from './actions/index.js'
 import type { ReviewTarget } from './target.js'
 
-/** Folders of a run whose files the page shows. */
-const watchedFolders = ['decisions', 'jobs']
-
-/** What the routes of one server share. It takes no lock and writes nothing. */
+/** What the routes of one server share. Only an action takes the run's lock, and only while it lasts. */
 export class ReviewContext {
   readonly root: string
   readonly folder?: string
   /** The folder of the repository's runs and examinations. */
   readonly project: string
+  readonly actions: ReviewActions
   private plan?: string
   private notices = 0
-  private readonly cleanUps: (() => unknown)[] = []
 
   constructor({ root, folder, plan }: ReviewTarget) {
     this.root = root
     this.folder = folder
     this.plan = plan
     this.project = folder ? dirname(dirname(folder)) : projectFolder(root)
+    this.actions = new ReviewActions({ root, folder, plan }, () => this.notices++)
   }
 
   get isLive(): boolean {
@@ -52,17 +51,12 @@ export class ReviewContext {
   version(): string {
     const { folder, project } = this
     const examinations = entriesOf(join(project, 'examinations'))
-    const ofRun = folder
-      ? [journalPath(folder), ...watchedFolders.flatMap((name) => entriesOf(join(folder, name)))]
-      : []
-    const paths = [...ofRun, ...examinations, ...(this.plan ? [this.plan] : [])]
+    const ofRun = folder ? [journalPath(folder), ...entriesOf(join(folder, 'decisions'))] : []
+    // A commit or a change of branch alters what there is to take.
+    const ofCheckout = ['HEAD', 'logs/HEAD'].map((name) => join(this.root, '.git', name))
+    const paths = [...ofRun, ...ofCheckout, ...examinations, ...(this.plan ? [this.plan] : [])]
     const runs = listRuns(project, { withUnbegun: true })
     return [this.notices, this.isLive, ...runs, ...paths.map(stampOf)].join()
-  }
-
-  /** Tells the open pages of a change that left no trace in the watched files. */
-  notify(): void {
-    this.notices++
   }
 
   /** Remembers what `compute` gives, until something changes. */
@@ -73,15 +67,6 @@ export class ReviewContext {
       if (last?.version !== version) last = { version, value: compute() }
       return last.value
     }
-  }
-
-  /** Has `cleanUp` called when the server ends. */
-  onClose(cleanUp: () => unknown): void {
-    this.cleanUps.push(cleanUp)
-  }
-
-  async close(): Promise<void> {
-    await Promise.allSettled(this.cleanUps.splice(0).map(async (cleanUp) => cleanUp()))
   }
 }
 

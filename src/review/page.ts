@@ -5,6 +5,7 @@ import {
   type HtmlContent,
   html,
   prose,
+  questionsSection,
   readEvidence,
   runBody,
   runPage,
@@ -23,12 +24,19 @@ export function renderPage(review: ReviewContext, body: Html): string {
 export async function renderBody(review: ReviewContext): Promise<Html> {
   const notice = newerRunNotice(review)
   try {
+    if (!review.folder) return await questionsBody(review, notice)
     const model = review.model()
     return runBody(model, await readEvidence(model), { activity: [notice, activityPanel(model)] })
   } catch (error) {
     if (!(error instanceof InputError || isOperationalError(error))) throw error
     return html`${plainHeading(review, 'Nothing to review')}${notice}<p class="notice pending">${prose(messageOf(error))}</p>`
   }
+}
+
+async function questionsBody(review: ReviewContext, notice: HtmlContent): Promise<Html> {
+  const { questions } = await review.actions.read()
+  const done = html`<p class="lead">No question is open, and your answers are in the plan. Start the night with <code>tieoff run</code>.</p>`
+  return html`${plainHeading(review, 'Before the run')}${notice}${questionsSection(questions) || (!notice && done)}`
 }
 
 function plainHeading({ root, folder }: ReviewContext, title: string): Html {

@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
-import { readChange } from '../report/index.js'
+import { z } from 'zod'
+import { type ActionResult, readChange, reviewActionSchema } from '../report/index.js'
 import type { ReviewContext } from './context.js'
 import { streamEvents } from './events.js'
 import { putNote, readNotes } from './notes/index.js'
@@ -8,10 +9,21 @@ import { renderBody, renderPage } from './page.js'
 /** Everything behind the secret. A path here is relative to the page's address. */
 export function reviewRoutes(review: ReviewContext): Hono {
   const app = new Hono()
-  const body = review.cached(() => renderBody(review))
-  app.get('/', async (c) => c.html(renderPage(review, await body())))
+  const cacheBody = () => review.cached(() => renderBody(review))
+  let body = cacheBody()
+  app.get('/', async (c) => {
+    // A reload also takes up what is not watched, such as a commit in a linked worktree.
+    body = cacheBody()
+    return c.html(renderPage(review, await body()))
+  })
   app.get('/body', async (c) => c.html((await body()).source))
   app.get('/events', (c) => streamEvents(c, review))
+  app.post('/actions', async (c) => {
+    const { data, error } = reviewActionSchema.safeParse(await c.req.json())
+    if (error) return c.json<ActionResult>({ isDone: false, message: z.prettifyError(error) }, 400)
+    const result = await review.actions.perform(data)
+    return c.json(result, result.isDone ? 200 : 409)
+  })
   app.get('/diffs/:key', async (c) => {
     const change = await readChange(review.model(), c.req.param('key'))
     return change ? c.json(change) : c.notFound()

@@ -37,7 +37,7 @@ export async function serveReview(target: ReviewTarget): Promise<ReviewServer> {
     issueOneTimeUrl: () => `${origin}/${access.issueTicket()}`,
     async close() {
       server.close().closeAllConnections()
-      await review.close()
+      await review.actions.close()
     },
   }
 }

@@ -1,5 +1,4 @@
-import { readPlanQuestions } from '../ask/index.js'
-import { findPlan } from '../project/index.js'
+import { listWaitingQuestions, readLikelyPlans } from '../ask/index.js'
 import { findRun, listRuns, readRun } from '../run/index.js'
 import { findRoot, projectFolder } from '../store/index.js'
 import { InputError, tryOrUndefined } from '../support/index.js'
@@ -26,8 +25,8 @@ export async function findReviewTarget(cwd: string, id?: string): Promise<Review
 }
 
 async function findQuestions(cwd: string, root: string): Promise<ReviewTarget> {
-  const found = await findPlan(cwd).catch(() => undefined)
-  if (found && readPlanQuestions(root, found.plan, []).open.length > 0) return { root, plan: found.plan.path }
+  for (const { plan } of await readLikelyPlans(cwd, {}))
+    if ((await listWaitingQuestions(cwd, { plan: plan.path })).length > 0) return { root, plan: plan.path }
   throw new InputError(
     `There is nothing to review in ${root} yet: no run, and no open question. Start with \`tieoff ask\` or \`tieoff run\`.`,
   )
