@@ -58,6 +58,8 @@ export interface Attempt {
   examiner?: StepExaminer
   /** Absent in a benchmark, whose work goes to no repository. */
   commits?: Commits
+  /** Records the decisions that people have made since it was last called. Absent in a benchmark. */
+  recordDecisions?(): Promise<void>
   /** Absent in an attended run, whose rounds are done by whoever calls the hook or MCP. */
   agent?: Agent
 }

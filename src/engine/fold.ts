@@ -21,6 +21,7 @@ export function fold(events: readonly RecordedEvent[]): AttemptState {
     everCopied: new Set(launch.copies),
     waitedMs: 0,
     workedOn: [],
+    takenDecisions: new Set(),
     isAtRest: false,
     sequence: 2,
   }
@@ -34,8 +35,10 @@ export function applyEvent(state: AttemptState, event: RecordedEvent): void {
   if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
   if ((event.type === 'round-started' || event.type === 'graded') && state.weakestSeal !== 'tamper-evident')
     state.weakestSeal = state.launch.isolation
+  if ('stored' in event && event.stored) state.takenDecisions.add(event.stored)
   if (event.type === 'launched') applyLaunchedProbes(state, event)
   if (event.type === 'launched') relaunch(state, event)
+  else if (event.type === 'rescheduled') reschedule(state)
   else if (event.type === 'resealed') state.launch = { ...state.launch, sealedKey: event.sealedKey }
   else if (event.type === 'branched') applyBranch(state, event)
   else if (event.type === 'pending-branched') state.pendingBranch = event.branch
@@ -116,6 +119,9 @@ function applyToStep(state: AttemptState, step: StepState, event: StepEvent): vo
     case 'compared':
       step.compared = event
       break
+    case 'decision-refused':
+      step.refusedDecisions.push(event)
+      break
     case 'skipped':
       applySkipped(state, event)
       break
@@ -134,6 +140,7 @@ function isRepair(earlier: StepWork | undefined, { question }: EventOf<'round-en
 type WorkEvent = EventOf<'reapplied' | 'graded' | 'approved' | 'rejected' | 'answered' | 'kept' | 'kept-provisionally'>
 
 function applyToWork(state: AttemptState, step: StepState, work: StepWork, event: WorkEvent): void {
+  if (['approved', 'rejected', 'answered'].includes(event.type)) step.refusedDecisions = []
   switch (event.type) {
     case 'reapplied': {
       const moved = { ...work, base: event.base, tree: event.tree }
@@ -196,15 +203,20 @@ function noteConflicts(step: StepState, work: StepWork, { conflicts, clashes }: 
 /** A resume may bring another agent, or a plan whose requests or checks have changed. */
 function relaunch(state: AttemptState, launch: EventOf<'launched'>): void {
   const before = state.launch
-  Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, workedOn: [], isAtRest: false })
-  // Provisional steps are kept anew, under the plan and the approvals as they now stand. Their verdicts still hold.
-  state.kept = state.kept.filter(({ isProvisional }) => !isProvisional)
+  Object.assign(state, { launch, halted: undefined, limited: undefined, waitedMs: 0, workedOn: [] })
+  reschedule(state)
   for (const path of launch.copies) state.everCopied.add(path)
   for (const { id, keys } of launch.outline.steps) {
     if (launch.agent !== before.agent) stateOfStep(state, id).conversation = undefined
     applyPlanChanges(state, id, before.outline.steps.find((other) => other.id === id)?.keys ?? keys, keys)
   }
   applySuiteChanges(state)
+}
+
+/** Provisional steps are kept anew, under the plan and the approvals as they now stand. Their verdicts still hold. */
+function reschedule(state: AttemptState): void {
+  state.kept = state.kept.filter(({ isProvisional }) => !isProvisional)
+  state.isAtRest = false
 }
 
 function applyBranch(state: AttemptState, { branch, rebuilt }: EventOf<'branched'>): void {

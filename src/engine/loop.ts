@@ -14,6 +14,7 @@ import { updateBranches } from './branches.js'
 import { maskPaths, summarizeChange } from './change/summarize-change.js'
 import { precheckStep } from './checks-before-work.js'
 import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
+import { eventAfterDecisions, mayTakeDecisions } from './live-decisions.js'
 import { type Action, type GradeAction, next } from './next.js'
 import { applyPreparation, applyReference } from './prepared-trees.js'
 import { compareWork } from './probes/compare-work.js'
@@ -40,7 +41,10 @@ export async function runLoop(attempt: Attempt, pausesBefore?: (action: Action) 
     isBranchBehind = false
     await updateBranches(attempt)
   }
-  for (let [action] = next(recorder.state); action; [action] = next(recorder.state)) {
+  for (;;) {
+    if (await takeDecisions(attempt)) isBranchBehind = true
+    const [action] = next(recorder.state)
+    if (!action) break
     if ((action.kind === 'call' && !attempt.agent) || pausesBefore?.(action)) return updateBranchIfBehind()
     try {
       if (context.runtime.signal.aborted && action.kind !== 'abandon') throw new Interrupted()
@@ -54,6 +58,17 @@ export async function runLoop(attempt: Attempt, pausesBefore?: (action: Action) 
   }
   if (recorder.state.surveyed) await updateBranches(attempt)
   recorder.record({ type: 'finished' })
+}
+
+/** Only between two actions, so that each is recorded against the state that it began on. Says whether any decision held. */
+async function takeDecisions({ recorder, recordDecisions }: Attempt): Promise<boolean> {
+  const { state, journal } = recorder
+  if (!recordDecisions || !mayTakeDecisions(state)) return false
+  const known = journal.events.length
+  await recordDecisions()
+  const event = eventAfterDecisions(state, journal.events.slice(known))
+  if (event) recorder.record(event)
+  return event !== undefined
 }
 
 /** Apart from a round, an action changes nothing until its event is recorded, so one that was cut short is done again. */

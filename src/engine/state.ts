@@ -72,6 +72,8 @@ interface StepHistory {
   answers: { question: string; answer: string }[]
   /** The edits to tests and settings that a person has approved. They stay approved when the rest of the work changes. */
   approvedEdits: string[]
+  /** The decisions from mid-run that were refused since the last one that held. */
+  refusedDecisions: EventOf<'decision-refused'>[]
   /** By round number. A round that was cut short counts towards its retry. */
   usage: Map<number, Usage>
   /** Whether the agent's last report of tokens had no cost, and whether an earlier call ended that way. */
@@ -131,6 +133,8 @@ export interface AttemptState {
   limited?: EventOf<'limited'>
   /** The steps on which a round has ended since the last launch, the latest last. */
   workedOn: string[]
+  /** The ids of the decisions from mid-run that the journal has. */
+  takenDecisions: Set<string>
   halted?: EventOf<'halted'>
   voided?: EventOf<'voided'>
   /** Whether the last process ran out of things to do, and was not killed. */
@@ -150,6 +154,7 @@ export function stateOfStep(state: AttemptState, id: string): StepState {
     repairs: 0,
     answers: [],
     approvedEdits: [],
+    refusedDecisions: [],
     usage: new Map(),
     gradings: [],
     everInConflict: [],

@@ -13,7 +13,7 @@ import type { Project } from '../project/index.js'
 import { captureCheckout, listExcludedFiles, reapply, type Store, type TreeId } from '../store/index.js'
 import { createOpenedWorkTree, createWorkTree } from './run-folder.js'
 
-interface RunParts {
+export interface RunParts {
   folder: string
   store: Store
   project: Project

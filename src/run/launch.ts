@@ -23,6 +23,8 @@ import { requireSandbox, type SandboxChoice } from '../sandbox/index.js'
 import type { Journal, JournalEvent, RecordedEvent, SecretMask, Start, Store } from '../store/index.js'
 import { requiredSuites, suiteLabel } from '../test-environment/index.js'
 import { loadExaminer } from './check-runners.js'
+import { recordStoredDecisions } from './decisions/load-run.js'
+import { listStoredDecisions } from './decisions/stored-decisions.js'
 import { recordCheckoutEdits, recordHandEdits } from './hand-edits.js'
 import { openAttempt } from './open-attempt.js'
 import type { Run } from './run-folder.js'
@@ -98,8 +100,12 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
   })
   const { recorder } = attempt
   // What a person has changed by hand since the last launch counts as the step's work.
-  await (attended ? recordCheckoutEdits : recordHandEdits)({ folder, store, project, recorder })
-  await runLoop(attempt)
+  const parts = { folder, store, project, recorder }
+  await (attended ? recordCheckoutEdits : recordHandEdits)(parts)
+  const recordDecisions = attended ? undefined : () => recordStoredDecisions(parts)
+  // Whoever stored a decision just before the end was recorded counts on this process to act on it.
+  do await runLoop({ ...attempt, recordDecisions })
+  while (recordDecisions && listStoredDecisions(folder).length > 0)
   return { folder, state: recorder.state, isLive: false, onFinish: flags.onFinish ?? settings.onFinish }
 }
 

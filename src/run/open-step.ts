@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs'
 import { type ProgressOptions, stateOfStep, storedLeftOutFiles, workspaceHistory } from '../engine/index.js'
 import { installedPathsOf, LocalWorkspace } from '../environment/index.js'
-import { chooseLimits, openGrading } from '../project/index.js'
+import { chooseLimits, findStep, openGrading } from '../project/index.js'
 import { InputError } from '../support/index.js'
-import { loadRun, withWork } from './decide.js'
+import { loadRun } from './decisions/load-run.js'
+import { withWork } from './decisions/rules.js'
 import { describeHistorySource } from './history-source.js'
 import { createOpenedWorkTree, createWorkTree, lockRun } from './run-folder.js'
 
 /** Makes a checkout of a step's latest work, with its dependencies, and returns its path. */
 export async function openStep(folder: string, typed: string, options: ProgressOptions = {}): Promise<string> {
   using _lock = lockRun(folder)
-  const { recorder, project, store, find } = await loadRun(folder)
-  const { id, work } = withWork(find(typed))
+  const { recorder, project, store, steps } = await loadRun(folder)
+  const { id, work } = withWork(findStep(steps, typed, (step) => step.id))
   const { state } = recorder
   if (state.launch.attended)
     throw new InputError(`This run works in your own checkout, so step ${id}'s work is already there.`)

@@ -4,6 +4,7 @@ import { type AttemptState, acceptedSteps, fold, type ProgressOptions } from '..
 import { flagsSchema, type GivenFlags, mergeFlags, readPlanOrBacklog, reopenProject } from '../project/index.js'
 import { type SecretMask, Store } from '../store/index.js'
 import { InputError, readJson, removePath } from '../support/index.js'
+import { recordLeftDecisions } from './decisions/load-run.js'
 import { chooseRunAgent, type EndedRun, type LaunchedEvent, launchRun } from './launch.js'
 import { intentPath, journalPath, lockRun, openJournal, storePath } from './run-folder.js'
 import { startRun } from './start.js'
@@ -12,6 +13,8 @@ import { startRun } from './start.js'
 export async function resumeRun(folder: string, given: GivenFlags, options: ProgressOptions = {}): Promise<EndedRun> {
   using _lock = lockRun(folder)
   if (!existsSync(journalPath(folder))) return await startAgain(folder, given, options)
+  // They were made under the earlier launch, whose seal says whether they can be trusted.
+  await recordLeftDecisions(folder)
   const journal = openJournal(folder)
   const state = fold(journal.events)
   const project = await reopenProject(state)

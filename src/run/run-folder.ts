@@ -92,12 +92,11 @@ export function createJournal(
   return Object.assign(new Journal(journalPath(folder)), { mask })
 }
 
+export const busyMessage = 'Another tieoff process is working on this run. Wait for it to end, or stop it with Ctrl-C.'
+
 export function lockRun(folder: string): Disposable {
   const lock = tryLock(folder)
-  if (!lock)
-    throw new CannotRunError(
-      'Another tieoff process is working on this run. Wait for it to end, or stop it with Ctrl-C.',
-    )
+  if (!lock) throw new CannotRunError(busyMessage)
   return lock
 }
 

@@ -28,10 +28,18 @@ export function withAgentArguments(command: Command): Command {
 }
 
 /** The limits on waiting for an agent. `whose` is what has a wait of its own to spend. */
-export function withWaits(command: Command, whose: string): Command {
+export function withWaits(command: Command, whose: string, byDefault?: string): Command {
   return command
-    .option('--silence <duration>', 'end a round after this long without output (default: 15m)', duration)
-    .option('--max-wait <duration>', `${whose} total wait for rate and usage limits (default: 6h)`, duration)
+    .option(
+      '--silence <duration>',
+      `end a round after this long without output (default: ${byDefault ?? '15m'})`,
+      duration,
+    )
+    .option(
+      '--max-wait <duration>',
+      `${whose} total wait for rate and usage limits (default: ${byDefault ?? '6h'})`,
+      duration,
+    )
 }
 
 /** What an agent can reach where it is kept from a benchmark's answers. */

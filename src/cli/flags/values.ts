@@ -29,3 +29,15 @@ export function dollars(typed: string): number {
 
 export const fromFlag = ['--from <ref>', 'start from this commit, not from the checkout as it stands'] as const
 export const inRun = ['--run <id>', 'the run (default: the latest here)'] as const
+
+function seenHash(typed: string): string {
+  if (!/^[0-9a-f]{12}$/.test(typed))
+    throw new InvalidArgumentError("Give the 12 characters that a report's command has, or a step's `seen` in --json.")
+  return typed
+}
+
+export const seenFlag = [
+  '--seen <hash>',
+  "refuse if the step's work is no longer what a report showed",
+  seenHash,
+] as const

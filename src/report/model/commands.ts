@@ -17,14 +17,22 @@ const textFlags: Partial<Record<StepVerb, string>> = {
 /** Writes the commands that act on one run. */
 export class RunCommands {
   readonly #run: string[]
+  readonly #seen: Map<string, string>
+  /** Whether a decision names the work that was shown, since that may have changed by the time it is typed. */
+  readonly namesWork: boolean
 
   /** A command with no id acts on the latest run. Whatever may be read after a later one began sets `namesRun`. */
-  constructor({ run, isLatest }: Pick<Summary, 'run' | 'isLatest'>, namesRun = false) {
-    this.#run = namesRun || !isLatest ? [quote([run])] : []
+  constructor(
+    { run, isLatest, running = false, steps = [] }: Pick<Summary, 'run' | 'isLatest'> & Partial<Summary>,
+    namesRun = false,
+  ) {
+    this.namesWork = namesRun || running
+    this.#run = this.namesWork || !isLatest ? [quote([run])] : []
+    this.#seen = new Map(this.namesWork ? steps.map(({ id, seen }) => [id, seen]) : [])
   }
 
   forStep(verb: StepVerb, id: string): string {
-    return this.#withId(verb, id, [...this.#runFlag(), ...[textFlags[verb] ?? []].flat()])
+    return this.#withId(verb, id, [...this.#runFlag(), ...this.#seenFlag(verb, id), ...[textFlags[verb] ?? []].flat()])
   }
 
   /** For the id of a probe's result, or of an examiner's question. */
@@ -38,19 +46,27 @@ export class RunCommands {
     return ['tieoff', verb, ...words].join(' ')
   }
 
-  forRun(command: 'approve --all' | 'take' | 'resume' | 'report --open'): string {
-    const takesId = command === 'resume' || command === 'report --open'
+  forRun(command: 'approve --all' | 'take' | 'resume' | 'review' | 'report --open'): string {
+    const takesId = command !== 'approve --all' && command !== 'take'
     return ['tieoff', command, ...(takesId ? this.#run : this.#runFlag())].join(' ')
   }
 
   /** Names the run in the commands that one of tieoff's own messages quotes. */
   inMessage(message: string): string {
     return message
-      .replace(/`tieoff (resume|status|report)`/g, (_, verb) => `\`${['tieoff', verb, ...this.#run].join(' ')}\``)
       .replace(
-        /`(tieoff (?:approve|answer|reject|open|diff|take)\b[^`]*)`/g,
-        (_, command) => `\`${[command, ...this.#runFlag()].join(' ')}\``,
+        /`tieoff (resume|review|status|report)`/g,
+        (_, verb) => `\`${['tieoff', verb, ...this.#run].join(' ')}\``,
       )
+      .replace(
+        /`(tieoff (approve|answer|reject|open|diff|take)\b(?: (\S+?)(?=`| --))?[^`]*)`/g,
+        (_, command, verb, id) => `\`${[command, ...this.#runFlag(), ...this.#seenFlag(verb, id)].join(' ')}\``,
+      )
+  }
+
+  #seenFlag(verb: string, id: string): string[] {
+    const seen = ['approve', 'answer', 'reject'].includes(verb) && this.#seen.get(id)
+    return seen ? ['--seen', seen] : []
   }
 
   #runFlag(): string[] {

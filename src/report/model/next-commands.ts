@@ -3,9 +3,8 @@ import { nameSteps } from './step-names.js'
 import type { StepSummary } from './step-summary.js'
 import type { Summary } from './summary.js'
 
-/** No command can act on a run that a process is working on, or that is void. */
-export function mayDecide({ running, voided }: Summary): boolean {
-  return !running && !voided
+export function mayDecide({ takesDecisions }: Summary): boolean {
+  return takesDecisions
 }
 
 /** Whether the run goes on only when the agent in the user's own session stops or submits. */
@@ -17,22 +16,25 @@ export function isAgentsTurn({ attended, outcome, steps }: Summary): boolean {
 export function commandsToFinish(summary: Summary, commands: RunCommands): SuggestedCommand[] {
   if (!mayDecide(summary)) return []
   const { steps, outcome } = summary
-  const answers = steps
+  const undecided = steps.filter(({ waitsFor, isDecisionStored }) => waitsFor && !isDecisionStored)
+  const answers = undecided
     .filter(({ waitsFor }) => waitsFor === 'answer')
     .map(({ id }) => ({ command: commands.forStep('answer', id), note: '' }))
+  const decisions = [...answers, ...approvals(undecided, summary, commands)]
+  if (summary.running) return decisions
   const mayResume = (outcome !== 'passed' || steps.some(({ hasNewAnswers }) => hasNewAnswers)) && !isAgentsTurn(summary)
   const resume = mayResume ? [{ command: commands.forRun('resume'), note: resumeNote(summary) }] : []
-  return [...answers, ...approvals(summary, commands), ...resume, ...taking(summary, commands)]
+  return [...decisions, ...resume, ...taking(summary, commands)]
 }
 
-function approvals({ steps }: Summary, commands: RunCommands): SuggestedCommand[] {
+function approvals(undecided: StepSummary[], { steps }: Summary, commands: RunCommands): SuggestedCommand[] {
   const byName = ({ id }: StepSummary, note: string) => ({ command: commands.forStep('approve', id), note })
   const waitingFor = (...reasons: StepSummary['waitsFor'][]) =>
-    steps.filter(({ waitsFor }) => reasons.includes(waitsFor))
+    undecided.filter(({ waitsFor }) => reasons.includes(waitsFor))
   const plain = waitingFor('edits', 'confirmation', 'review')
   const all = { command: commands.forRun('approve --all'), note: nameSteps(plain, steps) }
   return [
-    ...(plain.length > 1 ? [all] : plain.map((step) => byName(step, 'if you agree'))),
+    ...(plain.length > 1 && !commands.namesWork ? [all] : plain.map((step) => byName(step, 'if you agree'))),
     // `--all` passes over these.
     ...waitingFor('conflict').map((step) => byName(step, 'to keep its side of the conflict')),
     ...waitingFor('rejection').map((step) => byName(step, 'if you take your rejection back')),
@@ -54,12 +56,16 @@ function taking({ take, attended, steps }: Summary, commands: RunCommands): Sugg
 
 /** What else a person can do with a step that waits, shown once for the first of them. */
 export function commandsToLookCloser(summary: Summary, commands: RunCommands): SuggestedCommand[] {
-  const step = summary.steps.find(({ waitsFor }) => waitsFor && waitsFor !== 'answer' && waitsFor !== 'confirmation')
+  const step = summary.steps.find(
+    ({ waitsFor, isDecisionStored }) =>
+      !isDecisionStored && waitsFor && waitsFor !== 'answer' && waitsFor !== 'confirmation',
+  )
   if (!step || !mayDecide(summary)) return []
   const open = { command: commands.forStep('open', step.id), note: 'try it, or edit it' }
   return [
+    { command: commands.forRun('review'), note: 'read and decide it all on one page' },
     { command: commands.forStep('diff', step.id), note: 'its whole change' },
-    ...(summary.attended ? [] : [open]),
+    ...(summary.attended || summary.running ? [] : [open]),
     { command: commands.forStep('reject', step.id), note: 'send it back' },
   ]
 }

@@ -9,10 +9,12 @@ import {
   stateOfStep,
 } from '../../engine/index.js'
 import type { Step } from '../../plan/index.js'
+import type { StoredDecision } from '../../run/index.js'
 import {
   type ChangeSummary,
   type CheckSource,
   type EditToApprove,
+  type EventOf,
   type Failure,
   type Finding,
   itemsToApprove,
@@ -66,6 +68,10 @@ export interface StepSummary extends StepBehaviour {
   seen: string
   /** What a person has decided about the step's latest work. */
   decision: 'approved' | 'rejected' | 'answered' | null
+  /** Whether that decision was made in mid-run and has yet to be taken in. Until then the status is as it was. */
+  isDecisionStored: boolean
+  /** Decisions from mid-run that no longer held when their turn came, each with its reason or answer, and why. */
+  refusedDecisions: Pick<EventOf<'decision-refused'>, 'decision' | 'text' | 'message'>[]
   /** What the agent needs a person to decide, in full. `tieoff answer` answers it. */
   question: string | null
   /** The agent's questions that a person has answered, oldest first. */
@@ -93,10 +99,17 @@ export interface StepSummary extends StepBehaviour {
   history: RoundSummary[]
 }
 
-export function summarizeStep(folder: string, state: AttemptState, standing: StepStatus, current: Step[]): StepSummary {
+export function summarizeStep(
+  folder: string,
+  state: AttemptState,
+  standing: StepStatus,
+  current: Step[],
+  stored: StoredDecision[] = [],
+): StepSummary {
   const { step, status, blockedBy, restsOn } = standing
   const stepState = stateOfStep(state, step.id)
   const { work, audit, rounds, gradings } = stepState
+  const storedDecision = stored.findLast((each) => each.step === step.id)?.decision
   const question = openQuestion(stepState)
   // Work that ends in a question is not graded, so any verdict is about earlier work.
   const { verdict, change = null } = (work?.question === undefined && gradings.at(-1)) || {}
@@ -124,7 +137,9 @@ export function summarizeStep(folder: string, state: AttemptState, standing: Ste
     restsOn,
     waitsFor: status === 'waiting' && !state.voided ? findWaitReason(state, step) : null,
     seen: seenWork(state, step.id),
-    decision: decisionOn(stepState),
+    decision: storedDecision ?? decisionOn(stepState),
+    isDecisionStored: storedDecision !== undefined,
+    refusedDecisions: stepState.refusedDecisions.map(({ decision, text, message }) => ({ decision, text, message })),
     question: question ?? null,
     answers: stepState.answers,
     assumptions: [...new Set(rounds.flatMap(({ assumptions = [] }) => assumptions))],

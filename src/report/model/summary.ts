@@ -8,7 +8,7 @@ import {
   weakestIsolation,
 } from '../../engine/index.js'
 import type { AttemptOutcome } from '../../measures/index.js'
-import { listRuns, type Run } from '../../run/index.js'
+import { acceptsDecisionsWhileLive, listRuns, listStoredDecisions, type Run } from '../../run/index.js'
 import type { Isolation } from '../../sandbox/index.js'
 import { hasSecretName } from '../../store/index.js'
 import { readCurrentSteps } from './behaviour/current-steps.js'
@@ -26,6 +26,8 @@ export interface Summary {
   /** Only for an attempt of a benchmark: how the benchmark's figures count it. */
   attemptOutcome?: AttemptOutcome
   running: boolean
+  /** Whether steps can be approved, rejected and answered just now. A run with no sandbox takes no decision while it is going. */
+  takesDecisions: boolean
   error: string | null
   /** Whether a sealed file changed under a seal that was only tamper-evident. */
   voided: boolean
@@ -56,6 +58,9 @@ export function summarize({ folder, state, isLive }: Run): Summary {
   const outcome = runOutcome(state, isLive)
   const { usage, isPartial } = totalSpending(state)
   const current = readCurrentSteps(state)
+  const stored = acceptsDecisionsWhileLive(state)
+    ? listStoredDecisions(folder).filter(({ id }) => !state.takenDecisions.has(id))
+    : []
   const killed = 'The run was killed before it ended. Run `tieoff resume` to go on.'
   return {
     run: started.run,
@@ -63,6 +68,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     title: launch.outline.title,
     outcome,
     running: isLive,
+    takesDecisions: !voided && (!isLive || acceptsDecisionsWhileLive(state)),
     error: outcome === 'error' ? ((voided ?? halted)?.message ?? killed) : null,
     voided: voided !== undefined,
     attended: launch.attended,
@@ -76,7 +82,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     usage: summarizeUsage(usage),
     examinerUsage: summarizeUsage(examinerSpending(state).usage),
     costIsPartial: isPartial && usage.cost !== undefined,
-    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status, current)),
+    steps: stepStatuses(state).map((status) => summarizeStep(folder, state, status, current, stored)),
   }
 }
 

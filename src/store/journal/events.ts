@@ -141,9 +141,21 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('examiner-used'), step: text, usage: tokenUsageSchema }),
   /** What the step's own inputs gave before and after its work, and those of earlier steps that it changed. */
   z.object({ type: z.literal('compared'), ...work, results: z.array(comparisonSchema), problem: text.optional() }),
-  z.object({ type: z.literal('approved'), step: text, tree }),
-  z.object({ type: z.literal('rejected'), step: text, reason: text }),
-  z.object({ type: z.literal('answered'), step: text, answer: text }),
+  /** `stored` is the id of a decision that was made in mid-run, so that it is taken in only once. */
+  z.object({ type: z.literal('approved'), step: text, tree, stored: text.optional() }),
+  z.object({ type: z.literal('rejected'), step: text, reason: text, stored: text.optional() }),
+  z.object({ type: z.literal('answered'), step: text, answer: text, stored: text.optional() }),
+  /** A decision from mid-run no longer held when its turn came. `message` says why, and `text` is its reason or answer. */
+  z.object({
+    type: z.literal('decision-refused'),
+    step: text,
+    decision: z.enum(['approved', 'rejected', 'answered']),
+    text,
+    message: text,
+    stored: text,
+  }),
+  /** A live run has taken decisions in, and orders its work anew as a resume would. */
+  z.object({ type: z.literal('rescheduled') }),
   /** Later steps build on this one: it was accepted, or the policy carries on. */
   z.object({ type: z.literal('kept'), step: text, tree, commit: text.optional() }),
   /** Later steps build on this one too, but it waits for a person or rests on a step that does. */

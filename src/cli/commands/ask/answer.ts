@@ -1,7 +1,7 @@
 import { answerQuestion, isQuestionId, type Reply } from '../../../ask/index.js'
 import { InputError } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
-import { answerLine, resumeCommand } from '../../terminal/questions/answer-text.js'
+import { answerLine, resumeAdvice } from '../../terminal/questions/answer-text.js'
 import { answerAgent } from '../run/decide.js'
 
 interface Options extends OutputOptions {
@@ -11,18 +11,19 @@ interface Options extends OutputOptions {
   text?: string
   plan?: string
   run?: string
+  seen?: string
 }
 
 export async function answer(id: string, options: Options): Promise<void> {
   const reply = replyOf(options)
   const cwd = process.cwd()
   if ('text' in reply && !(await isQuestionId(cwd, id, options))) return answerAgent(id, { ...options, ...reply })
+  if (options.seen !== undefined)
+    throw new InputError("--seen is for an answer to the working agent. An examiner's question is named by its id.")
   const saved = await answerQuestion(cwd, id, reply, options)
   const lines = [
     answerLine(saved),
-    ...(saved.run
-      ? [`Run \`${await resumeCommand(saved.run)}\` to grade step ${saved.step} again with this answer.`]
-      : []),
+    ...(saved.run ? [`${await resumeAdvice(saved.run)} to grade step ${saved.step} again with this answer.`] : []),
   ]
   printResult(options, saved, () => lines.join('\n'))
 }

@@ -1,5 +1,5 @@
 import { withAgent } from '../../flags/agent.js'
-import { dollars, duration, inRun, positive } from '../../flags/values.js'
+import { dollars, duration, inRun, positive, seenFlag } from '../../flags/values.js'
 import type { Declaring } from '../declaring.js'
 
 export function declareAskCommands({ command, exit, rest }: Declaring): void {
@@ -17,6 +17,7 @@ export function declareAskCommands({ command, exit, rest }: Declaring): void {
     .option('--expect <text>', 'the whole outcome that the input must give')
     .option('--text <words>', 'your answer in words; the agent is told this, and nothing checks it')
     .option('--plan <file>', 'the plan (default: CHAIN.md, or that of the latest `ask` or run)')
+    .option(...seenFlag)
     .option(...inRun)
     .action(async (id, options) => (await import('./answer.js')).answer(id, options))
   command('pin [ids...]', 'make what a probe or an open question gave in a run a check; with no id, list them')

@@ -5,7 +5,7 @@ import { createReportMask } from '../../../report/index.js'
 import { findRun, openJournal } from '../../../run/index.js'
 import { groupBy, oneLine } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
-import { answerLine, briefOutcome, resumeCommand } from '../../terminal/questions/answer-text.js'
+import { answerLine, briefOutcome, resumeAdvice } from '../../terminal/questions/answer-text.js'
 
 type Options = OutputOptions & { run?: string; before?: boolean }
 
@@ -13,8 +13,8 @@ export async function pin(ids: string[], options: Options): Promise<void> {
   const folder = await findRun(process.cwd(), options.run)
   if (ids.length === 0) return listPinnable(folder, options)
   const pinned = await pinResults(folder, ids, options)
-  const resume = await resumeCommand(pinned[0]?.run ?? '')
-  const next = `Run \`${resume}\` to grade the work again. The agent is called only for work that fails.`
+  const resume = await resumeAdvice(pinned[0]?.run ?? '')
+  const next = `${resume} to grade the work again. The agent is called only for work that fails.`
   printResult(options, { pinned }, () => [...pinned.flatMap(pinnedLines), next].join('\n'))
 }
 

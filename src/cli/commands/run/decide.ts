@@ -5,34 +5,41 @@ import { InputError, plainText } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
 import { withQuietProgress } from '../../terminal/progress.js'
 
-type Options = OutputOptions & { run?: string }
+type Options = OutputOptions & { run?: string; seen?: string }
+
+const soon = 'The run goes on, and after its current round or grading it'
 
 export async function approve(steps: string[], options: Options & { all?: boolean }): Promise<void> {
   if (options.all && steps.length > 0) throw new InputError('Name the steps to approve, or give --all, but not both.')
-  const run = await approveSteps(await findRun(process.cwd(), options.run), options.all ? 'all' : steps)
+  const run = await approveSteps(await findRun(process.cwd(), options.run), options.all ? 'all' : steps, options.seen)
   const { approved, passedOver, state } = run
+  const next = run.isLive
+    ? `${soon} puts the work on the branch.`
+    : 'Run `tieoff resume` to put the work on the branch and go on.'
   const lines = [
     ...approved.map(
       (id) => `Step ${id} is approved${stateOfStep(state, id).work?.by === 'person' ? ', with your edits' : ''}.`,
     ),
     ...passedOver.map(({ advice }) => advice),
-    approved.length > 0
-      ? 'Run `tieoff resume` to put the work on the branch and go on.'
-      : 'Nothing was approved, since no step waits for just that.',
+    approved.length > 0 ? next : 'Nothing was approved, since no step waits for just that.',
   ]
   printDecision(options, run, lines.join('\n'))
 }
 
 export async function answerAgent(step: string, options: Options & { text: string }): Promise<void> {
-  const run = await answerStep(await findRun(process.cwd(), options.run), step, options.text)
-  const text = `Step ${step} is answered. Run \`tieoff resume\` to give the agent your answer.`
+  const run = await answerStep(await findRun(process.cwd(), options.run), step, options.text, options.seen)
+  const text = `Step ${step} is answered. ${whenAgentGets(run, 'answer')}`
   printDecision(options, run, text)
 }
 
 export async function reject(step: string, options: Options & { reason: string }): Promise<void> {
-  const run = await rejectStep(await findRun(process.cwd(), options.run), step, options.reason)
-  const text = `Step ${step} is rejected. Run \`tieoff resume\` to give the agent your reason.`
+  const run = await rejectStep(await findRun(process.cwd(), options.run), step, options.reason, options.seen)
+  const text = `Step ${step} is rejected. ${whenAgentGets(run, 'reason')}`
   printDecision(options, run, text)
+}
+
+function whenAgentGets({ isLive }: Run, what: string): string {
+  return isLive ? `${soon} gives the agent your ${what}.` : `Run \`tieoff resume\` to give the agent your ${what}.`
 }
 
 /** If the run was named, so is it in the commands that the message suggests. */

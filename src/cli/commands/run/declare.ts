@@ -1,9 +1,11 @@
 import { type Command, Option } from 'commander'
 import { withAgent, withWaits } from '../../flags/agent.js'
-import { dollars, duration, fromFlag, inRun, wholeNumber } from '../../flags/values.js'
+import { dollars, duration, fromFlag, inRun, seenFlag, wholeNumber } from '../../flags/values.js'
 import type { Declaring } from '../declaring.js'
 
-const repairs = ['--repairs <n>', 'repair rounds for each step (default: 1)', wholeNumber] as const
+const repairsFlag = (byDefault: string) =>
+  ['--repairs <n>', `repair rounds for each step (default: ${byDefault})`, wholeNumber] as const
+const repairs = repairsFlag('1')
 
 export function declareRunCommands(declaring: Declaring): void {
   const { command, exit, rest } = declaring
@@ -12,9 +14,10 @@ export function declareRunCommands(declaring: Declaring): void {
   )
     .option(...fromFlag)
     .action(async (plan, options) => exit((await import('./run.js')).run(plan, options, rest)))
-  withRunFlags(command('resume [run]', 'go on with a run, with its agent and flags unless you give others')).action(
-    async (run, options) => exit((await import('./run.js')).resume(run, options, rest)),
-  )
+  withRunFlags(
+    command('resume [run]', 'go on with a run, with its agent and flags unless you give others'),
+    "the run's",
+  ).action(async (run, options) => exit((await import('./run.js')).resume(run, options, rest)))
   command('status [run]', 'show where a run stands').action(async (run, options) =>
     exit((await import('./status.js')).status(run, options)),
   )
@@ -29,14 +32,17 @@ export function declareRunCommands(declaring: Declaring): void {
     .action(async (step, options) => (await import('./decide.js')).open(step, options))
   command('approve [steps...]', 'approve steps that wait for a person')
     .option('--all', 'every step that waits for approval')
+    .option(...seenFlag)
     .option(...inRun)
     .action(async (steps, options) => (await import('./decide.js')).approve(steps, options))
   command('reject <step>', 'send a step back to the agent, even an accepted one')
     .requiredOption('--reason <text>', 'what is wrong; the agent is told this')
+    .option(...seenFlag)
     .option(...inRun)
     .action(async (step, options) => (await import('./decide.js')).reject(step, options))
   command('take', 'bring the accepted work onto your branch, if the two pass together')
     .option('--with-tests', "add the accepted steps' sealed tests as a last commit")
+    .option('--seen <hash>', 'refuse if the accepted work or your branch is no longer what a report showed')
     .option(...inRun)
     .action(async (options) => exit((await import('./take.js')).take(options)))
   command('verify <step>', 'grade the working tree as that step, with no agent')
@@ -52,11 +58,13 @@ export function declareRunCommands(declaring: Declaring): void {
     .action(async (options) => (await import('./gc.js')).gc(options))
 }
 
-function withRunFlags(command: Command): Command {
-  withAgent(command, "the coding agent (default: the plan's, or the one installed); `tieoff doctor` lists them")
-    .option(...repairs)
-    .option('--timeout <duration>', 'time limit of a round (default: 1h)', duration)
-  return withWaits(command, "the run's")
+/** `byDefault` stands for every default, in a command that goes on with earlier flags. */
+function withRunFlags(command: Command, byDefault?: string): Command {
+  const agent = byDefault ?? "the plan's, or the one installed"
+  withAgent(command, `the coding agent (default: ${agent}); \`tieoff doctor\` lists them`)
+    .option(...repairsFlag(byDefault ?? '1'))
+    .option('--timeout <duration>', `time limit of a round (default: ${byDefault ?? '1h'})`, duration)
+  return withWaits(command, "the run's", byDefault)
     .option('--budget <usd>', 'stop when the run has cost this much', dollars)
     .option('--on-finish <command>', 'run this when the run ends')
 }

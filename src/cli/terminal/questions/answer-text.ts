@@ -1,5 +1,5 @@
 import type { SavedAnswer } from '../../../ask/index.js'
-import { findRun } from '../../../run/index.js'
+import { findRun, readRun } from '../../../run/index.js'
 import { clip, oneLine } from '../../../support/index.js'
 
 /** An outcome on one line, for a message. */
@@ -17,4 +17,11 @@ export function answerLine({ step, command, outcomes }: SavedAnswer): string {
 export async function resumeCommand(run: string): Promise<string> {
   const latest = await findRun(process.cwd()).catch(() => undefined)
   return latest?.endsWith(`/${run}`) ? 'tieoff resume' : `tieoff resume ${run}`
+}
+
+/** Begins a sentence that says what the resume is for. A live run keeps to the plan that it began with. */
+export async function resumeAdvice(run: string): Promise<string> {
+  const { isLive } = readRun(await findRun(process.cwd(), run))
+  const lead = isLive ? 'The run that is under way does not see this change. Once it has ended, run' : 'Run'
+  return `${lead} \`${await resumeCommand(run)}\``
 }
