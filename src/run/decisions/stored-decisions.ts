@@ -74,4 +74,3 @@ export function readStateWithDecisions(folder: string): AttemptState {
   }
   return state
 }
-
