@@ -46,6 +46,8 @@ function findFault(file, target) {
   if (from && depthOf(from) < 0) return `add ${from}/ to the layers in lint/layers.js`
   if (depthOf(to) <= depthOf(from))
     return `${from}/ may import only from lower layers, so move the code down or pass it in`
+  // An index loads Node's modules, so the pages' scripts import each other directly.
+  if (file.includes('/browser/') && target.startsWith('report/browser/')) return undefined
   if (target !== `${to}/index.js`) return `import it from ${to}/index.js, and export it there`
   return undefined
 }

@@ -24,12 +24,13 @@ export {
   overlayFiles,
   takeFrom,
 } from './git/files.js'
-export { askGit, type GitExit, git, gitBytes, splitNul, tryGit } from './git/git.js'
+export { askGit, type GitExit, git, gitBytes, quotePath, splitNul, tryGit } from './git/git.js'
 export { type Head, isAncestorCommit, readSettledHead } from './git/head.js'
 export { largestObject } from './git/loose-objects.js'
 export { reapply } from './git/merge.js'
 export { listChangedPaths, mergeTrees, treeOfCommit } from './git/merge-trees.js'
 export { moveHead } from './git/move-head.js'
+export { readBlobs } from './git/read-blobs.js'
 export { findRenames } from './git/renames.js'
 export {
   findRepositoryFolders,

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import type { ProjectFiles } from '../../runners/index.js'
-import { blobOf, type FileEntry, type Files, filterFiles, gitBytes, modeOf, type Store } from '../../store/index.js'
+import { blobOf, type FileEntry, type Files, filterFiles, modeOf, readBlobs, type Store } from '../../store/index.js'
 import { CannotRunError, decodeText } from '../../support/index.js'
 import type { Commit } from './commits.js'
 import { patchText } from './patch-text.js'
@@ -87,16 +87,4 @@ export class HistoryTrees {
       throw new CannotRunError(`The repository lacks the object ${blob}. If it is a partial clone, make a full one.`)
     return bytes
   }
-}
-
-async function readBlobs(store: Store, blobs: string[]): Promise<Map<string, Buffer>> {
-  const output = await gitBytes(['cat-file', '--batch'], store.options({ input: `${blobs.join('\n')}\n` }))
-  const read = new Map<string, Buffer>()
-  for (let at = 0; at < output.length; ) {
-    const start = output.indexOf('\n', at) + 1
-    const [blob = '', , size] = output.toString('latin1', at, start - 1).split(' ')
-    if (size !== undefined) read.set(blob, output.subarray(start, start + Number(size)))
-    at = size === undefined ? start : start + Number(size) + 1
-  }
-  return read
 }

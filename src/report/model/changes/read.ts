@@ -1,11 +1,85 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import pLimit from 'p-limit'
+import { quote } from 'shell-quote'
+import { isLockFile } from '../../../engine/index.js'
+import { layerMetadataFiles } from '../../../environment/index.js'
+import { type ChangeSource, type ComparedFile, compareTrees, storePath, treeAfter } from '../../../run/index.js'
+import { benchmarkStoreFolder, Store } from '../../../store/index.js'
+import { CannotRunError } from '../../../support/index.js'
+import { RunCommands } from '../commands.js'
 import type { ReportModel } from '../report-model.js'
-import { listChanges } from './sources.js'
+import { fitFiles } from './budget.js'
+import type { FileChange, FileLines, TreeChange } from './change.js'
+import { describeFile, showLines } from './describe-file.js'
+import { createKindFinder } from './file-kinds.js'
+import { type ListedChange, listChanges } from './sources.js'
 
-/** One change of this run, or nothing for any other key. */
-export async function readChange(model: ReportModel, key: string): Promise<object | undefined> {
-  return listChanges(model).get(key)
+/** Characters of hunks that there is room for: in one answer of the server, and in a saved page. */
+const room = { served: 30_000_000, steps: 4_000_000, rounds: 1_000_000, generated: 300_000 }
+
+const storeFolderOf = ({ within, folder }: ReportModel) =>
+  within ? benchmarkStoreFolder(within.benchmark) : storePath(folder)
+
+/** One change of this run by its key, or by `KEY-FILE` the lines of one of its files. Any other name gives nothing. */
+export async function readChange(model: ReportModel, name: string): Promise<TreeChange | FileLines | undefined> {
+  const [key = '', id] = name.split('-')
+  const listed = listChanges(model).get(key)
+  if (!listed) return undefined
+  const { compared, ...change } = await createChangeReader(model)(listed.source)
+  if (id === undefined) {
+    fitFiles(change.files, room.served, (file) => commandFor(model, listed, file, true))
+    return change
+  }
+  const file = compared[change.files.findIndex((each) => each.id === id)]
+  return file?.after.text ? { lines: showLines(file, file.after.text.replace(/\n$/, '').split('\n')) } : undefined
 }
 
-export async function readSavedChanges(model: ReportModel): Promise<Map<string, object>> {
-  return listChanges(model)
+/** Every change, cut to what a saved page has room for. Every file is still named. */
+export async function readSavedChanges(model: ReportModel): Promise<Map<string, TreeChange>> {
+  const read = createChangeReader(model)
+  const places = new Map<FileChange, ListedChange>()
+  const changes = await pLimit(4).map(listChanges(model), async ([key, listed]) => {
+    const { files, problem } = await read(listed.source)
+    for (const file of files) places.set(file, listed)
+    return [key, { files, problem }] as const
+  })
+  const partOf = (file: FileChange) =>
+    file.kind === 'generated' ? 'generated' : places.get(file)?.isWhole ? 'steps' : 'rounds'
+  let left = 0
+  for (const part of ['generated', 'steps', 'rounds'] as const) {
+    const files = [...places.keys()].filter((file) => partOf(file) === part)
+    left = fitFiles(files, room[part] + left, (file) => commandFor(model, places.get(file) as ListedChange, file))
+  }
+  return new Map(changes)
+}
+
+function commandFor(model: ReportModel, { source, step, isWhole }: ListedChange, file: FileChange, isServed = false) {
+  if (!model.within && isWhole && !isLockFile(file.path))
+    return new RunCommands(model.summary, true).forStep('diff', step)
+  if (!model.within && !isServed) return quote(['tieoff', 'review', model.summary.run])
+  return quote(['git', '--git-dir', storeFolderOf(model), 'diff', '--text', source.from, source.to])
+}
+
+function createChangeReader(model: ReportModel) {
+  const folder = storeFolderOf(model)
+  const store = existsSync(join(folder, 'HEAD')) ? new Store(folder) : undefined
+  const tests = new Set(model.steps.flatMap(({ editedTests }) => editedTests))
+  let kinds: ReturnType<typeof createKindFinder> | undefined
+  const gone = { files: [], compared: [], problem: 'The diff is no longer stored.' }
+  return async (source: ChangeSource): Promise<TreeChange & { compared: ComparedFile[] }> => {
+    if (!store) return gone
+    try {
+      kinds ??= createKindFinder(store, model.state.started.start.tree, tests)
+      const kindOf = await kinds
+      const all = await compareTrees(store, source.from, await treeAfter(store, source), model.mask)
+      const compared = all.filter(({ path }) => !(model.within && layerMetadataFiles.includes(path)))
+      // A file that is renamed to look generated stays what it was.
+      const kindOfFile = ({ path, from = path }: ComparedFile) => kindOf(kindOf(path) === 'generated' ? from : path)
+      return { compared, files: compared.map((file) => describeFile(file, kindOfFile(file))) }
+    } catch (error) {
+      if (error instanceof CannotRunError) return { ...gone, problem: `The diff could not be read. ${error.message}` }
+      throw error
+    }
+  }
 }
