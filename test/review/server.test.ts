@@ -1,0 +1,116 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { saveExamination } from '../../src/project/examinations.js'
+import { findPlan } from '../../src/project/find-plan.js'
+import { ReviewContext } from '../../src/review/context.js'
+import { serveReview } from '../../src/review/server.js'
+import { findReviewTarget } from '../../src/review/target.js'
+import { tryLock } from '../../src/store/lock.js'
+import { restore } from '../compatibility/stored.js'
+import { journalText, script } from '../report/journals.js'
+import { makeFolder, writeFiles } from '../support/files.js'
+import { makeRepo, plan } from '../support/repo.js'
+import { serveRun } from '../support/review.js'
+
+const runIn = (files) =>
+  join(makeFolder(Object.fromEntries(Object.entries(files).map(([name, text]) => [`runs/a/${name}`, text]))), 'runs/a')
+
+async function serve(folder, root = undefined) {
+  const server = await serveRun(folder, root)
+  onTestFinished(() => server.close())
+  return server
+}
+
+/** Gives a function that waits for the next event of a kind, and gives its data. */
+async function listen({ url }) {
+  const reader = (await fetch(`${url}events`)).body.pipeThrough(new TextDecoderStream()).getReader()
+  let text = ''
+  return async (kind) => {
+    for (;;) {
+      const found = new RegExp(`event: ${kind}\ndata: (.*)\n\n`).exec(text)
+      text = found ? text.slice(found.index + found[0].length) : text + (await reader.read()).value
+      if (found) return found[1]
+    }
+  }
+}
+
+test('the page follows a run from its start to its removal, and stays with it when a newer one begins', async () => {
+  const folder = runIn({ 'intent.json': '{}' })
+  const server = await serve(folder)
+  expect(await server.read()).toContain('has not begun yet')
+  const next = await listen(server)
+  const bodyAfter = async (change) => {
+    change()
+    await next('changed')
+    return server.read('body')
+  }
+  await next('changed')
+
+  const lock = tryLock(folder)
+  expect(await bodyAfter(() => {})).toContain('The run is starting')
+  const journal = journalText(script([{ request: 'Draw a logo' }]).start('1').events)
+  expect(await bodyAfter(() => writeFileSync(join(folder, 'journal.jsonl'), journal))).toContain('Draw a logo')
+  expect(JSON.parse(await next('activity'))).toContain('The agent is working, round 1')
+  expect(await bodyAfter(() => lock.release())).not.toContain('The agent is working')
+
+  const newer = await bodyAfter(() => writeFiles(folder, { '../b/intent.json': '{}' }))
+  expect(newer).toContain('There is a newer run, b. This page stays with a.')
+  expect(newer).toContain('Draw a logo')
+  expect(await bodyAfter(() => rmSync(folder, { recursive: true }))).toContain('Run a has been removed.')
+  expect((await server.send('PUT', 'notes/drafts/x', 'text')).status).toBe(409)
+})
+
+test('a journal is read again only once it has changed, and a damaged one gives a message', async () => {
+  const journal = journalText(script([{}]).pass('1').events)
+  const folder = runIn({ 'journal.jsonl': journal })
+  const review = new ReviewContext({ folder, root: folder })
+  review.model()
+  expect(review.model()).toBe(review.model())
+  const server = await serve(folder)
+  writeFileSync(join(folder, 'journal.jsonl'), `${journal}<b>\n`)
+  expect(() => review.model()).toThrow('is damaged')
+  const page = await server.read('body')
+  expect(page).toContain('is damaged, so this run cannot be read')
+  expect(page).not.toContain('<b>')
+})
+
+test('a void run, and one of the last release, are shown', async () => {
+  const voided = script([{}]).pass('1').add({ type: 'voided', message: 'The plan was tampered with.' })
+  const server = await serve(runIn({ 'journal.jsonl': journalText(voided.events) }))
+  expect(await server.read()).toContain('The plan was tampered with.')
+
+  const top = makeFolder()
+  restore('run', top)
+  mkdirSync(join(top, 'runs'))
+  renameSync(join(top, 'run'), join(top, 'runs/a'))
+  expect(await (await serve(join(top, 'runs/a'), join(top, 'shop'))).read()).toContain('Look at the logo')
+})
+
+test('with no run, the open questions are served, and with none of those the error says what to do first', async () => {
+  const { root, state } = makeRepo({ 'CHAIN.md': plan([['Add a discount', '-', 'No', '']]) })
+  vi.stubEnv('TIEOFF_HOME', state)
+  onTestFinished(() => vi.unstubAllEnvs())
+  await expect(findReviewTarget(root)).rejects.toThrow(/nothing to review .* Start with `tieoff ask` or `tieoff run`/)
+
+  const found = await findPlan(root)
+  const [step] = found.plan.chain.steps
+  const question = {
+    id: '1-a',
+    step: '1',
+    text: 'Before tax?',
+    command: 'cat total',
+    today: '70',
+    options: ['60', '63'],
+  }
+  saveExamination(root, found.plan, step, {
+    request: step.request,
+    examiner: '',
+    tree: '',
+    questions: [question],
+    probes: [],
+  })
+  const server = await serveReview(await findReviewTarget(root))
+  onTestFinished(() => server.close())
+  expect(await (await fetch(server.url)).text()).toContain('Before tax?')
+})
