@@ -1,6 +1,6 @@
 // Serves one step's work for a person to try. It takes no lock and writes no event, so the run may go on beside it.
 
-import { type ProgressOptions, type StepWork, weakestIsolation } from '../engine/index.js'
+import { type AttemptState, type ProgressOptions, type StepWork, weakestIsolation } from '../engine/index.js'
 import { findAppService, fixedPortOf, type Service } from '../environment/index.js'
 import type { Plan } from '../plan/index.js'
 import { chooseLimits, openGrading, reopenProject } from '../project/index.js'
@@ -13,8 +13,6 @@ import { type Run, storePath } from './run-folder.js'
 
 export interface ServedStep {
   url: string
-  /** Whether it holds a port of the machine that the run's checks need. */
-  blocksRun: boolean
   /** Why it is no longer up, if it is not. */
   failure(): string | undefined
 }
@@ -30,6 +28,12 @@ export async function findStepApp(
   const store = new Store(storePath(folder))
   const start = await guessAppCommand(viewTree(store, await store.files(tree)))
   return start === undefined ? undefined : { name: 'app', guessed: { start } }
+}
+
+/** A port of the machine that a service insists on, so that only one tree can be served at a time. */
+export function findSharedPort(state: AttemptState, { chain: { settings } }: Plan): number | undefined {
+  const isPrivate = !settings.network && process.platform === 'linux' && state.launch.isolation === 'enforced'
+  return isPrivate ? undefined : Object.values(settings.services).map(fixedPortOf).find(Boolean)
 }
 
 /** Installs, builds and serves the work in the checks' sandbox, until `use` returns. */
@@ -48,8 +52,7 @@ export async function withStepApp(
   using context = await openGrading(project, store, state.started.start, { ...progress, roundLimitMs })
   requireSandbox(context.seal, { noSandbox: weakestIsolation(state) !== 'enforced' })
 
-  const isPrivate = !settings.network && context.runtime.sandbox.privateNetwork !== undefined
-  const fixed = isPrivate ? undefined : Object.values(settings.services).map(fixedPortOf).find(Boolean)
+  const fixed = findSharedPort(state, project.plan)
   if (fixed && isLive)
     throw new CannotRunError(
       `The run's checks need port ${fixed} too. Wait for the run to end, or have the service listen on $PORT.`,
@@ -71,6 +74,6 @@ export async function withStepApp(
     const reason = failure()
     if (reason) throw new CannotRunError(reason)
     const path = (settings.qa?.path ?? '').replace(/^\//, '')
-    await use({ url: `${served.url}/${path}`, blocksRun: fixed !== undefined, failure })
+    await use({ url: `${served.url}/${path}`, failure })
   })
 }

@@ -18,7 +18,7 @@ export function takeText(result: TakeResult, style: TextStyle): string {
       `To commit the sealed tests too (${someOf(tests.offered, 6)}):\n  ${tieoffCommand('take', '--run', result.run, '--with-tests')}`,
     tests.leftOut.length > 0 &&
       `These tests stay sealed, since steps that were not accepted have tests there too: ${someOf(tests.leftOut, 6)}`,
-    ...leftBehindLines(leftBehind),
+    ...leftBehindLines(leftBehind, result.running),
   ]
   return lines.filter(Boolean).join('\n')
 }
@@ -79,14 +79,15 @@ function refusalLines(result: TakeResult, style: TextStyle): (string | false)[] 
   ]
 }
 
-function leftBehindLines(steps: StepLeftBehind[]): string[] {
+function leftBehindLines(steps: StepLeftBehind[], isRunning: boolean): string[] {
   if (steps.length === 0) return []
-  const reasons = steps.map(whyLeftBehind)
+  const reasons = steps.map((step) => whyLeftBehind(step, isRunning))
   const idsWith = (reason: string) => steps.filter((_, index) => reasons[index] === reason).map(({ step }) => step)
   return ['Left behind:', ...[...new Set(reasons)].map((reason) => `  ${nameSteps(idsWith(reason))}: ${reason}`)]
 }
 
-function whyLeftBehind({ status, needsOnlyResume }: StepLeftBehind): string {
+function whyLeftBehind({ status, needsOnlyResume }: StepLeftBehind, isRunning: boolean): string {
+  if (isRunning && status === 'pending') return 'not finished. The run is still going.'
   if (needsOnlyResume) return 'passed, with nothing left to approve. Run `tieoff resume`, and take again.'
   if (status === 'waiting') return 'waiting for you. `tieoff status` says for what.'
   if (status === 'provisional') return 'provisional, on top of a step that waits for you.'

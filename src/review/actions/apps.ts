@@ -2,13 +2,15 @@ import { once } from 'node:events'
 import { type Progress, type StepWork, stateOfStep } from '../../engine/index.js'
 import { readPlanOfRun } from '../../project/index.js'
 import type { AppState } from '../../report/index.js'
-import { findStepApp, type Run, type ServedStep, withStepApp } from '../../run/index.js'
+import { findSharedPort, findStepApp, type Run, type ServedStep, withStepApp } from '../../run/index.js'
 import { messageOf } from '../../support/index.js'
 
 interface OpenApp {
   tree: string
   state: AppState
   served?: ServedStep
+  /** Whether it holds a port of the machine that the run's checks need. */
+  blocksRun: boolean
   stopping: AbortController
   ended?: Promise<void>
 }
@@ -27,8 +29,10 @@ export class Apps {
     const earlier = this.#open.get(step)
     if (earlier?.tree === work.tree && stateOf(earlier).kind !== 'failed') return
     await this.close((id) => id === step)
-    const app: OpenApp = { tree: work.tree, state: { kind: 'starting', progress: '' }, stopping: new AbortController() }
-    const { signal } = app.stopping
+    const blocksRun = findSharedPort(run.state, readPlanOfRun(run.state)) !== undefined
+    const stopping = new AbortController()
+    const app: OpenApp = { tree: work.tree, state: { kind: 'starting', progress: '' }, blocksRun, stopping }
+    const { signal } = stopping
     const onProgress = (progress: Progress) => {
       if (progress.type === 'doing' && !app.served) app.state = { kind: 'starting', progress: progress.activity }
     }

@@ -12,8 +12,9 @@ import { assetPath, CannotRunError, clipStart, plainText, readJson, readOrEmpty 
 const refusalSchema = z.object({ outcome: z.literal('error'), error: z.string(), run: z.undefined().optional() })
 const resultSchema = z.looseObject({ run: z.string() })
 
-export type JobReading =
-  | { kind: 'working'; progress: string }
+/** `atMs` is when it refused, or else when it was started. */
+type JobReading =
+  | { kind: 'working'; progress: string; atMs: number }
   | { kind: 'stopped'; message: string; atMs: number }
   | { kind: 'ended'; result: unknown }
 
@@ -66,7 +67,7 @@ export class Job {
     const result = readJson(this.#result, resultSchema)
     if (result) return { kind: 'ended', result }
     const log = plainText(readOrEmpty(this.#log).subarray(-8000).toString()).trim()
-    if (isWorking) return { kind: 'working', progress: log.split('\n').at(-1)?.trim() ?? '' }
+    if (isWorking) return { kind: 'working', progress: log.split('\n').at(-1)?.trim() ?? '', atMs }
     const killed = `The command was ended before it had a result. Its log is ${this.#log}.\n${clipStart(log, 2000)}`
     return { kind: 'stopped', message: readJson(this.#result, refusalSchema)?.error ?? killed, atMs }
   }

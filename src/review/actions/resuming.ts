@@ -12,10 +12,9 @@ export async function startResume({ state, isLive }: Run, job: Job): Promise<str
 }
 
 /** Once the run has been launched, its journal tells how it is going. */
-export function readResume({ folder, state, isLive }: Run, job: Job): JobState | undefined {
+export function readResume({ folder }: Run, job: Job): JobState | undefined {
   const reading = job.read()
   if (!reading || reading.kind === 'ended') return undefined
-  if (reading.kind === 'working') return isLive && !state.isAtRest ? undefined : reading
   const launch = openJournal(folder).events.findLast(({ type }) => type === 'launched')
-  return launch && Date.parse(launch.at) > reading.atMs ? undefined : { kind: 'stopped', message: reading.message }
+  return launch && Date.parse(launch.at) > reading.atMs ? undefined : reading
 }

@@ -61,7 +61,7 @@ export class ReviewActions {
     const run = readRun(this.#run.folder)
     const [questions, take, apps] = await Promise.all([
       asked,
-      this.#run.taking.read(run),
+      this.#run.taking.read(),
       this.#apps.read(run).catch(unlessRefused(new Map())),
     ])
     return { resume: readResume(run, this.#run.resume), take, apps, questions }
@@ -98,7 +98,7 @@ export class ReviewActions {
       case 'pin':
         return pin(run.folder, action)
       case 'take':
-        return this.#run.taking.start(run, action.seen, action.withTests !== undefined)
+        return this.#run.taking.start(action.seen, action.withTests !== undefined)
       case 'resume':
         return this.#resume(run, this.#run.resume)
       case 'open-app':
@@ -113,8 +113,7 @@ export class ReviewActions {
   }
 
   async #resume(run: Run, job: Job): Promise<string> {
-    // One that is still starting may be about to take such a port.
-    await this.#apps.close((_, { served }) => !run.isLive && (served?.blocksRun ?? true))
+    if (!run.isLive) await this.#apps.close((_, { blocksRun }) => blocksRun)
     return startResume(run, job)
   }
 }

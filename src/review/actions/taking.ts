@@ -3,6 +3,7 @@ import type { TakeState } from '../../report/index.js'
 import {
   listSealedTestsToAdd,
   type Run,
+  readRunToTake,
   readTakeOffer,
   refuseUnseenTake,
   seenTake,
@@ -20,11 +21,12 @@ export class Taking {
   /** Finding the offer takes many git commands, and the page is drawn again on each event of the run. */
   #known: { key: string; offer: Promise<[TakeOffer, string[]]> } | undefined
 
-  constructor(folder: string) {
+  constructor(private readonly folder: string) {
     this.job = new Job(folder, 'take')
   }
 
-  async start(run: Run, seen: string, withTests: boolean): Promise<string> {
+  async start(seen: string, withTests: boolean): Promise<string> {
+    const run = readRunToTake(this.folder)
     const { root, run: id } = run.state.started
     const reason = whyTakeMustWait(run)
     if (reason) throw new CannotRunError(reason)
@@ -35,7 +37,8 @@ export class Taking {
     return `Taking the work onto ${head.branch ?? 'the detached HEAD'}. That goes on if you close this page.`
   }
 
-  async read(run: Run): Promise<TakeState | undefined> {
+  async read(): Promise<TakeState | undefined> {
+    const run = readRunToTake(this.folder)
     const { state } = run
     if (state.voided || state.launch.attended || !acceptedSteps(state).some(({ commit }) => commit)) return undefined
     // In this order, a take that has ended is never shown beside the branch as it was before.

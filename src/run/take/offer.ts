@@ -1,6 +1,7 @@
 import { type AttemptState, acceptedSteps } from '../../engine/index.js'
-import { type Head, readSettledHead } from '../../store/index.js'
+import { type Head, isLocked, readSettledHead } from '../../store/index.js'
 import { hashOf, InputError } from '../../support/index.js'
+import { readStateWithDecisions } from '../decisions/stored-decisions.js'
 import { openJournal, type Run } from '../run-folder.js'
 import { locateAcceptedWork } from './steps-to-take.js'
 
@@ -11,6 +12,11 @@ export interface TakeOffer {
   /** The accepted steps that the user's branch lacks, and those that it has. */
   missing: string[]
   present: string[]
+}
+
+/** A rejection counts from the moment that it is made, even if the run has yet to take it in. */
+export function readRunToTake(folder: string): Run {
+  return { folder, isLive: isLocked(folder), state: readStateWithDecisions(folder) }
 }
 
 /** Names the run, its accepted work and the branch that would get it. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { acceptedSteps, fold, type ProgressOptions } from '../../engine/index.js'
+import { acceptedSteps, type ProgressOptions } from '../../engine/index.js'
 import { type Project, reopenProject } from '../../project/index.js'
 import {
   Commits,
@@ -17,7 +17,7 @@ import { commitTests, type TestsCommit } from '../sealed-tests.js'
 import { combine, findStillUncommitted } from './combine.js'
 import { type CombinationToGrade, gradeCombination, isGradedAlready } from './grade-combination.js'
 import { lockForTake, whyTakeMustWait } from './lock.js'
-import { refuseUnseenTake } from './offer.js'
+import { readRunToTake, refuseUnseenTake } from './offer.js'
 import { type AcceptedWork, listLeftBehind, locateAcceptedWork, type StepLeftBehind } from './steps-to-take.js'
 
 export interface TakeOptions extends ProgressOptions {
@@ -31,6 +31,8 @@ export interface TakeOptions extends ProgressOptions {
 export interface TakeResult {
   outcome: 'taken' | 'up-to-date' | 'conflict' | 'failed'
   run: string
+  /** Whether the run was still going. */
+  running: boolean
   root: string
   /** The user's branch, or null on a detached HEAD. */
   branch: string | null
@@ -55,9 +57,10 @@ export interface TakeResult {
 
 /** Brings a run's accepted work onto the branch that is checked out, if the two pass together. */
 export async function takeRun(folder: string, options: TakeOptions = {}): Promise<TakeResult> {
-  using _lock = lockForTake(readRun(folder))
+  const found = readRun(folder)
+  using _lock = lockForTake(found)
+  const run = { ...readRunToTake(folder), isLive: found.isLive }
   const { events } = openJournal(folder)
-  const run = { folder, state: fold(events), isLive: false }
   const { state } = run
   const { root } = state.started
   const commits = new Commits(root, new Store(storePath(folder)))
@@ -119,18 +122,19 @@ async function ensureTakable({ state }: Run, commits: Commits): Promise<void> {
 
 /** A person may have rejected a step while the work was being graded. */
 function ensureStillAccepted(folder: string, works: AcceptedWork[]): void {
-  const commits = new Set(acceptedSteps(readRun(folder).state).map(({ commit }) => commit))
+  const commits = new Set(acceptedSteps(readRunToTake(folder).state).map(({ commit }) => commit))
   const reopened = works.find(({ commit }) => !commits.has(commit))
   if (reopened)
     throw new CannotRunError(`Step ${reopened.step.id} was reopened meanwhile, so nothing was changed. Take again.`)
 }
 
 /** The result as it stands before anything is taken. */
-async function describeUntaken({ state }: Run, head: Head, accepted: AcceptedWork[]): Promise<TakeResult> {
+async function describeUntaken({ state, isLive }: Run, head: Head, accepted: AcceptedWork[]): Promise<TakeResult> {
   const placed = (wanted: AcceptedWork['place']) => accepted.filter(({ place }) => place === wanted)
   return {
     outcome: 'up-to-date',
     run: state.started.run,
+    running: isLive,
     root: state.started.root,
     branch: head.branch ?? null,
     commit: head.commit ?? null,
@@ -148,7 +152,7 @@ async function describeUntaken({ state }: Run, head: Head, accepted: AcceptedWor
 
 /** The sealed tests that `withTests` would commit, for asking a person before the grading begins. */
 export async function listSealedTestsToAdd(folder: string): Promise<string[]> {
-  const run = readRun(folder)
+  const run = readRunToTake(folder)
   if (whyTakeMustWait(run) || run.state.launch.attended || !existsSync(run.state.started.root)) return []
   const { commit } = await readSettledHead(run.state.started.root)
   return commit ? (await prepareTests(run, commit, undefined, false)).added : []
