@@ -53,7 +53,9 @@ test('the buttons take an evening and a night to the branch, and a killed server
 
   const questions = [{ text: 'Which <b>colour</b>?', command: 'cat colour', options: ['red', 'blue'] }]
   const examination = put('examiner.json', JSON.stringify({ questions, probes: ['cat size'] }))
-  writeFiles(repo.top, { 'examiner.sh': `[ "$TIEOFF_STEP" = 1 ] || { echo {} > examiner.json; exit; }\n${examination}` })
+  writeFiles(repo.top, {
+    'examiner.sh': `[ "$TIEOFF_STEP" = 1 ] || { echo {} > examiner.json; exit; }\n${examination}`,
+  })
   const asked = await repo.tieoff('ask', '--agent-cmd', `sh ${repo.top}/examiner.sh`)
   const evening = await startReview(repo)
   context.onTestFinished(() => evening.close('SIGKILL'))
