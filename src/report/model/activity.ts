@@ -38,7 +38,15 @@ const phases: Record<Exclude<Action['kind'], 'halt'>, string> = {
 }
 
 /** These arrive in the middle of a phase. */
-const asides = new Set<RecordedEvent['type']>(['used', 'examiner-used', 'approved', 'rejected', 'answered'])
+const asides = new Set<RecordedEvent['type']>([
+  'used',
+  'examiner-used',
+  'approved',
+  'rejected',
+  'answered',
+  'rescheduled',
+  'decision-refused',
+])
 
 /** One for each thing that is under way. A run that has ended, or was killed, has none. */
 export function readActivities({ folder, state, isLive }: Run, now = Date.now()): Activity[] {
