@@ -60,8 +60,8 @@ export const isProbing = ({ type }) => ['examiner-used', 'examined', 'compared']
 
 const hash = (text) => createHash('sha1').update(text).digest('hex')
 
-/** Plays a world through the engine's decisions, with no process and no file. `observe` sees every state. */
-export function simulate(world, observe = (_state, _events) => {}) {
+/** Plays a world through the engine's decisions, with no process and no file. `observe` sees every state, and `betweenActions` may record decisions. */
+export function simulate(world, observe = (_state, _events) => {}, betweenActions = (_state, _record) => {}) {
   const { steps, policy, moves, dice, isBenchmark, keepsGoing, examines } = world
   const hasPerson = !isBenchmark && policy.afterFailure === 'gate'
   let launch = { ...launched(steps.length), policy, hasPerson }
@@ -136,7 +136,11 @@ export function simulate(world, observe = (_state, _events) => {}) {
     record({ type: 'examined', step, tree, ...given })
   }
   const runLoop = () => {
-    for (let [action] = next(state), count = 0; action; [action] = next(state)) {
+    const nextAction = () => {
+      betweenActions(state, record)
+      return next(state)[0]
+    }
+    for (let action = nextAction(), count = 0; action; action = nextAction()) {
       if (++count > 500) throw new Error('The engine does not come to an end.')
       if (action.kind === 'examine' || action.kind === 'compare') probe(action)
       else if (action.kind !== 'abandon' && oneIn(40, 'outage'))

@@ -97,7 +97,7 @@ function turnsOfLatestWork(turns: StepTurn[], id: string): StepTurn[] {
 
 /** What a person does, between processes or while one works. It says nothing of whether one was working. */
 const isByHand = ({ type }: RecordedEvent) =>
-  ['approved', 'rejected', 'answered', 'resealed', 'opened', 'closed'].includes(type)
+  ['approved', 'rejected', 'answered', 'decision-refused', 'resealed', 'opened', 'closed'].includes(type)
 
 /** The time that led up to an event, unless nothing was working then: between processes, or in a wait for a limit. */
 function elapsedBefore(events: readonly RecordedEvent[], position: number): number {

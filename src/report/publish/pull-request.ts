@@ -81,6 +81,8 @@ async function findAcceptedWork(model: ReportModel): Promise<{ local: string; ti
   if (!existsSync(started.root))
     throw new InputError(`This run's repository, ${started.root}, is gone. Put it back there.`)
   if (isLive) throw new CannotRunError('This run is still going. Wait for it to end, or stop it with Ctrl-C.')
+  if (summary.steps.some(({ isDecisionStored }) => isDecisionStored))
+    throw refuse('The run was stopped before it acted on a decision of yours. Run `tieoff resume` first.')
   if (!branch || kept.length === 0)
     throw refuse('This run has no accepted step, so there is nothing to push. `tieoff status` says why.')
   const tip = await resolveCommit(started.root, `refs/heads/${branch}`)

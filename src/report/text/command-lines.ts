@@ -18,7 +18,7 @@ export function commandLines(commands: SuggestedCommand[], { colors, width }: Te
 export function nextCommandLines(summary: Summary, commands: RunCommands, style: TextStyle): string[] {
   const { steps, running } = summary
   const isWaiting = steps.some(({ status }) => status === 'waiting')
-  if (running) return isWaiting ? ['You can approve and answer once the run has ended.'] : []
+  if (running && !summary.takesDecisions) return isWaiting ? ['You can approve and answer once the run has ended.'] : []
   const section = (lead: string, some: SuggestedCommand[]) =>
     some.length > 0 ? [lead, ...commandLines(some, style)] : []
   const due = isAgentsTurn(summary) && steps.find(({ status }) => status === 'pending')

@@ -4,6 +4,7 @@ import type { EventOf } from '../../store/index.js'
 import { clip, count, formatDuration, oneLine } from '../../support/index.js'
 import { describeProbes } from '../model/behaviour/overview.js'
 import { summarizeProbes } from '../model/behaviour/step-behaviour.js'
+import { describeRefusal } from '../model/refused-decisions.js'
 import { nameSteps } from '../model/step-names.js'
 import { claimGist, editsNoun } from '../model/wording.js'
 import { failureLines, paint, statusMark, type TextStyle } from './style.js'
@@ -42,6 +43,12 @@ export function eventLines({ event, step }: RecordedProgress, style: TextStyle):
       return [`  ${paint('waiting', line(`Waiting ${formatDuration(event.waitMs)}: ${event.message}`), style)}`]
     case 'round-abandoned':
       return [`Step ${event.step}: the round was cut short${event.ref ? `; its work is saved as ${event.ref}` : ''}`]
+    case 'approved':
+    case 'rejected':
+    case 'answered':
+      return [line(`Step ${event.step}: ${event.type} by you`)]
+    case 'decision-refused':
+      return wholeLines(oneLine(describeRefusal(event.step, event)), '', style)
     case 'mended':
       return [`Step ${event.step}: taking your edits from its opened checkout`]
     case 'reapplied': {

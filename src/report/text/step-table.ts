@@ -55,6 +55,7 @@ function claimText({ claim, history, question }: StepSummary): string {
 
 function verdictText(step: StepSummary, steps: StepSummary[]): string {
   const { status, failures, decision, restsOn } = step
+  if (step.isDecisionStored) return `${status}: ${decision}, and the run has yet to act on that`
   switch (status) {
     case 'verified':
     case 'no-regressions':

@@ -5,6 +5,7 @@ import { branchLines, cautions } from '../model/cautions.js'
 import { RunCommands } from '../model/commands.js'
 import { listDecisions, statementsOf } from '../model/decisions.js'
 import { roundCount, tokenCount } from '../model/figures.js'
+import { describeRefusal } from '../model/refused-decisions.js'
 import type { StepSummary } from '../model/step-summary.js'
 import type { Summary } from '../model/summary.js'
 import { examinerShare, outcomeLabel, statusNames } from '../model/wording.js'
@@ -24,13 +25,21 @@ export function summaryText(summary: Summary, style: TextStyle, namesRun = false
     ...cautions(steps, commands).map((line) => clip(line, Math.max(2 * style.width, 300))),
     ...(secretFiles.length > 0 ? [`Your secret files, which are never committed: ${someOf(secretFiles, 6)}`] : []),
   ]
+  const refusals = steps.flatMap(({ id, refusedDecisions }) =>
+    refusedDecisions.map((each) => describeRefusal(id, each)),
+  )
   const isAllMerged = steps.every(({ status }) => status === 'merged')
   const standing = isAllMerged ? [nothingToDo] : [tally(summary), ...branchLines(summary)]
   const blocks = [
     [heading(summary, style), ...stepTable(steps, style)],
-    ...decisionBlocks(listDecisions(summary, commands), commands, style),
+    ...decisionBlocks(
+      listDecisions(summary, commands).filter(({ step }) => !step.isDecisionStored),
+      commands,
+      style,
+    ),
     ...behaviourBlocks(summary, commands, style),
     steps.flatMap((step) => statementLines(step, style)),
+    paragraphs(refusals.map((text) => commands.inMessage(oneLine(text)))),
     paragraphs(worthKnowing),
     paragraphs(error ? [commands.inMessage(error)] : []).map((line) => paint('error', line, style)),
     [...paragraphs([...additionLines(steps), ...standing]), ...nextCommandLines(summary, commands, style)],

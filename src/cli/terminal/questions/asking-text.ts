@@ -70,6 +70,7 @@ export async function closingLines(
   const sentences = [
     open.length > 0 &&
       `${count(open.length, 'question')} ${open.length > 1 ? 'are' : 'is'} open. ${withPlan('ask')} in a terminal takes one key for each, and \`tieoff answer ID\` takes --option N, --any, --expect TEXT or --text WORDS. An open question is no check: the report shows what the code gives for it.`,
+    open.length > 0 && '`tieoff review` shows the open questions on a page, where you can answer them too.',
     open.length + unexamined.length === 0 && 'No question is open.',
     run
       ? `Next: \`${await resumeCommand(run)}\` grades the work again with your answers.`
