@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { assetPath, plainText } from '../../support/index.js'
+import { showControls } from '../model/show-controls.js'
 
 /** HTML that is ready to be written. Only `html` makes it from text, so no string reaches a page unescaped. */
 export class Html {
@@ -20,7 +21,13 @@ function sourceOf(content: HtmlContent): string {
   if (content instanceof Html) return content.source
   if (Array.isArray(content)) return content.map(sourceOf).join('')
   if (content === false || content === null || content === undefined) return ''
-  return plainText(String(content)).replace(/[&<>"']/g, (character) => entities[character] ?? '')
+  return visibleText(String(content)).replace(/[&<>"']/g, (character) => entities[character] ?? '')
+}
+
+/** Nothing in a text can hide or reorder the rest. Only colours and the carriage returns at line ends are dropped. */
+function visibleText(text: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
+  return text.replace(/\u001b\[[\d;]*m|\r(?=\n)/g, '').replace(/[^\n]+/g, showControls)
 }
 
 /** Data for a page's script. With no `<` in it, nothing in it can end its element. */

@@ -39,10 +39,14 @@ export function listDecisions(summary: Summary, commands: RunCommands): Decision
     step,
     heading: `Step ${oneLine(step.id)} ${step.status === 'failed' ? 'failed' : 'waits for you'}`,
     title: clip(oneLine(step.request.split('\n')[0] ?? ''), 200),
-    parts: step.status === 'failed' ? failedParts(step, summary, commands) : waitingParts(step),
-    consequence: describeConsequence(step, summary),
+    parts: decisionParts(step, summary, commands),
+    consequence: describeConsequence(step, summary.steps),
     commands: mayDecide(summary) ? commandsFor(step, summary, commands) : [],
   }))
+}
+
+export function decisionParts(step: StepSummary, summary: Summary, commands: RunCommands): DecisionPart[] {
+  return step.status === 'failed' ? failedParts(step, summary, commands) : waitingParts(step)
 }
 
 const sentences = (...texts: (string | false | null | undefined)[]): DecisionPart[] =>
@@ -102,9 +106,15 @@ function changedLines(diff: string): string[] {
   return hunks.split('\n').filter((line) => line.startsWith('+') || line.startsWith('-'))
 }
 
-function describeConsequence({ id }: StepSummary, { steps }: Summary): string {
-  const blocked = steps.filter(({ blockedBy }) => blockedBy === id)
-  const resting = steps.filter(({ restsOn, pendingCommit }) => pendingCommit !== null && restsOn.includes(id))
+export function heldUpBy({ id }: StepSummary, steps: StepSummary[]): Record<'blocked' | 'resting', StepSummary[]> {
+  return {
+    blocked: steps.filter(({ blockedBy }) => blockedBy === id),
+    resting: steps.filter(({ restsOn, pendingCommit }) => pendingCommit !== null && restsOn.includes(id)),
+  }
+}
+
+export function describeConsequence(step: StepSummary, steps: StepSummary[]): string {
+  const { blocked, resting } = heldUpBy(step, steps)
   const blocks = blocked.length > 0 && `It blocks ${nameSteps(blocked, steps)}.`
   const rests =
     resting.length > 0 && `${capitalize(nameSteps(resting, steps))} ${resting.length === 1 ? 'rests' : 'rest'} on it.`
