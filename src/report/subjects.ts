@@ -4,6 +4,7 @@ import { readValidated } from '../measures/index.js'
 import { intentPath, journalPath } from '../run/index.js'
 import { benchmarkFile, findingsFile, findingsSchema } from '../store/index.js'
 import { InputError } from '../support/index.js'
+import { changeDataBlocks } from './html/change.js'
 import { findingsHtml } from './html/findings.js'
 import { runHtml } from './html/run.js'
 import { benchSuites, findingsSuites, junit, runSuites } from './junit.js'
@@ -52,7 +53,7 @@ function readRunSubject(folder: string): ReportSubject {
     render: rendering({
       text: (style) => runText(model, style),
       md: () => runMarkdown(model),
-      html: async () => runHtml(model, await readEvidence(model)),
+      html: async () => runHtml(model, await readEvidence(model), undefined, await changeDataBlocks(model)),
       junit: () => junit(runSuites(model)),
     }),
   }

@@ -1,66 +1,89 @@
-import { clip, count } from '../../support/index.js'
-import { changeCard, type InputCard } from '../model/behaviour/cards.js'
+import { seenResult } from '../../ask/index.js'
+import { count } from '../../support/index.js'
+import { changeCard, type InputCard, questionCard } from '../model/behaviour/cards.js'
 import { excerptOutcomes, outcomeLines } from '../model/behaviour/excerpts.js'
 import { openQuestionCards } from '../model/behaviour/open-questions.js'
-import { overviewBehaviour } from '../model/behaviour/overview.js'
-import { RunCommands } from '../model/commands.js'
-import { mayDecide } from '../model/next-commands.js'
-import type { ReportModel, StepReport } from '../model/report-model.js'
-import { disclosure, type Html, type HtmlContent, html, prose, section } from './markup.js'
+import type { BehaviourChange } from '../model/behaviour/step-behaviour.js'
+import { isSurprising } from '../model/behaviour/surprise.js'
+import type { InputNeed } from '../model/needs.js'
+import type { StepReport } from '../model/report-model.js'
+import { capitalize } from '../model/step-names.js'
+import { actionForm, button, resultLine } from './controls.js'
+import { disclosure, type Html, type HtmlContent, html, prose } from './markup.js'
+import { commandList, needCard, quoteView } from './need-card.js'
+import { replyForms } from './questions.js'
+import type { RunPage } from './step-choices.js'
 
-const mostCards = { changes: 30, questions: Number.POSITIVE_INFINITY }
 const room = { lines: 8, width: 110 }
-const mostCharacters = 20_000
 
-/** The surprising changes of the whole run, and the open questions. */
-export function behaviourSections(model: ReportModel, commands: RunCommands): HtmlContent {
-  const { changes, notes, questions, questionNotes } = overviewBehaviour(model.summary, commands, mostCards)
-  const resume = `After a pin or an answer, run \`${commands.forRun('resume')}\`.`
-  const part = (id: string, title: string, sentences: string[], cards: InputCard[]) => {
-    const lead = [...sentences, ...(cards.some((card) => card.commands.length > 0) ? [resume] : [])].join(' ')
-    const body = html`<div class="needs">${cards.map((card) => cardView(card, model))}</div>`
-    return (lead !== '' || cards.length > 0) && section(id, title, lead !== '' && prose(lead), body)
-  }
+/** A change in behaviour or an open question, with what the input gave. */
+export function inputCard(need: InputNeed, page: RunPage): Html {
+  const { card } = need
+  return needCard(need, {
+    id: `${need.kind}-${card.id}`,
+    seen: seenOf(need),
+    title: card.summary,
+    evidence: evidenceOf(card),
+    choices: need.kind === 'change' ? changeChoices(need.step, need.change, page) : questionChoices(need, page),
+  })
+}
+
+function seenOf(need: InputNeed): string {
+  if (need.kind === 'change') return seenResult(need.change)
+  return seenResult({ command: need.question.command, after: need.question.gives ?? '' })
+}
+
+function changeChoices(step: StepReport, change: BehaviourChange, { model, commands, controls }: RunPage): HtmlContent {
+  if (!controls) return commandList(changeCard(step.id, change, commands).commands.map(capitalizeNote))
+  if (change.whyUnusable !== null)
+    return html`<p class="quiet">If it is wrong, <a href="#step-${step.index}">reject the step</a>.</p>`
+  return actionForm({ action: 'pin', run: model.summary.run, id: change.id, seen: seenResult(change) }, [
+    button('Reject: have the old result back', { tone: 'danger', key: 'r', sends: ['result', 'before'] }),
+    button('Pin the new result', { tone: 'primary', key: 'a', sends: ['result', 'after'] }),
+  ])
+}
+
+function questionChoices(need: InputNeed & { kind: 'question' }, { model, commands, controls }: RunPage): HtmlContent {
+  const { step, question } = need
+  if (!controls) return commandList(questionCard(step.id, question, commands).commands.map(capitalizeNote))
+  const fields = { run: model.summary.run, id: question.id, seen: seenOf(need), result: 'after' }
+  const confirm = button('Pin what the code gives', { tone: 'primary', key: 'a' })
+  return [replyForms(question), question.whyUnusable === null && actionForm({ action: 'pin', ...fields }, confirm)]
+}
+
+const capitalizeNote = <T extends { note: string }>(command: T): T => ({ ...command, note: capitalize(command.note) })
+
+/** Every change and open question of one step. Those that have no card of their own are pinned from here. */
+export function stepBehaviourView(step: StepReport, page: RunPage): HtmlContent {
+  const view = (card: InputCard, choices: HtmlContent = false) =>
+    html`<div class="evidence probe"><p><b>${card.heading}</b></p>${evidenceOf(card)}${choices && html`<div class="choices">${choices}${resultLine}</div>`}</div>`
+  const mayPin = (change: BehaviourChange) =>
+    !page.model.within && !page.model.summary.voided && !change.isAnswered && !isSurprising(change)
+  const changes = step.changes.map((change) =>
+    view(changeCard(step.id, change), mayPin(change) && changeChoices(step, change, page)),
+  )
+  const questions = openQuestionCards(step).map((card) => view(card))
   return [
-    part('changes', 'What behaves differently', notes, changes),
-    part('questions', 'Open questions', questionNotes, questions),
+    changes.length > 0 && disclosure(count(changes.length, 'changed result'), changes),
+    questions.length > 0 && disclosure(count(questions.length, 'open question'), questions),
   ]
 }
 
-/** Every change and open question of one step. */
-export function stepBehaviourView(step: StepReport, model: ReportModel): HtmlContent {
-  const commands = mayDecide(model.summary) ? new RunCommands(model.summary, true) : undefined
-  const part = (noun: string, cards: InputCard[]) =>
-    cards.length > 0 &&
-    disclosure(count(cards.length, noun), html`<div class="needs">${cards.map((card) => cardView(card, model))}</div>`)
-  return [
-    part(
-      'changed result',
-      step.changes.map((change) => changeCard(step.id, change, commands)),
-    ),
-    part('open question', openQuestionCards(step, commands)),
-  ]
-}
-
-function cardView(card: InputCard, { steps }: ReportModel): Html {
+function evidenceOf(card: InputCard): Html {
   const texts = card.outcomes.map(({ text }) => text)
   const [excerpts, whole] = [excerptOutcomes(texts, room), texts.map(outcomeLines)]
   const isCut = excerpts.some((lines, index) => lines.join('\n') !== whole[index]?.join('\n'))
-  return html`<div class="need input ${card.tone}">
-    <p><a href="#step-${steps.findIndex(({ id }) => id === card.step)}">${card.heading}</a></p>
-    ${card.quotes.map(({ label, text }) => html`<p><b>${label}:</b> <span class="quote">${prose(text.trim())}</span></p>`)}
-    <pre>$ ${clip(outcomeLines(card.command).join('\n'), mostCharacters)}</pre>
+  return html`${card.quotes.map(({ label, text }) => quoteView(label, prose(text.trim())))}
+    <pre>$ ${outcomeLines(card.command).join('\n')}</pre>
     ${outcomesView(card, excerpts)}
     ${isCut && disclosure('The whole outcomes', outcomesView(card, whole))}
-    ${card.notes.map((note) => html`<p>${note}</p>`)}
-    ${card.commands.length > 0 && html`<p class="commands">${card.commands.map(({ command, note }) => html`<span><code>${command}</code> <span class="quiet">${note}</span></span> `)}</p>`}
-  </div>`
+    ${card.notes.map((note) => html`<p>${note}</p>`)}`
 }
 
 function outcomesView({ outcomes }: InputCard, shown: string[][]): Html {
   const columns = outcomes.map(
     ({ label, isCurrent }, index) =>
-      html`<div${isCurrent && html` class="current"`}><dt>${label}</dt><dd><pre>${clip(shown[index]?.join('\n') ?? '', mostCharacters)}</pre></dd></div>`,
+      html`<div${isCurrent && html` class="current"`}><dt>${capitalize(label)}</dt><dd><pre>${shown[index]?.join('\n')}</pre></dd></div>`,
   )
   return html`<dl class="outcomes">${columns}</dl>`
 }

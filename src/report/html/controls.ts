@@ -1,21 +1,12 @@
 // What the live page has and the saved report lacks.
 
+import type { ActionStates } from '../model/action-states.js'
 import type { ReviewAction } from '../model/actions.js'
-import type { StepReport } from '../model/report-model.js'
 import { type Html, type HtmlContent, html } from './markup.js'
 
-/** With this, a run's page has buttons in place of commands. Its fields are what only the server knows. */
+/** With this, a run's page has buttons in place of commands. It holds what only the server knows. */
 export interface Controls {
-  /** The live panel, under the header. */
-  activity?: HtmlContent
-  /** How a resume or a take that the page started is going. */
-  jobs?: HtmlContent
-  /** One card for each question of `tieoff ask` that is not about this run's steps. */
-  questions?: { card: Html; isDecided: boolean }[]
-  /** The link to a step's app while it runs, or how its start is going. Without one, the card offers to open it. */
-  app?(step: StepReport): HtmlContent
-  /** What a take would merge. Without it there is no Take button. */
-  takeSeen?: string | undefined
+  states: ActionStates
 }
 
 type ActionFields = { action?: ReviewAction['action'] } & Record<string, string>
@@ -42,8 +33,8 @@ export function button(label: HtmlContent, { tone, key, sends }: ButtonOptions =
   return html`<button class="button ${tone}"${shortcut}${field}>${label}</button>`
 }
 
-export function textBox(label: string, placeholder = ''): Html {
-  return html`<label class="box"><span>${label}</span><textarea name="text" rows="2" placeholder="${placeholder}"></textarea></label>`
+export function textBox(label: string, placeholder = label): Html {
+  return html`<label class="box"><span class="unseen">${label}</span><textarea name="text" rows="1" placeholder="${placeholder}"></textarea></label>`
 }
 
 /** Where the server's answer to an action is shown. */

@@ -1,57 +1,47 @@
-import { count } from '../../support/index.js'
-import { additionLines } from '../model/additions.js'
-import { cautions } from '../model/cautions.js'
-import type { RunCommands } from '../model/commands.js'
-import { type Decision, type DecisionPart, listDecisions, statementsOf } from '../model/decisions.js'
-import type { ReportModel } from '../model/report-model.js'
-import { changedLinesView } from './diff.js'
+import { requestWithoutAnswers } from '../../plan/index.js'
+import { type DecisionPart, decisionParts } from '../model/decisions.js'
+import type { StepNeed } from '../model/needs.js'
+import { stepChangeView } from './change.js'
+import { editsView } from './edits.js'
 import { failureList } from './failures.js'
-import { type Html, type HtmlContent, html, prose, section } from './markup.js'
+import { disclosure, type Html, type HtmlContent, html, prose } from './markup.js'
+import { needCard, quoteView } from './need-card.js'
+import { sizeText, titleOf } from './step.js'
+import { type RunPage, stepChoices } from './step-choices.js'
 
-const mostFailedCards = 5
-const mostEdits = 12
-const mostEditLines = 20
-
-/** What stands in the way, before anything that went well. */
-export function needsSection({ summary, steps }: ReportModel, commands: RunCommands): HtmlContent {
-  const decisions = listDecisions(summary, commands)
-  const unshown = decisions.filter(({ step }) => step.status === 'failed').slice(mostFailedCards)
-  const cards = decisions
-    .filter((decision) => !unshown.includes(decision))
-    .map((decision) => decisionCard(decision, summary.steps.indexOf(decision.step)))
-  const more =
-    unshown.length > 0 &&
-    html`<p class="quiet">and ${count(unshown.length, 'more failed step')}, in the chain below</p>`
-  const statements = steps.flatMap((step) =>
-    statementsOf(step).map(
-      ({ label, text }) => html`<li>${quoteView(`In step ${step.id}, ${label.toLowerCase()}`, text)}</li>`,
-    ),
-  )
-  const worthKnowing = [...additionLines(steps), ...cautions(steps, commands)]
-  const notes = [...statements, ...worthKnowing.map((line) => html`<li>${prose(line)}</li>`)]
-  if (cards.length + notes.length === 0) return false
-  const body = html`<div class="needs">${cards}${more}${notes.length > 0 && html`<ul class="cautions">${notes}</ul>`}</div>`
-  return section('needs', cards.length > 0 ? 'What needs you' : 'Worth knowing', false, body)
+/** A step that waits or has failed, with its evidence. */
+export function stepCard(need: StepNeed, page: RunPage): Html {
+  const { step, asked, consequence } = need
+  const { model, commands } = page
+  const request = requestWithoutAnswers(step.request).trim()
+  const parts = decisionParts(asked, model.summary, commands)
+  const quotes = [
+    request !== titleOf(step) && quoteView('The request', prose(request)),
+    ...parts.map((part) => part.kind === 'quote' && quoteView(part.label, prose(part.text.trim()))),
+  ]
+  const edits = asked.needsApproval
+  const change = stepChangeView(step.id, model, 'need')
+  const evidence = [
+    quotes.some(Boolean) && html`<div class="sayings">${quotes}</div>`,
+    parts.map(partView),
+    edits && editsView(edits),
+    edits?.failures.length ? disclosure('What would fail or be gone without these edits', failureList(edits.failures)) : '',
+    change && disclosure(['The whole change', sizeText(step)].filter(Boolean).join(': '), change),
+  ]
+  return needCard(need, {
+    id: `step-${step.index}`,
+    seen: step.seen,
+    label: labels[asked.waitsFor ?? ''] ?? false,
+    title: prose(titleOf(step)),
+    aside: consequence,
+    evidence,
+    choices: stepChoices(step, asked, page),
+  })
 }
 
-function decisionCard({ step, heading, title, parts, consequence, commands }: Decision, index: number): Html {
-  const unshown = parts.filter(({ kind }) => kind === 'edit').slice(mostEdits)
-  return html`<div class="need ${step.status}">
-    <p><a href="#step-${index}">${heading}</a>: ${prose(title)}</p>
-    ${consequence && html`<p class="quiet">${consequence}</p>`}
-    ${parts.filter((part) => !unshown.includes(part)).map(partView)}
-    ${unshown.length > 0 && html`<p class="quiet">and ${count(unshown.length, 'more edit')}, in the chain below</p>`}
-    <p class="commands">${commands.map(({ command }) => html`<code>${command}</code> `)}</p>
-  </div>`
-}
+const labels: Record<string, string> = { rejection: 'Came back unchanged', confirmation: 'Nothing changed' }
 
 function partView(part: DecisionPart): HtmlContent {
   if (part.kind === 'sentence') return html`<p>${prose(part.text)}</p>`
-  if (part.kind === 'quote') return html`<p>${quoteView(part.label, part.text)}</p>`
-  if (part.kind === 'failures') return failureList(part.failures, 1)
-  return changedLinesView(`${part.label}: ${part.where}`, part.lines, mostEditLines)
-}
-
-function quoteView(label: string, text: string): Html {
-  return html`<b>${label}:</b> <span class="quote">${text.trim()}</span>`
+  return part.kind === 'failures' && failureList(part.failures, 2)
 }

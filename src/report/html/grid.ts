@@ -4,7 +4,7 @@ import { groupAdjacent } from '../model/group-adjacent.js'
 import type { ReportModel } from '../model/report-model.js'
 import type { StepTurn } from '../model/turns.js'
 import { ownerName } from '../model/wording.js'
-import { type Html, type HtmlContent, html, scroller, section } from './markup.js'
+import { disclosure, type Html, type HtmlContent, html, scroller } from './markup.js'
 
 const meanings: Record<CheckMark, string> = {
   passed: 'passed',
@@ -16,7 +16,7 @@ const meanings: Record<CheckMark, string> = {
 }
 const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '±' }
 
-export function gridSection(model: ReportModel): HtmlContent {
+export function gridView(model: ReportModel): HtmlContent {
   const { columns, rows } = buildGrid(model)
   if (rows.length === 0 || model.summary.voided) return false
   const heads = groupAdjacent(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
@@ -39,7 +39,7 @@ export function gridSection(model: ReportModel): HtmlContent {
   const lead = `Each column is one grading, in which the earlier checks run again.${columns.some(({ length }) => length > 1) ? ' ×5 stands for five in which everything passed. Scroll sideways for later steps.' : ''}`
   const body = html`<div class="card">${scroller('Checks against steps', table)}<p class="legend">${legend}</p></div>`
   const title = used.has('failed') ? 'Where checks broke and were mended' : 'The checks, step by step'
-  return section('grid', title, lead, body)
+  return disclosure(title, [html`<p class="lead">${lead}</p>`, body])
 }
 
 function roundLabel([turn, ...more]: StepTurn[]): HtmlContent {

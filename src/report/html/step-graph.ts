@@ -1,8 +1,7 @@
 import { type Html, html } from './markup.js'
 
-/** One row of the drawing: a step, or several that are folded together. */
-export interface GraphRow {
-  ids: string[]
+interface GraphRow {
+  id: string
   buildsOn: string[]
 }
 
@@ -17,7 +16,7 @@ export interface GraphRowLines {
 
 const mostLanes = 4
 const laneWidth = 20
-const nodeY = 24
+const nodeY = 21
 
 /** Lays a chain out as git draws a history: a row keeps a lane open until the last row that builds on it. */
 export function layOutGraph(graphRows: GraphRow[]): GraphRowLines[] {
@@ -38,7 +37,7 @@ export function layOutGraph(graphRows: GraphRow[]): GraphRowLines[] {
 
 /** Leaves out what a row builds on through another row anyway. */
 function directParents(graphRows: GraphRow[]): number[][] {
-  const rowOf = new Map(graphRows.flatMap(({ ids }, row) => ids.map((id) => [id, row] as const)))
+  const rowOf = new Map(graphRows.map(({ id }, row) => [id, row]))
   const ancestors: Set<number>[] = []
   return graphRows.map(({ buildsOn }, row) => {
     const named = [...new Set(buildsOn.map((id) => rowOf.get(id) ?? row))].filter((parent) => parent < row)
@@ -58,7 +57,7 @@ export function stepGraph(lines: GraphRowLines, width: number, mark: string, isS
   const x = xOf(lane)
   const down = (at: number, from: number) => html`<line x1="${at}" x2="${at}" y1="${from}" y2="100%"/>`
   const bend = (from: number) =>
-    html`<path d="M${from} 0V10Q${from} ${nodeY} ${from + Math.sign(x - from) * 14} ${nodeY}H${x}"/>`
+    html`<path d="M${from} 0V7Q${from} ${nodeY} ${from + Math.sign(x - from) * 14} ${nodeY}H${x}"/>`
   return html`<svg class="step-graph" width="${width}" aria-hidden="true">
     ${passing.map((other) => down(xOf(other), 0))}
     ${arriving.map((other) => bend(xOf(other)))}

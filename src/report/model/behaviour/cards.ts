@@ -13,6 +13,8 @@ export interface InputCard {
   /** The status whose colour it takes. */
   tone: 'failed' | 'waiting' | 'pending'
   heading: string
+  /** The heading without the step's name. */
+  summary: string
   /** The examiner's or a person's own words. */
   quotes: { label: string; text: string }[]
   command: string
@@ -36,11 +38,13 @@ export function changeCard(step: string, change: BehaviourChange, commands?: Run
   const isBroken = surprise === 'now-fails'
   const earlier = `changed ${questionId ? 'an open question' : 'a probe'} of step ${probeOf}${isBroken ? ', which now fails' : ''}`
   const offered = commands && !isAnswered && whyUnusable === null
+  const summary = oneLine(probeOf === null ? headings[surprise] : earlier)
   return {
     id,
     step,
     tone: isBroken ? 'failed' : surprise === 'expected' || surprise === 'now-works' ? 'pending' : 'waiting',
-    heading: oneLine(`Step ${step} ${probeOf === null ? headings[surprise] : earlier}`),
+    heading: `Step ${oneLine(step)} ${summary}`,
+    summary,
     quotes: [],
     command,
     outcomes: [
@@ -70,15 +74,15 @@ export function questionCard(step: string, question: ExaminerQuestion, commands?
   const since = changedBy === null ? '' : `, since step ${oneLine(changedBy)} changed the result`
   const result = `The code gives ${option === null ? 'none of the options' : `option ${option}`}${since}.`
   const other = options.length === 2 && option !== null ? String(3 - option) : 'N'
+  const summary = `has ${words === null ? 'an open question' : 'an answer in words, which is no check'}`
   const confirm = commands && { command: commands.forResult('pin', id), note: 'confirm that' }
   const reject = commands && { command: commands.forResult('answer', id, `--option ${other}`), note: 'or reject it' }
   return {
     id,
     step,
     tone: 'waiting',
-    heading: oneLine(
-      `Step ${step} has ${words === null ? 'an open question' : 'an answer in words, which is no check'}`,
-    ),
+    heading: `Step ${oneLine(step)} ${summary}`,
+    summary,
     quotes: [{ label: 'The examiner asks', text }, ...(words === null ? [] : [{ label: 'You said', text: words }])],
     command,
     outcomes: [...outcomes, ...given],
