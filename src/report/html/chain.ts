@@ -30,7 +30,7 @@ export function chain(page: RunPage, evidence: TurnEvidence[]): Html {
     const lines = graph[row]
     return html`<li class="${step.status}">
       ${lines && stepGraph(lines, width, marks[step.status], step.foundation)}
-      <details class="step ${step.status}" id="step-${step.index}" data-step="${step.id}" data-seen="${step.seen}">${stepLine(step)}${stepBody(step, page, evidence)}</details>
+      <details class="step ${step.status}" id="step-${step.index}" data-step="${step.id}" data-status="${step.status}" data-seen="${step.seen}">${stepLine(step)}${stepBody(step, page, evidence)}</details>
     </li>`
   })
   return html`<ol class="chain card" style="--graph-width:${width}px">${rows}</ol>`

@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import { listGroups } from '../../measures/index.js'
 import { commandsToFinish } from '../model/next-commands.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
-import { agentLabel, outcomeLabel, runHeadline, statusNames, statusWithReason } from '../model/wording.js'
+import { agentLabel, outcomeLabel, runHeadline, statusName, statusWithReason } from '../model/wording.js'
 import { resumeView, takeView } from './jobs.js'
 import { type Html, type HtmlContent, html, prose } from './markup.js'
 import { commandList } from './need-card.js'
@@ -52,8 +52,8 @@ function statusSquares({ steps }: ReportModel): HtmlContent {
     (step) =>
       html`<a class="${squareClass(step)}" href="#step-${step.index}" tabindex="-1" title="Step ${step.id}: ${statusWithReason(step)}"></a>`,
   )
-  const legend = listGroups(steps, squareClass).map(({ 0: step, length }) => {
-    const name = isRepaired(step) ? 'verified after repair' : statusNames[step.status].toLowerCase()
+  const legend = listGroups(steps, (step) => `${squareClass(step)} ${statusName(step)}`).map(({ 0: step, length }) => {
+    const name = isRepaired(step) ? 'verified after repair' : statusName(step).toLowerCase()
     return html`<span><i class="${squareClass(step)}"></i>${length} ${name}</span>`
   })
   return html`<div class="strip" aria-hidden="true">${squares}</div><p class="legend bare">${legend}</p>`

@@ -4,7 +4,7 @@ import { clip, count, formatDuration, plainText } from '../../support/index.js'
 import { roomPerTurn, type TurnEvidence } from '../model/evidence.js'
 import type { ReportModel } from '../model/report-model.js'
 import { failuresOf, isFalseDone, type RoundReport, type StepTurn } from '../model/turns.js'
-import { claimGist, endingNames, turnResultText, turnTone } from '../model/wording.js'
+import { claimGist, endingNames, turnResultText, turnStatus } from '../model/wording.js'
 import { turnChangeView } from './change.js'
 import { failureList } from './failures.js'
 import { block, disclosure, type Html, html } from './markup.js'
@@ -26,7 +26,7 @@ export function turnView(turn: StepTurn, { transcript }: TurnEvidence, model: Re
   const changes = turnChangeView(turn, model)
   const [claim, gist] = [round?.ended?.claim, clip(claimGist(round?.ended), 200)]
   const isOver = turn.change && (!round || round.ended)
-  return html`<div class="turn ${turnTone(turn)}" id="turn-${turn.index}">
+  return html`<div class="turn ${turnStatus(turn)}" id="turn-${turn.index}">
     <h3>${title}: <span class="outcome">${turnResultText(turn)}</span></h3>
     <p class="quiet measures">${turnFacts(turn).join(' · ')}</p>
     ${gist && html`<p class="claim${isFalseDone(turn) && ' false-done'}">${isFalseDone(turn) && html`<span class="flag">False “done”</span> `}The agent said <q>${gist}</q></p>`}

@@ -57,7 +57,7 @@ test('a broken run’s page tells what happened, works by keyboard, and keeps te
   expect(await page.innerText('.headline')).toBe(
     '2 of 6 steps verified. Step 2 failed. Step 4 waits for a person. Step 3 is blocked. Step 6 broke nothing, but is unproven.',
   )
-  expect(await page.locator('.false-done q').allInnerTexts()).toEqual([
+  expect(await page.locator('.false-done q').allTextContents()).toEqual([
     'All tests pass.',
     expect.stringContaining('Done. =cmd|'),
   ])
@@ -75,9 +75,9 @@ test('a broken run’s page tells what happened, works by keyboard, and keeps te
     ['unrun', 2],
   ])
 
-  await page.keyboard.press('Tab')
-  await page.keyboard.press('Enter')
+  await page.locator('.need.failed h3 a').press('Enter')
   await page.locator('#step-1[open]').waitFor()
+  await page.getByText('Where checks broke').press('Enter')
   await page.getByLabel('mended in step 1, round 2').press('Enter')
   await page.locator('#turn-1').waitFor()
   await page.locator('#turn-1 summary', { hasText: 'Feedback' }).press('Enter')
@@ -86,24 +86,26 @@ test('a broken run’s page tells what happened, works by keyboard, and keeps te
   )
 
   await page.locator('details').evaluateAll((all) => all.map((each) => each.setAttribute('open', '')))
-  expect(await page.locator('#turn-2 .added').allInnerTexts()).toEqual([
-    '+exports.three = 3; exports.two = 0',
-    `+${hostile}\n+[secret]`,
-  ])
+  await page.locator('#turn-2 .change').scrollIntoViewIfNeeded()
+  await expect.poll(() => page.innerText('#turn-2 .change')).toContain('exports.three = 3; exports.two = 0')
+  expect(await page.innerText('#turn-2 .change')).toContain(hostile)
+  expect(await page.innerText('#turn-2 .change')).toContain('[secret]')
   expect(await page.innerText('#turn-2 details:last-child')).toBe(`Transcript\nDone. ${hostile}`)
   expect(await page.locator('img').count()).toBe(0)
-  expect(await page.locator('script').count()).toBe(1)
+  expect(await page.locator('script:not([type="application/json"])').count()).toBe(2)
+  expect(await page.locator('form').count()).toBe(0)
   await audit()
 })
 
-test('a run of 200 steps folds its quiet ones, and any can be reached', async (context) => {
+test('a run of 200 steps has one line for each, and any can be reached', async (context) => {
   const { page, audit } = await visit(context, makeFolder({ 'journal.jsonl': journalText(longRun(200)) }))
-  expect(await page.locator('.chain > ol > li').count()).toBeLessThan(30)
+  const heights = await page.locator('.step').evaluateAll((all) => all.map((each) => each.offsetHeight))
+  expect(heights).toEqual(Array(200).fill(42))
   await page.locator('.strip a').nth(99).click()
   await page.locator('#step-99 .body').waitFor()
-  // axe judges nothing that is folded away, but takes long to find that out.
+  // The rows are alike, and axe takes long over each.
   await page
-    .locator('.group:not([open]) > .step, .step:not([open]) > .body')
+    .locator('.chain > li:not(:has(> [open]))')
     .evaluateAll((all) => all.map((each) => each.remove()))
   await audit([[360, 'light']])
 })
@@ -187,7 +189,7 @@ test('without a sandbox, a run opens while it goes on, and its plan is updated o
   onTestFinished(() => void running.kill('SIGKILL'))
   await vi.waitFor(() => expect(open.calls()).toContain('2.1'), { timeout: 120_000 })
   expect(await open.tieoff('report', '--open')).toMatchObject({ exitCode: 0, running: true })
-  await vi.waitFor(() => expect(readFileSync(`${opener}/open.html`, 'utf8')).toMatch(/still going.*Working now/s), {
+  await vi.waitFor(() => expect(readFileSync(`${opener}/open.html`, 'utf8')).toMatch(/still going.*Now running.*Step 2.*class="clock"/s), {
     timeout: 60_000,
   })
   expect(await open.tieoff('report', '--update-plan')).toMatchObject({
