@@ -7,6 +7,8 @@ import { type Html, type HtmlContent, html } from './markup.js'
 /** With this, a run's page has buttons in place of commands. It holds what only the server knows. */
 export interface Controls {
   states: ActionStates
+  /** Shown under the header. */
+  notice?: HtmlContent
 }
 
 type ActionFields = { action?: ReviewAction['action'] } & Record<string, string>

@@ -2,6 +2,7 @@ import { count, formatDuration, oneLine } from '../../support/index.js'
 import { branchLines } from '../model/cautions.js'
 import { RunCommands } from '../model/commands.js'
 import type { TurnEvidence } from '../model/evidence.js'
+import { agentMs, roundCount } from '../model/figures.js'
 import { weightTally } from '../model/findings.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
 import { costText, examinerShare, outcomeLabel, ratesText, sealMeanings, sourceNames } from '../model/wording.js'
@@ -19,13 +20,14 @@ const assets = ['run.css', 'needs.css', 'grid.css', 'activity.css', 'diff.css']
 /** The live page if there are controls, and otherwise the saved report. That needs the data of its changes. */
 export function runHtml(model: ReportModel, evidence: TurnEvidence[], controls?: Controls, changeData?: Html): string {
   const { summary } = model
-  return page({
-    title: `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`,
-    assets: controls ? [...assets, 'review.css'] : assets,
-    scripts: controls ? ['diff', 'comments', 'review'] : ['diff'],
-    isServed: Boolean(controls),
-    body: [runBody(model, evidence, controls), changeData],
-  })
+  const title = `${oneLine(summary.title)}: ${outcomeLabel(summary).name.toLowerCase()}`
+  return runPage(title, html`${runBody(model, evidence, controls)}${changeData}`, Boolean(controls))
+}
+
+/** A body with the styles and scripts of a run's page. */
+export function runPage(title: string, body: Html, isServed: boolean): string {
+  const scripts = isServed ? ['diff', 'comments', 'review'] : ['diff']
+  return page({ title, assets: isServed ? [...assets, 'review.css'] : assets, scripts, isServed, body })
 }
 
 /** The inside of the page's `<main>`. */
@@ -35,6 +37,7 @@ export function runBody(model: ReportModel, evidence: TurnEvidence[], controls?:
   const branches = model.within ? '' : branchLines(model.summary).join(' ')
   return html`
     ${runHeader(runPage, cards.filter(({ isDecided }) => !isDecided).length)}
+    ${controls?.notice}
     ${activityPanel(model)}
     ${needsSection(cards)}
     ${!model.within && notesSection(runPage)}
@@ -45,14 +48,12 @@ export function runBody(model: ReportModel, evidence: TurnEvidence[], controls?:
 
 function tiles({ summary, figures, turns }: ReportModel): Html {
   const { falseDones, claimedDone, defects, activeMs } = figures
-  const rounds = turns.flatMap(({ round }) => round ?? [])
-  const agentMs = rounds.reduce((sum, { workedMs }) => sum + workedMs, 0)
   const seal = summary.isolation
   return html`<dl class="tiles">
     ${tile('False “done”s', falseDones, `of ${count(claimedDone, 'claim')} to be done`, falseDones > 0 && 'failed')}
     ${tile('Defects caught', defects, ratesText(figures))}
-    ${tile('Time', formatDuration(activeMs), `${formatDuration(agentMs)} of it the agent’s`)}
-    ${tile('Cost', costText(summary), `for ${count(rounds.length, 'round')}${examinerShare(summary)}`)}
+    ${tile('Time', formatDuration(activeMs), `${formatDuration(agentMs(turns))} of it the agent’s`)}
+    ${tile('Cost', costText(summary), `for ${count(roundCount(summary), 'round')}${examinerShare(summary)}`)}
     ${tile('Seal', seal, sealMeanings[seal], seal !== 'enforced' && 'waiting')}
   </dl>`
 }

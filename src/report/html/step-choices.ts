@@ -44,9 +44,8 @@ export function stepChoices(step: StepReport, { waitsFor, tasks }: StepSummary, 
       textBox('Your answer'),
       button('Answer', { tone: 'primary', key: 'e' }),
     ])
-  const hasApp = model.state.launch.outline.steps[step.index]?.tasks.length || waitsFor === 'review'
   return [
-    Boolean(hasApp) && appView(model.summary.run, step, controls.states.apps),
+    appView(model.summary.run, step, controls.states.apps),
     rejectForm(step, model),
     actionForm({ action: 'approve', ...fields }, button(approvalLabels[waitsFor], { tone: 'primary', key: 'a' })),
   ]
@@ -58,7 +57,7 @@ export function rejectionChoice(step: StepReport, page: RunPage): HtmlContent {
 }
 
 function suggest(verb: Parameters<RunCommands['forStep']>[0], note: string, step: StepReport, page: RunPage) {
-  return { command: page.commands.forStep(verb, step.id, verb === 'open' ? undefined : step.seen), note }
+  return { command: page.commands.forStep(verb, step.id), note }
 }
 
 function stepFields({ id, seen }: StepReport, { summary }: ReportModel): Record<string, string> {

@@ -2,6 +2,7 @@ import { formatCost, type RoundReason } from '../../engine/index.js'
 import type { Usage } from '../../store/index.js'
 import { clip, count, formatDuration, plainText } from '../../support/index.js'
 import { roomPerTurn, type TurnEvidence } from '../model/evidence.js'
+import { tokenCount } from '../model/figures.js'
 import type { ReportModel } from '../model/report-model.js'
 import { failuresOf, isFalseDone, type RoundReport, type StepTurn } from '../model/turns.js'
 import { claimGist, endingNames, turnResultText, turnStatus } from '../model/wording.js'
@@ -64,10 +65,10 @@ function turnFacts({ round, graded }: StepTurn): string[] {
   ].flatMap((part) => part || [])
 }
 
-function usageFacts({ input, cacheRead, cacheWrite, output, cost }: Usage): string[] {
-  const tokens = [input, cacheRead, cacheWrite, output].reduce((sum: number, amount) => sum + (amount ?? 0), 0)
+function usageFacts(usage: Usage): string[] {
+  const [tokens, cost] = [tokenCount(usage), usage.cost]
   return [
-    tokens > 0 ? `${tokens.toLocaleString('en-US')} tokens` : '',
+    tokens ? `${tokens.toLocaleString('en-US')} tokens` : '',
     cost === undefined ? 'cost unknown' : formatCost(cost),
   ]
 }

@@ -4,7 +4,7 @@ import { listNeeds, orderByRisk } from '../../../src/report/model/needs.js'
 import { needsApproval, night, nightScript } from '../night.js'
 import { asked, probedNight, result } from '../probed.js'
 
-const live = { states: { apps: [], questions: [] } }
+const live = { states: { apps: new Map(), questions: [] } }
 const cardsOf = (model, controls) => runBody(model, [], controls).source.match(/<article.*?<\/article>/gs) ?? []
 const textOf = (source) => source.replace(/<[^>]*>/g, '').replace(/\s+/g, ' ')
 const places = (model) => listNeeds(model).map(({ step, settled }) => [step.id, settled?.label])
