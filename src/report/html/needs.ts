@@ -6,7 +6,7 @@ import { listNeeds } from '../model/needs.js'
 import { inputCard } from './behaviour.js'
 import { stepCard } from './decisions.js'
 import { disclosure, type Html, type HtmlContent, html, prose, section } from './markup.js'
-import { askedCard } from './questions.js'
+import { questionCards } from './questions.js'
 import type { RunPage } from './step-choices.js'
 
 export interface NeedCard {
@@ -22,8 +22,7 @@ export function needCards(page: RunPage): NeedCard[] {
     isDecided: need.settled !== undefined,
   }))
   const shown = needs.flatMap((need) => (need.kind === 'question' ? need.question.id : []))
-  const asked = page.controls?.states.questions.filter(({ question }) => !shown.includes(question.id)) ?? []
-  return [...own, ...asked.map((question) => ({ card: askedCard(question), isDecided: false }))]
+  return [...own, ...questionCards(page.controls?.states.questions ?? [], shown)]
 }
 
 export function needsSection(cards: NeedCard[]): HtmlContent {

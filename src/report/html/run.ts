@@ -15,7 +15,7 @@ import { runHeader } from './header.js'
 import { disclosure, type Html, type HtmlContent, html, page, section, tile } from './markup.js'
 import { needCards, needsSection, notesSection } from './needs.js'
 
-const assets = ['run.css', 'needs.css', 'grid.css', 'activity.css', 'diff.css']
+const assets = ['run.css', 'needs.css', 'grid.css', 'activity.css', 'diff.css', 'keys.css']
 
 /** The live page if there are controls, and otherwise the saved report. That needs the data of its changes. */
 export function runHtml(model: ReportModel, evidence: TurnEvidence[], controls?: Controls, changeData?: Html): string {
