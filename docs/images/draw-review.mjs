@@ -45,7 +45,8 @@ const main = here('../../dist/cli/main.js')
 const folder = mkdtempSync(join(tmpdir(), 'tieoff-picture-'))
 const cwd = join(folder, 'shop')
 const env = { PATH: process.env.PATH, HOME: join(folder, 'home'), TIEOFF_HOME: join(folder, 'state') }
-const git = (...args) => execFileSync('git', ['-c', 'user.name=Shop', '-c', 'user.email=shop@example.com', ...args], { cwd, env })
+const git = (...args) =>
+  execFileSync('git', ['-c', 'user.name=Shop', '-c', 'user.email=shop@example.com', ...args], { cwd, env })
 
 async function photograph(url) {
   const browser = await chromium.launch({ executablePath: findChromium() })

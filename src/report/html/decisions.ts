@@ -25,7 +25,9 @@ export function stepCard(need: StepNeed, page: RunPage): Html {
     quotes.some(Boolean) && html`<div class="sayings">${quotes}</div>`,
     parts.map(partView),
     edits && editsView(edits),
-    edits?.failures.length ? disclosure('What would fail or be gone without these edits', failureList(edits.failures)) : '',
+    edits?.failures.length
+      ? disclosure('What would fail or be gone without these edits', failureList(edits.failures))
+      : '',
     change && disclosure(['The whole change', sizeText(step)].filter(Boolean).join(': '), change),
   ]
   return needCard(need, {

@@ -75,4 +75,3 @@ function sourcesTable({ figures }: ReportModel): HtmlContent {
   </table></div>`
   return rows.length > 0 && disclosure('Where the checks came from', table)
 }
-

@@ -38,7 +38,9 @@ export function stepBody(step: StepReport, page: RunPage, evidence: TurnEvidence
 function choicesView(step: StepReport, page: RunPage): HtmlContent {
   if (isStopped(step)) return html`<p><a href="#need-step-${step.index}">Decide on this step</a></p>`
   const hasWork = step.status !== 'merged' && (step.commit ?? step.pendingCommit ?? step.decision) !== null
-  return (hasWork || step.awaitsRegrading) && html`<div class="choices">${rejectionChoice(step, page)}${resultLine}</div>`
+  return (
+    (hasWork || step.awaitsRegrading) && html`<div class="choices">${rejectionChoice(step, page)}${resultLine}</div>`
+  )
 }
 
 function stepFacts(step: StepReport, model: ReportModel): Html {
@@ -55,25 +57,25 @@ function stepFacts(step: StepReport, model: ReportModel): Html {
     .match(/^- .*(\n( {2}.*)?$)*/gm)
     ?.join('\n')
   return facts([
-      ['Request', html`<span class="quote">${prose(request.trim())}</span>`],
-      ['Your answers', answers && block(answers)],
-      ['Checks', isUnchecked ? 'None of its own' : checks.length > 0 && checks],
-      ['Shown by', step.status === 'verified' && someOf(step.proof, 8)],
-      ['Builds on', someOf(step.buildsOn, 20)],
-      ['Runs after', someOf(step.after, 20)],
-      ['Foundation', step.foundation && 'Yes'],
-      ['Rests on', step.restsOn.length > 0 && nameSteps(step.restsOn, model.steps)],
-      ['Asked of a person', step.status === 'waiting' && (step.question ?? step.tasks.join('\n'))],
-      ...statementsOf(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
-      ['Probes', capitalize(describeProbes(step))],
-      ...probeRemarks(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
-      ['New files', someOf(newFiles(step), 50)],
-      ['Dependencies', someOf(dependencyTexts(step), 50)],
-      ['Tests that it changed', someOf(step.editedTests, 20)],
-      ['Excused as flaky', someOf(step.flaky, 20)],
-      ['Notes', step.notes.join('\n')],
-      ['Commit', step.commit && html`<code>${step.commit.slice(0, 10)}</code>`],
-      ['On the pending branch', step.pendingCommit && html`<code>${step.pendingCommit.slice(0, 10)}</code>`],
-      ['Work saved as', saved && html`<code>${saved}</code>`],
+    ['Request', html`<span class="quote">${prose(request.trim())}</span>`],
+    ['Your answers', answers && block(answers)],
+    ['Checks', isUnchecked ? 'None of its own' : checks.length > 0 && checks],
+    ['Shown by', step.status === 'verified' && someOf(step.proof, 8)],
+    ['Builds on', someOf(step.buildsOn, 20)],
+    ['Runs after', someOf(step.after, 20)],
+    ['Foundation', step.foundation && 'Yes'],
+    ['Rests on', step.restsOn.length > 0 && nameSteps(step.restsOn, model.steps)],
+    ['Asked of a person', step.status === 'waiting' && (step.question ?? step.tasks.join('\n'))],
+    ...statementsOf(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
+    ['Probes', capitalize(describeProbes(step))],
+    ...probeRemarks(step).map(({ label, text }): [string, HtmlContent] => [label, block(text)]),
+    ['New files', someOf(newFiles(step), 50)],
+    ['Dependencies', someOf(dependencyTexts(step), 50)],
+    ['Tests that it changed', someOf(step.editedTests, 20)],
+    ['Excused as flaky', someOf(step.flaky, 20)],
+    ['Notes', step.notes.join('\n')],
+    ['Commit', step.commit && html`<code>${step.commit.slice(0, 10)}</code>`],
+    ['On the pending branch', step.pendingCommit && html`<code>${step.pendingCommit.slice(0, 10)}</code>`],
+    ['Work saved as', saved && html`<code>${saved}</code>`],
   ])
 }

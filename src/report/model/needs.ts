@@ -1,6 +1,6 @@
 // Everything that needs a person, in one list, with the greatest risk first.
 
-import { type InputCard, changeCard, questionCard } from './behaviour/cards.js'
+import { changeCard, type InputCard, questionCard } from './behaviour/cards.js'
 import { readCurrentSteps } from './behaviour/current-steps.js'
 import type { ExaminerQuestion } from './behaviour/examiner-questions.js'
 import type { BehaviourChange } from './behaviour/step-behaviour.js'
@@ -106,7 +106,8 @@ function settleStep(step: StepReport, asked: StepSummary, summary: Summary, deci
     const isApprovable = asked.waitsFor === 'edits' && asked.tasks.length === 0 && step.status === 'pending'
     return isApprovable ? undefined : setAside(summary)
   }
-  const now = step.status !== 'pending' && `Now: ${statusWithReason(step).replace(/^./, (first) => first.toLowerCase())}.`
+  const now =
+    step.status !== 'pending' && `Now: ${statusWithReason(step).replace(/^./, (first) => first.toLowerCase())}.`
   if (decision.type === 'approved') return { label: 'Approved', next: now || `It goes on ${whenTakenUp(summary)}.` }
   const next = now || `The agent works on it ${whenTakenUp(summary)}.`
   return decision.type === 'answered'

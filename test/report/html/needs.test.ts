@@ -17,7 +17,10 @@ test('a deleted test comes before a check and a question, and broken behaviour b
     ['3', 'question', 0],
   ])
   const results = [result('1', 'open', '', 'a', { questionId: '1-open' }), result('1', 'odd', 'a', 'b')]
-  const broken = [result('2', 'broken', 'a', 'b', { failed: 'after' }), result('2', 'fine', 'a', 'b', { expects: 'change' })]
+  const broken = [
+    result('2', 'broken', 'a', 'b', { failed: 'after' }),
+    result('2', 'fine', 'a', 'b', { expects: 'change' }),
+  ]
   const probed = probedNight([{ questions: [asked('1', 'open', ['a', 'b'])], results }, { results: broken }])
   expect(listNeeds(probed.finish()).map(({ card }) => card.command)).toEqual(['broken', 'odd', 'open'])
   const alike = [1, 7].map((holdsUp) => ({ risk: 'question', holdsUp }))

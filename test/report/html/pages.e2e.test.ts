@@ -104,9 +104,7 @@ test('a run of 200 steps has one line for each, and any can be reached', async (
   await page.locator('.strip a').nth(99).click()
   await page.locator('#step-99 .body').waitFor()
   // The rows are alike, and axe takes long over each.
-  await page
-    .locator('.chain > li:not(:has(> [open]))')
-    .evaluateAll((all) => all.map((each) => each.remove()))
+  await page.locator('.chain > li:not(:has(> [open]))').evaluateAll((all) => all.map((each) => each.remove()))
   await audit([[360, 'light']])
 })
 
@@ -189,9 +187,13 @@ test('without a sandbox, a run opens while it goes on, and its plan is updated o
   onTestFinished(() => void running.kill('SIGKILL'))
   await vi.waitFor(() => expect(open.calls()).toContain('2.1'), { timeout: 120_000 })
   expect(await open.tieoff('report', '--open')).toMatchObject({ exitCode: 0, running: true })
-  await vi.waitFor(() => expect(readFileSync(`${opener}/open.html`, 'utf8')).toMatch(/still going.*Now running.*Step 2.*class="clock"/s), {
-    timeout: 60_000,
-  })
+  await vi.waitFor(
+    () =>
+      expect(readFileSync(`${opener}/open.html`, 'utf8')).toMatch(/still going.*Now running.*Step 2.*class="clock"/s),
+    {
+      timeout: 60_000,
+    },
+  )
   expect(await open.tieoff('report', '--update-plan')).toMatchObject({
     exitCode: 4,
     error: expect.stringContaining('would void it'),
