@@ -22,7 +22,7 @@ export function runHeader(page: RunPage, openNeeds: number): Html {
   ]
   const needs = `${openNeeds} ${openNeeds === 1 ? 'thing needs' : 'things need'} you`
   const next = [
-    openNeeds > 0 && { command: `tieoff review ${summary.run}`, note: 'Decide with buttons' },
+    openNeeds > 0 && { command: commands.forRun('review'), note: 'Decide with buttons' },
     isDue('resume') && { command: commands.forRun('resume'), note: 'Go on, once you have decided' },
     isDue('take') && { command: commands.forRun('take'), note: 'Take the accepted work' },
   ].flatMap((command) => command || [])

@@ -41,11 +41,21 @@ export function notesSection({ model: { steps, summary }, commands }: RunPage): 
         html`<li><b>In step ${step.id}, ${label.toLowerCase()}:</b> <span class="quote">${prose(text.trim())}</span></li>`,
     ),
   )
+  const refusals = steps.flatMap(({ id, refusedDecisions }) =>
+    refusedDecisions.map(
+      ({ text, message }) =>
+        html`<li class="failed"><b class="outcome">Your decision on step ${id} was not taken up.</b> ${prose(message)} ${text && html`You wrote <q class="quote">${text}</q>`}</li>`,
+    ),
+  )
   const items = (lines: string[]) => lines.map((line) => html`<li>${prose(line)}</li>`)
   const additions = additionLines(steps)
   const files = additions.filter((line) => line.startsWith('New files'))
   const dependencies = additions.filter((line) => !files.includes(line))
-  const shown = [...statements, ...items([...dependencies, ...cautions(steps, commands), ...notes, ...questionNotes])]
+  const shown = [
+    ...refusals,
+    ...statements,
+    ...items([...dependencies, ...cautions(steps, commands), ...notes, ...questionNotes]),
+  ]
   if (shown.length + files.length === 0) return false
   const body = html`<div class="card notes">
     ${shown.length > 0 && html`<ul>${shown}</ul>`}

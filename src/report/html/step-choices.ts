@@ -1,12 +1,13 @@
 // What a person can do about a step: forms on the live page, and commands in a saved one.
 
 import type { RunCommands } from '../model/commands.js'
+import { mayDecide } from '../model/next-commands.js'
 import type { ReportModel, StepReport } from '../model/report-model.js'
 import type { StepSummary, WaitReason } from '../model/step-summary.js'
 import { commentCountView } from './change.js'
 import { actionForm, button, type Controls, textBox } from './controls.js'
 import { appView } from './jobs.js'
-import type { Html, HtmlContent } from './markup.js'
+import { type Html, type HtmlContent, html } from './markup.js'
 import { commandList } from './need-card.js'
 
 /** What every part of a run's page draws on. */
@@ -24,6 +25,8 @@ const approvalLabels: Record<Exclude<WaitReason, 'answer'>, string> = {
   review: 'Approve',
 }
 
+const notYet = html`<p class="quiet">This run takes decisions once it has stopped.</p>`
+
 /** `asked` says what the step waits for, and `step` names the work that is decided on. */
 export function stepChoices(step: StepReport, { waitsFor, tasks }: StepSummary, page: RunPage): HtmlContent {
   const { model, controls } = page
@@ -37,6 +40,7 @@ export function stepChoices(step: StepReport, { waitsFor, tasks }: StepSummary, 
       ...(mayOpen ? [command('open', 'Try it, or edit it')] : []),
     ])
   }
+  if (!mayDecide(model.summary)) return notYet
   const fields = stepFields(step, model)
   if (waitsFor === null) return rejectForm(step, model, 'Try again', 'A hint for the agent')
   if (waitsFor === 'answer')
@@ -53,7 +57,8 @@ export function stepChoices(step: StepReport, { waitsFor, tasks }: StepSummary, 
 
 /** For a step that waits for nobody. */
 export function rejectionChoice(step: StepReport, page: RunPage): HtmlContent {
-  return page.controls ? rejectForm(step, page.model) : commandList([suggest('reject', 'Reject', step, page)])
+  if (!page.controls) return commandList([suggest('reject', 'Reject', step, page)])
+  return mayDecide(page.model.summary) ? rejectForm(step, page.model) : notYet
 }
 
 function suggest(verb: Parameters<RunCommands['forStep']>[0], note: string, step: StepReport, page: RunPage) {

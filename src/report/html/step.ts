@@ -36,7 +36,8 @@ export function stepBody(step: StepReport, page: RunPage, evidence: TurnEvidence
 }
 
 function choicesView(step: StepReport, page: RunPage): HtmlContent {
-  if (isStopped(step)) return html`<p><a href="#need-step-${step.index}">Decide on this step</a></p>`
+  if (isStopped(step) && !step.isDecisionStored)
+    return html`<p><a href="#need-step-${step.index}">Decide on this step</a></p>`
   const hasWork = step.status !== 'merged' && (step.commit ?? step.pendingCommit ?? step.decision) !== null
   return (
     (hasWork || step.awaitsRegrading) && html`<div class="choices">${rejectionChoice(step, page)}${resultLine}</div>`

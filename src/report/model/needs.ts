@@ -84,7 +84,7 @@ function stepNeed(step: StepReport, summary: Summary, recalled?: StoppedStep): S
     risk: riskOfStep(asked),
     holdsUp: blocked.length + resting.length,
     consequence: describeConsequence(asked, steps),
-    settled: isOpen ? undefined : settleStep(step, asked, summary, recalled?.decision),
+    settled: settleStored(step) ?? (isOpen ? undefined : settleStep(step, asked, summary, recalled?.decision)),
   }
 }
 
@@ -100,6 +100,13 @@ function riskOfStep({ status, waitsFor, needsApproval }: StepSummary): Risk {
 
 const whenTakenUp = ({ running }: Summary) => (running ? 'as the run goes on' : 'when you resume')
 
+const decisionLabels = { approved: 'Approved', rejected: 'Sent back', answered: 'Answered' }
+
+function settleStored({ isDecisionStored, decision }: StepReport): Settlement | undefined {
+  if (!isDecisionStored || !decision) return undefined
+  return { label: decisionLabels[decision], next: 'The run takes it up once its current round or grading ends.' }
+}
+
 function settleStep(step: StepReport, asked: StepSummary, summary: Summary, decision?: DecisionEvent) {
   if (!decision) {
     // The rejection of an earlier step took its verdict back. Its edits can be approved all the same.
@@ -108,11 +115,10 @@ function settleStep(step: StepReport, asked: StepSummary, summary: Summary, deci
   }
   const now =
     step.status !== 'pending' && `Now: ${statusWithReason(step).replace(/^./, (first) => first.toLowerCase())}.`
-  if (decision.type === 'approved') return { label: 'Approved', next: now || `It goes on ${whenTakenUp(summary)}.` }
-  const next = now || `The agent works on it ${whenTakenUp(summary)}.`
-  return decision.type === 'answered'
-    ? { label: 'Answered', words: decision.answer, next }
-    : { label: 'Sent back', words: decision.reason, next }
+  const label = decisionLabels[decision.type]
+  if (decision.type === 'approved') return { label, next: now || `It goes on ${whenTakenUp(summary)}.` }
+  const words = decision.type === 'answered' ? decision.answer : decision.reason
+  return { label, words, next: now || `The agent works on it ${whenTakenUp(summary)}.` }
 }
 
 function setAside(summary: Summary): Settlement {
