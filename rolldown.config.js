@@ -8,7 +8,7 @@ import { defineConfig } from 'rolldown'
 const inlined =
   /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|d3-array|encoding-sniffer|ignore|jsonc-parser|lru-cache|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
 
-const licences = {
+const licencesIn = (fileName) => ({
   name: 'licences',
   generateBundle() {
     const folders = new Set(
@@ -19,9 +19,10 @@ const licences = {
       const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each))
       return `${name} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`
     })
-    this.emitFile({ type: 'asset', fileName: 'LICENCES.txt', source: notices.join('\n\n') })
+    if (notices.length > 0) this.emitFile({ type: 'asset', fileName, source: notices.join('\n\n') })
   },
-}
+})
+const licences = licencesIn('LICENCES.txt')
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
@@ -141,6 +142,15 @@ export const verifier = defineConfig({
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })
 
+/** Inside a page, these would end a script or hide its end. They occur only in strings and patterns. */
+const inlinable = {
+  name: 'inlinable',
+  generateBundle(_options, bundle) {
+    for (const chunk of Object.values(bundle).filter(({ type }) => type === 'chunk'))
+      chunk.code = chunk.code.replaceAll('<!--', '<!\\x2d-').replace(/<\/(?=script)/gi, '<\\/')
+  },
+}
+
 /** Each `NAME.entry.ts` becomes one script, which a page carries inside it. */
 const pageScripts = ['src/report/browser', 'src/review/browser'].filter(existsSync).flatMap((folder) =>
   readdirSync(folder)
@@ -149,7 +159,13 @@ const pageScripts = ['src/report/browser', 'src/review/browser'].filter(existsSy
       defineConfig({
         input: join(folder, name),
         platform: 'browser',
-        output: { file: `dist/browser/${name.replace('.entry.ts', '.js')}`, codeSplitting: false, minify: true },
+        plugins: [inlinable, licencesIn(name.replace('.entry.ts', '.LICENCES.txt'))],
+        output: {
+          dir: 'dist/browser',
+          entryFileNames: name.replace('.entry.ts', '.js'),
+          codeSplitting: false,
+          minify: true,
+        },
       }),
     ),
 )

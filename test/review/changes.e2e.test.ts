@@ -21,7 +21,7 @@ async function openChange(url) {
 test('a change is read, marked and commented on, over two servers and two rounds', async (context) => {
   needs(context, 'chromium')
   const lines = Array.from({ length: 20 }, (_, at) => `const n${at + 1} = ${at + 1}\n`).join('')
-  const repo = makeRepo({ 'CHAIN.md': plan([['Change it', '', '', 'Person: look at it']]), 'a.js': lines })
+  const repo = makeRepo({ 'CHAIN.md': plan([['Change it', '', '', 'Look at it']]), 'a.js': lines })
   const work = `sed 's/= 10/= "<img src=x onerror=alert(1)>"/' a.js > b; mv b a.js; seq 5000 > long.txt; echo l > yarn.lock`
   await repo.run({ 1.1: work, 1.2: 'echo "// More." >> a.js' })
 
