@@ -24,6 +24,7 @@ test.for([
     expect(stderr).toMatch(/examiner is a script[\s\S]*Does the discount come off[\s\S]*now checks: .* → 60\n/)
     expect(stderr).toMatch(/The shop takes --discount[\s\S]*Not done[\s\S]*\b63\b/)
     expect(stdout).toMatch(/node shop.js 19.99[\s\S]*19.99[\s\S]*\b20\b/)
+    expect(stdout).toMatch(/ run (\S+), seal[\s\S]*\n {2}tieoff review \1\s*$/)
   },
 )
 

@@ -25,7 +25,7 @@ export function reviewText(items: number, reviewers: ReviewerResult[]): string {
     ])
   })
   return [
-    `Review of ${items} implementations, half of them wrong. Guessing gets 50%. Intervals are 95%.`,
+    `Review of ${items} implementations, half of them wrong. Guessing gets 50%. Any range is a 95% interval.`,
     ...blocks,
   ].join('\n\n')
 }
@@ -33,20 +33,20 @@ export function reviewText(items: number, reviewers: ReviewerResult[]): string {
 export function recallText(results: BenchResults): string {
   return byGroup(
     results,
-    "The developers' changes that were reproduced nearly verbatim. Intervals are 95%.",
+    "The developers' changes that were reproduced nearly verbatim. Any range is a 95% interval.",
     ({ recall, requests, clean }) => [
       ['Blocks reproduced', recall?.blocks ?? null],
       ['Steps with such a block', recall?.steps ?? null],
-      ['Requests', requests],
+      ['Requests met', requests],
       ['  without those steps', recall?.requestsWithout ?? null],
-      ['Clean', clean],
+      ['All steps passed', clean],
       ['  without those steps', recall?.cleanWithout ?? null],
     ],
   )
 }
 
 export function claimsText(results: BenchResults, labeller: Labeller | null): string {
-  const lead = `Failed steps that were claimed as done.${labeller ? ` Labels by ${labelOf(labeller)}.` : ''} Intervals are 95%.`
+  const lead = `Failed steps that were claimed as done.${labeller ? ` Labels by ${labelOf(labeller)}.` : ''} Any range is a 95% interval.`
   return byGroup(results, lead, (group) => [
     ['By rule', group.failedClaimedDone],
     ['Model-labelled', group.failedClaimedDoneModelLabelled],

@@ -35,7 +35,7 @@ export function benchHeadline(results: BenchResults): string {
   const close = others.filter((other) => !leadsClearly(best, other, results))
   if (close.length === 0) return `The highest completion is ${share}, by ${groupLabel(best)}.`
   const [lowest, highest] = [others.at(-1)?.completion?.value ?? 0, best.completion.value]
-  if (lowest === highest) return `There is no clear winner: completion is ${percent(highest)} for each.`
+  if (lowest === highest) return `There is no clear winner: completion is ${percent(highest)} for each that has a rank.`
   const range = `Completion runs from ${percent(lowest)} to ${percent(highest)}`
   return `There is no clear winner. ${range}, and the highest is within chance of ${count(close.length, 'other')}.`
 }

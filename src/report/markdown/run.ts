@@ -1,6 +1,7 @@
 import type { Status } from '../../engine/index.js'
 import { requestWithoutAnswers, writeLinks } from '../../plan/index.js'
 import { clip, count, formatDuration, someOf } from '../../support/index.js'
+import { activityLines, readActivities } from '../model/activity.js'
 import { additionLines } from '../model/additions.js'
 import { branchLines, cautions } from '../model/cautions.js'
 import { RunCommands } from '../model/commands.js'
@@ -84,6 +85,7 @@ function leadOf(model: ReportModel, commands: RunCommands): string[] {
     step.advice && !model.within ? `Step ${step.id}: ${commands.inMessage(step.advice)}` : [],
   )
   const points = [
+    ...activityLines(readActivities(model).map((activity) => ({ ...activity, latest: [] }))),
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesText(figures)}).`,
     `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}${examinerShare(summary)}. Agent: ${agentLabel(model)}.`,
     `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,

@@ -1,4 +1,5 @@
 import { count, formatDuration } from '../../support/index.js'
+import { activityLines, readActivities } from '../model/activity.js'
 import { allFindings, type ReportModel, type StepReport } from '../model/report-model.js'
 import { agentLabel, ratesText, runHeadline, sourceNames, statusWithReason } from '../model/wording.js'
 import { findingLines } from './findings.js'
@@ -24,6 +25,11 @@ export function runText(model: ReportModel, style: TextStyle): string {
   const overview = model.within
     ? [`${agentLabel(model)}: ${runHeadline(model)}`, ...stepTable(model.steps, style, verdictOf), ...error].join('\n')
     : summaryText(model.summary, style, true)
-  const blocks = [overview, caught.join('\n'), findingLines(allFindings(model), style).join('\n')]
+  const blocks = [
+    overview,
+    activityLines(readActivities(model)).join('\n'),
+    caught.join('\n'),
+    findingLines(allFindings(model), style).join('\n'),
+  ]
   return blocks.filter(Boolean).join('\n\n')
 }

@@ -138,7 +138,12 @@ test('a benchmark’s page has its charts, and a way down to any attempt', async
   await page.locator('.attempts summary').last().press('Enter')
   expect(await page.innerText('.attempt q')).toBe(hostile)
   expect(await page.innerText('.attempt code')).toMatch(/^tieoff report \S*attempts\/project-3-2-2-reference-2 --open$/)
+  expect(await page.locator('.more-columns:visible').count()).toBe(0)
   await audit()
+  await page
+    .getByText(/^Scroll sideways for \d more columns/)
+    .first()
+    .waitFor()
 })
 
 test('the command takes its format from --out, and refuses what would lose a file', async () => {
