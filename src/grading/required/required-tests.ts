@@ -41,7 +41,7 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
     }
   }
   const planned = idSet(startResults.passed, startResults.failed, ...kept.map(({ verdict }) => verdict.tests))
-  let live: Step[] = []
+  const live = new Map<string, Step>()
   let unnamed: RequiredTests['unnamed'] = []
   if (!steps[0]?.ledger) add(listIds(startResults.passed), suiteOwner)
   for (const step of steps) {
@@ -58,15 +58,15 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
         if (replaced.includes(owner) || isRetiredFile(file) || isRetiredTest(id)) required.delete(id)
       }
     }
-    live = live.filter(({ id }) => !replaced.includes(id))
-    unnamed = unnamed.filter((entry) => live.includes(entry.step) && !isRetiredFile(entry.file))
+    for (const id of replaced) live.delete(id)
+    unnamed = unnamed.filter((entry) => live.has(entry.step.id) && !isRetiredFile(entry.file))
     const at = kept.findIndex((entry) => entry.step === step.id)
     const verdict = kept[at]?.verdict
     if (!verdict) continue
-    live.push(step)
+    live.set(step.id, step)
     if (step.ledger) continue
     // A step that waited may have been kept after this one. It then has the last word on the suite.
-    const later = kept.slice(at + 1).flatMap((entry) => (live.some(({ id }) => id === entry.step) ? entry.verdict : []))
+    const later = kept.filter((entry, place) => place > at && live.has(entry.step)).map((entry) => entry.verdict)
     const rejoined = idSet(...later.map(({ joined }) => joined))
     const letGo = new Set(later.flatMap(({ retired }) => retired))
     for (const id of verdict.retired) if (!rejoined.has(id)) required.delete(id)
@@ -81,7 +81,7 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
     ...followSuite(startResults, kept, steps, planned),
     isPlanned: (id) => planned.has(id),
     known,
-    steps: live,
+    steps: [...live.values()],
     unnamed,
     isRetiredFile: pathMatcher(patterns),
     isRetiredTest: testIdMatcher(patterns),
