@@ -3,7 +3,6 @@ import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 import { chromium } from 'playwright-core'
 import { findChromium } from '../../src/qa/browser/chromium.js'
-import { serveReview } from '../../src/review/server.js'
 
 const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
@@ -20,6 +19,8 @@ function clientOf(url) {
 
 /** Serves a run's folder from this process. Call `close` afterwards. */
 export async function serveRun(folder, root = folder) {
+  // It takes seconds to load, and most tests start the command instead.
+  const { serveReview } = await import('../../src/review/server.js')
   const server = await serveReview({ folder, root })
   return { ...server, ...clientOf(server.url) }
 }
