@@ -37,9 +37,11 @@ function changeChoices(step: StepReport, change: BehaviourChange, { model, comma
   if (!controls) return commandList(changeCard(step.id, change, commands).commands.map(capitalizeNote))
   if (change.whyUnusable !== null)
     return html`<p class="quiet">If it is wrong, <a href="#step-${step.index}">reject the step</a>.</p>`
+  // Nothing should invite a person to keep a result that fails.
+  const isBroken = change.surprise === 'now-fails'
   return actionForm({ action: 'pin', run: model.summary.run, id: change.id, seen: seenResult(change) }, [
-    button('Reject: have the old result back', { tone: 'danger', key: 'r', sends: ['result', 'before'] }),
-    button('Pin the new result', { tone: 'primary', key: 'a', sends: ['result', 'after'] }),
+    button('Reject: pin the old result', { tone: 'danger', key: 'r', sends: ['result', 'before'] }),
+    button('Pin the new result', { ...(!isBroken && { tone: 'primary' }), key: 'a', sends: ['result', 'after'] }),
   ])
 }
 

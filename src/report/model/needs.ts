@@ -8,6 +8,7 @@ import { isSurprising } from './behaviour/surprise.js'
 import { type DecisionEvent, isStopped, recallStoppedSteps, type StoppedStep } from './decided-steps.js'
 import { describeConsequence, heldUpBy } from './decisions.js'
 import type { ReportModel, StepReport } from './report-model.js'
+import { nameSteps } from './step-names.js'
 import type { StepSummary } from './step-summary.js'
 import type { Summary } from './summary.js'
 import { statusWithReason } from './wording.js'
@@ -113,12 +114,16 @@ function settleStep(step: StepReport, asked: StepSummary, summary: Summary, deci
     const isApprovable = asked.waitsFor === 'edits' && asked.tasks.length === 0 && step.status === 'pending'
     return isApprovable ? undefined : setAside(summary)
   }
-  const now =
-    step.status !== 'pending' && `Now: ${statusWithReason(step).replace(/^./, (first) => first.toLowerCase())}.`
+  const now = step.status !== 'pending' && describeNow(step)
   const label = decisionLabels[decision.type]
   if (decision.type === 'approved') return { label, next: now || `It goes on ${whenTakenUp(summary)}.` }
   const words = decision.type === 'answered' ? decision.answer : decision.reason
   return { label, words, next: now || `The agent works on it ${whenTakenUp(summary)}.` }
+}
+
+function describeNow(step: StepReport): string {
+  if (step.status === 'provisional') return `It is provisional until you approve ${nameSteps(step.restsOn)}.`
+  return `The step now stands as: ${statusWithReason(step)}.`
 }
 
 function setAside(summary: Summary): Settlement {
