@@ -24,9 +24,9 @@ const files = {
 
 | # | Request | Builds on | Check |
 |---|---|---|---|
-| 1 | Show prices in euros | | \`node euros.js 1250\` prints \`€12.50\` |
+| 1 | Show prices in euros | | \`node euros.js 1250 \\| grep -x €12.50\` |
 | 2 | Charge 490 cents for shipping on orders under 5000 | | |
-| 3 | Print a receipt with the total | 2 | \`node receipt.js\` prints \`Total: 2490\` |
+| 3 | Print a receipt with the total | 2 | \`node receipt.js \\| grep 2490\` |
 | 4 | Let gift cards expire | 1 | |
 `,
 }
@@ -51,8 +51,9 @@ const git = (...args) =>
 async function photograph(url) {
   const browser = await chromium.launch({ executablePath: findChromium() })
   try {
-    const page = await browser.newPage({ viewport: { width: 1100, height: 1200 } })
+    const page = await browser.newPage({ viewport: { width: 1100, height: 1400 } })
     await page.goto(url)
+    await page.addStyleTag({ content: '.keys { display: none }' })
     const { y, height } = await page.locator('[aria-labelledby=chain]').boundingBox()
     await page.screenshot({ path: here('review.png'), clip: { x: 0, y: 0, width: 1100, height: y + height + 20 } })
   } finally {

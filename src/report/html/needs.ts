@@ -30,6 +30,8 @@ export function needsSection(cards: NeedCard[]): HtmlContent {
   return cards.length > 0 && section('needs', 'What needs you', false, list)
 }
 
+/** Beyond this many lines, those about new files are folded. */
+const mostAdditions = 4
 const all = { changes: Number.POSITIVE_INFINITY, questions: Number.POSITIVE_INFINITY }
 
 /** What asks for no decision, and should not be missed. */
@@ -49,12 +51,12 @@ export function notesSection({ model: { steps, summary }, commands }: RunPage): 
   )
   const items = (lines: string[]) => lines.map((line) => html`<li>${prose(line)}</li>`)
   const additions = additionLines(steps)
-  const files = additions.filter((line) => line.startsWith('New files'))
-  const dependencies = additions.filter((line) => !files.includes(line))
+  const files = additions.length > mostAdditions ? additions.filter((line) => line.startsWith('New files')) : []
+  const unfolded = additions.filter((line) => !files.includes(line))
   const shown = [
     ...refusals,
     ...statements,
-    ...items([...dependencies, ...cautions(steps, commands), ...notes, ...questionNotes]),
+    ...items([...unfolded, ...cautions(steps, commands), ...notes, ...questionNotes]),
   ]
   if (shown.length + files.length === 0) return false
   const body = html`<div class="card notes">
