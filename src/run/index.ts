@@ -1,5 +1,5 @@
 export { AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
-export { type ChangeSource, type ComparedFile, compareTrees, sourceOfStep, treeAfter } from './changes/compare-trees.js'
+export { type ChangeSource, type ComparedFile, compareFiles, listChangedFiles, sourceOfStep, treeAfter } from './changes/compare-trees.js'
 export { checkRunners } from './check-runners.js'
 export { readCurrentChecks } from './current-checks.js'
 export { answerStep, approveSteps, rejectStep } from './decide.js'

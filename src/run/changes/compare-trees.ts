@@ -39,7 +39,13 @@ export async function treeAfter(store: Store, { to, delivered = [] }: ChangeSour
 
 /** The files that differ between two trees, in git's order. */
 export async function compareTrees(store: Store, from: TreeId, to: TreeId, mask: SecretMask): Promise<ComparedFile[]> {
-  const listed = await listChangedFiles(store, from, to)
+  return compareFiles(store, await listChangedFiles(store, from, to), mask)
+}
+
+type ListedFile = Awaited<ReturnType<typeof listChangedFiles>>[number]
+
+/** Takes three calls of git for any number of files, which may be of several changes. */
+export async function compareFiles(store: Store, listed: ListedFile[], mask: SecretMask): Promise<ComparedFile[]> {
   const entries = listed.flatMap(({ before, after }) => [before ?? [], after ?? []].flat())
   const versionOf = await readVersions(store, entries, mask)
   const files = listed.map(({ path, from, status, before, after }) => ({
@@ -65,7 +71,7 @@ export async function compareTrees(store: Store, from: TreeId, to: TreeId, mask:
 
 const record = /:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0/g
 
-async function listChangedFiles(store: Store, base: TreeId, tree: TreeId) {
+export async function listChangedFiles(store: Store, base: TreeId, tree: TreeId) {
   const listing = await git(['diff-tree', '-r', '-z', '--raw', '--find-renames', base, tree], store.options())
   const entryOf = (mode?: string, blob?: string) => (Number(mode) === 0 ? undefined : `${mode} ${blob}`)
   return [...listing.matchAll(record)].map(([, oldMode, newMode, oldBlob, newBlob, from, path = '']) => {

@@ -4,7 +4,7 @@ import pLimit from 'p-limit'
 import { quote } from 'shell-quote'
 import { isLockFile } from '../../../engine/index.js'
 import { layerMetadataFiles } from '../../../environment/index.js'
-import { type ChangeSource, type ComparedFile, compareTrees, storePath, treeAfter } from '../../../run/index.js'
+import { type ChangeSource, type ComparedFile, compareFiles, listChangedFiles, storePath, treeAfter } from '../../../run/index.js'
 import { benchmarkStoreFolder, Store } from '../../../store/index.js'
 import { CannotRunError } from '../../../support/index.js'
 import { RunCommands } from '../commands.js'
@@ -18,6 +18,11 @@ import { type ListedChange, listChanges } from './sources.js'
 /** Characters of hunks that there is room for: in one answer of the server, and in a saved page. */
 const room = { served: 30_000_000, steps: 4_000_000, rounds: 1_000_000, generated: 300_000 }
 
+/** Changes are read together, which saves calls of git, but not so many that their files would fill the memory. */
+const changesAtOnce = 20
+
+type ReadChange = TreeChange & { compared: ComparedFile[] }
+
 const storeFolderOf = ({ within, folder }: ReportModel) =>
   within ? benchmarkStoreFolder(within.benchmark) : storePath(folder)
 
@@ -26,7 +31,7 @@ export async function readChange(model: ReportModel, name: string): Promise<Tree
   const [key = '', id] = name.split('-')
   const listed = listChanges(model).get(key)
   if (!listed) return undefined
-  const { compared, ...change } = await createChangeReader(model)(listed.source)
+  const [{ compared, ...change }] = (await createChangeReader(model)([listed.source])) as [ReadChange]
   if (id === undefined) {
     fitFiles(change.files, room.served, (file) => commandFor(model, listed, file, true))
     return change
@@ -39,11 +44,17 @@ export async function readChange(model: ReportModel, name: string): Promise<Tree
 export async function readSavedChanges(model: ReportModel): Promise<Map<string, TreeChange>> {
   const read = createChangeReader(model)
   const places = new Map<FileChange, ListedChange>()
-  const changes = await pLimit(4).map(listChanges(model), async ([key, listed]) => {
-    const { files, problem } = await read(listed.source)
-    for (const file of files) places.set(file, listed)
-    return [key, { files, problem }] as const
-  })
+  const all = [...listChanges(model)]
+  const changes = new Map<string, TreeChange>()
+  for (let at = 0; at < all.length; at += changesAtOnce) {
+    const some = all.slice(at, at + changesAtOnce)
+    const results = await read(some.map(([, { source }]) => source))
+    for (const [index, [key, listed]] of some.entries()) {
+      const { files, problem } = results[index] as ReadChange
+      for (const file of files) places.set(file, listed)
+      changes.set(key, { files, problem })
+    }
+  }
   const partOf = (file: FileChange) =>
     file.kind === 'generated' ? 'generated' : places.get(file)?.isWhole ? 'steps' : 'rounds'
   let left = 0
@@ -51,7 +62,7 @@ export async function readSavedChanges(model: ReportModel): Promise<Map<string, 
     const files = [...places.keys()].filter((file) => partOf(file) === part)
     left = fitFiles(files, room[part] + left, (file) => commandFor(model, places.get(file) as ListedChange, file))
   }
-  return new Map(changes)
+  return changes
 }
 
 function commandFor(model: ReportModel, { source, step, isWhole }: ListedChange, file: FileChange, isServed = false) {
@@ -67,19 +78,26 @@ function createChangeReader(model: ReportModel) {
   const tests = new Set(model.steps.flatMap(({ editedTests }) => editedTests))
   let kinds: ReturnType<typeof createKindFinder> | undefined
   const gone = { files: [], compared: [], problem: 'The diff is no longer stored.' }
-  return async (source: ChangeSource): Promise<TreeChange & { compared: ComparedFile[] }> => {
-    if (!store) return gone
+  const isWork = ({ path }: { path: string }) => !(model.within && layerMetadataFiles.includes(path))
+  return async function read(sources: ChangeSource[]): Promise<ReadChange[]> {
+    if (!store) return sources.map(() => gone)
     try {
       kinds ??= createKindFinder(store, model.state.started.start.tree, tests)
       const kindOf = await kinds
-      const all = await compareTrees(store, source.from, await treeAfter(store, source), model.mask)
-      const compared = all.filter(({ path }) => !(model.within && layerMetadataFiles.includes(path)))
       // A file that is renamed to look generated stays what it was.
       const kindOfFile = ({ path, from = path }: ComparedFile) => kindOf(kindOf(path) === 'generated' ? from : path)
-      return { compared, files: compared.map((file) => describeFile(file, kindOfFile(file))) }
+      const lists = await pLimit(4).map(sources, async (source) =>
+        (await listChangedFiles(store, source.from, await treeAfter(store, source))).filter(isWork),
+      )
+      const all = await compareFiles(store, lists.flat(), model.mask)
+      return lists.map(({ length }) => {
+        const compared = all.splice(0, length)
+        return { compared, files: compared.map((file) => describeFile(file, kindOfFile(file))) }
+      })
     } catch (error) {
-      if (error instanceof CannotRunError) return { ...gone, problem: `The diff could not be read. ${error.message}` }
-      throw error
+      if (!(error instanceof CannotRunError)) throw error
+      if (sources.length > 1) return (await pLimit(4).map(sources, (source) => read([source]))).flat()
+      return [{ ...gone, problem: `The diff could not be read. ${error.message}` }]
     }
   }
 }
