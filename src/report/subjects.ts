@@ -53,7 +53,7 @@ function readRunSubject(folder: string): ReportSubject {
     render: rendering({
       text: (style) => runText(model, style),
       md: () => runMarkdown(model),
-      html: async () => runHtml(model, await readEvidence(model), undefined, await changeDataBlocks(model)),
+      html: async () => runHtml(model, readEvidence(model), undefined, await changeDataBlocks(model)),
       junit: () => junit(runSuites(model)),
     }),
   }

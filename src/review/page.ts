@@ -25,7 +25,7 @@ export async function renderBody(review: ReviewContext): Promise<Html> {
   try {
     if (!review.folder) return await questionsBody(review, notice)
     const model = review.model()
-    return runBody(model, await readEvidence(model), { notice, states: await review.actions.read() })
+    return runBody(model, readEvidence(model), { notice, states: await review.actions.read() })
   } catch (error) {
     if (!(error instanceof InputError || isOperationalError(error))) throw error
     return html`${plainHeading(review, 'Nothing to review')}${notice}<p class="notice pending">${prose(messageOf(error))}</p>`

@@ -1,5 +1,12 @@
 export { AttendedRun, findAttendedRun, withAttendedRun } from './attended.js'
-export { type ChangeSource, type ComparedFile, compareFiles, listChangedFiles, sourceOfStep, treeAfter } from './changes/compare-trees.js'
+export {
+  type ChangeSource,
+  type ComparedFile,
+  compareFiles,
+  listChangedFiles,
+  sourceOfStep,
+  treeAfter,
+} from './changes/compare-trees.js'
 export { checkRunners } from './check-runners.js'
 export { readCurrentChecks } from './current-checks.js'
 export { answerStep, approveSteps, rejectStep } from './decide.js'
@@ -24,8 +31,8 @@ export {
 } from './run-folder.js'
 export { commitTests } from './sealed-tests.js'
 export { startRun } from './start.js'
-export { type CodeDiff, diffStep } from './step-diff.js'
 export { findSharedPort, findStepApp, type ServedStep, withStepApp } from './step-app.js'
+export { type CodeDiff, diffStep } from './step-diff.js'
 export { whyTakeMustWait } from './take/lock.js'
 export { readRunToTake, readTakeOffer, refuseUnseenTake, seenTake, type TakeOffer } from './take/offer.js'
 export type { StepLeftBehind } from './take/steps-to-take.js'

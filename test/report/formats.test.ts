@@ -7,7 +7,6 @@ import { expect, test } from 'vitest'
 import { writeStudy } from '../../benchmarks/synthetic-study.mjs'
 import { parsePlan } from '../../src/plan/read-plan.js'
 import { figure, figureText } from '../../src/report/bench/format.js'
-import { diffView } from '../../src/report/html/diff.js'
 import { runHtml } from '../../src/report/html/run.js'
 import { junit, runSuites } from '../../src/report/junit.js'
 import { prose, table, text } from '../../src/report/markdown/markup.js'
@@ -239,11 +238,4 @@ test('a share is never rounded to all or none', () => {
   expect(shown(1, 0.9991, 1)).toBe('100% (>99.9–100)')
   expect(shown(0.004, 0.0002, 0.996)).toBe('0.4% (<0.1–99.6)')
   expect(shown(0.5, null, null)).toBe('50%')
-})
-
-test('a lock file does not crowd the work out of a diff', () => {
-  const file = (name, lines) => `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -0,0 +1 @@\n${lines}`
-  const { size, body } = diffView(file('a.lock', '+lock\n'.repeat(5000)) + file('b.js', '--- old\n+work\n'), 1000)
-  expect(wordsOf(size.source)).toBe('2 files, +5001 −1')
-  expect(wordsOf(body.source)).toMatch(/and 48\d\d more lines.*--- old\+work$/s)
 })

@@ -1,22 +1,15 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs'
-import { join } from 'node:path'
-import pLimit from 'p-limit'
+import { existsSync } from 'node:fs'
 import { digestPath, transcriptPath } from '../../engine/index.js'
-import { layerMetadataFiles } from '../../environment/index.js'
-import { storePath } from '../../run/index.js'
-import { askGit, benchmarkStoreFolder, type SecretMask, Store } from '../../store/index.js'
+import { readTail } from '../../support/index.js'
 import type { ReportModel } from './report-model.js'
 import type { StepTurn } from './turns.js'
 
-/** What lies beside the journal. Either may be gone, and a long transcript has lost its start. */
+/** What lies beside the journal. It may be gone, and a long transcript has lost its start. */
 export interface TurnEvidence {
-  diff?: string
   transcript?: { text: string; isCut: boolean }
 }
 
-const unshown = layerMetadataFiles.map((name) => `:(exclude)${name}`)
-
-/** Characters of diffs, and of transcripts, that a page has room for: in one turn, and in all. */
+/** Characters of prompts, and of transcripts, that a page has room for: in one turn, and in all. */
 const room = { turn: 200_000, run: 3_000_000 }
 
 export function roomPerTurn({ turns }: ReportModel): number {
@@ -24,22 +17,8 @@ export function roomPerTurn({ turns }: ReportModel): number {
 }
 
 /** The evidence for each turn, by its index. */
-export function readEvidence(model: ReportModel): Promise<TurnEvidence[]> {
-  const storeFolder = model.within ? benchmarkStoreFolder(model.within.benchmark) : storePath(model.folder)
-  const store = existsSync(join(storeFolder, 'HEAD')) ? new Store(storeFolder) : undefined
-  return pLimit(4).map(model.turns, async (turn) => ({
-    diff: store && (await readDiff(store, turn, model.mask)),
-    transcript: readTranscript(model, turn),
-  }))
-}
-
-async function readDiff(store: Store, { change }: StepTurn, mask: SecretMask): Promise<string | undefined> {
-  if (!change) return undefined
-  if (change.from === change.to) return ''
-  const config = ['-c', 'core.quotePath=false', '-c', 'core.bigFileThreshold=2m']
-  const args = [...config, 'diff-tree', '-r', '-p', '--find-renames']
-  const diff = await askGit([...args, '--no-ext-diff', change.from, change.to, '--', ...unshown], store.options())
-  return diff && mask(diff)
+export function readEvidence(model: ReportModel): TurnEvidence[] {
+  return model.turns.map((turn) => ({ transcript: readTranscript(model, turn) }))
 }
 
 function readTranscript(model: ReportModel, { step, round }: StepTurn): TurnEvidence['transcript'] {
@@ -52,16 +31,4 @@ function readTranscript(model: ReportModel, { step, round }: StepTurn): TurnEvid
       .find(existsSync)
   const tail = path ? readTail(path, roomPerTurn(model)) : undefined
   return tail && { ...tail, text: model.mask(tail.text) }
-}
-
-function readTail(path: string, most: number): TurnEvidence['transcript'] {
-  const file = openSync(path, 'r')
-  try {
-    const { size } = fstatSync(file)
-    const bytes = Buffer.alloc(Math.min(size, most))
-    readSync(file, bytes, 0, bytes.length, size - bytes.length)
-    return { text: bytes.toString(), isCut: size > most }
-  } finally {
-    closeSync(file)
-  }
 }

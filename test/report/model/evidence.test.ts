@@ -13,7 +13,6 @@ test('an agent that streams JSON gets a transcript that people can read, with se
     emit({ type: 'command', command: 'login hunter2hunter2', state: 'ended', exitCode: 3 })
     emit({ type: 'edit', path: 'a' })
   }).run()
-  const [{ transcript, diff }] = await readEvidence(readReportModel(repo.runFolder()))
+  const [{ transcript }] = readEvidence(readReportModel(repo.runFolder()))
   expect(transcript.text).toBe('\nI will log in.\n\n$ login [secret]\n  exit 3\nedits a\n')
-  expect(diff).toMatch(/^\+a$/m)
 })

@@ -4,7 +4,14 @@ import pLimit from 'p-limit'
 import { quote } from 'shell-quote'
 import { isLockFile } from '../../../engine/index.js'
 import { layerMetadataFiles } from '../../../environment/index.js'
-import { type ChangeSource, type ComparedFile, compareFiles, listChangedFiles, storePath, treeAfter } from '../../../run/index.js'
+import {
+  type ChangeSource,
+  type ComparedFile,
+  compareFiles,
+  listChangedFiles,
+  storePath,
+  treeAfter,
+} from '../../../run/index.js'
 import { benchmarkStoreFolder, Store } from '../../../store/index.js'
 import { CannotRunError } from '../../../support/index.js'
 import { RunCommands } from '../commands.js'
