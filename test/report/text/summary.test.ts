@@ -109,9 +109,13 @@ test('a step’s id stays one word of a command', () => {
   expect(commands.forStep('diff', '-1')).toBe('tieoff diff --run r -- -1')
 })
 
-test('no command is suggested while the run holds its lock', () => {
-  const text = summaryText(night().reportModel(true).summary, plainStyle)
-  expect(text).not.toMatch(/tieoff (approve|answer|resume|take)/)
+test('a live run suggests only decisions, which name the work, and none without a sandbox', () => {
+  const { summary } = night().reportModel(true)
+  const text = summaryText(summary, plainStyle)
+  expect(text).toContain(`tieoff approve 5 --run ${summary.run} --seen ${summary.steps[4].seen}`)
+  expect(text).not.toMatch(/tieoff (approve --all|open|resume|take)/)
+  const unsealed = summaryText({ ...summary, takesDecisions: false }, plainStyle)
+  expect(unsealed).not.toMatch(/tieoff (approve|answer|resume|take)/)
 })
 
 test('a test that fails in two runs, or for two steps, is listed once', () => {
