@@ -7,6 +7,8 @@ import { actionForms, create, createButton, fieldsOf, focusScope, idOf, onEachRe
 const shown = new Map<string, string>()
 
 function hashesIn(scope: HTMLElement): [string, string][] {
+  // Take concerns only accepted work, and its button says how much.
+  if (scope.matches('.job')) return []
   const ofForms = formsIn(scope).flatMap((form): [string, string][] => {
     const { seen } = fieldsOf(form)
     return seen ? [[idOf(form), seen]] : []
@@ -31,11 +33,16 @@ function mark(scope: HTMLElement): void {
   if (!isChanged && !scope.matches('details:not([open])')) noteShown(scope)
   if (!isChanged && !scope.querySelector('.changed')) return
   scope.toggleAttribute('data-changed', isChanged)
-  if (!isChanged) scope.querySelector('.changed')?.remove()
-  else if (!scope.querySelector('.changed')) addNotice(scope)
+  const notice = scope.querySelector('.changed') ?? createNotice(scope)
+  const heading = scope.querySelector(':scope > :is(header, summary)')
+  const focused = notice.querySelector<HTMLElement>(':focus')
+  if (!isChanged) notice.remove()
+  else if (!heading) scope.prepend(notice)
+  else if (heading.nextElementSibling !== notice) heading.after(notice)
+  focused?.focus({ preventScroll: true })
 }
 
-function addNotice(scope: HTMLElement): void {
+function createNotice(scope: HTMLElement): HTMLElement {
   const show = createButton('Show the new work', () => {
     noteShown(scope)
     mark(scope)
@@ -46,9 +53,7 @@ function addNotice(scope: HTMLElement): void {
   notice.id = `changed-${idOf(scope)}`
   notice.role = 'status'
   notice.toggleAttribute('data-added', true)
-  const heading = scope.querySelector(':scope > :is(header, summary)')
-  if (heading) heading.after(notice)
-  else scope.prepend(notice)
+  return notice
 }
 
 export function watchForChangedWork(): void {

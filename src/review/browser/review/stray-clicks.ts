@@ -7,7 +7,7 @@ import { showToast } from './status.js'
 /** Longer than a person takes to notice that the page has moved. */
 const settleMs = 700
 
-const places = new WeakMap<HTMLButtonElement, { place: string; appearedAt: number; movedAt: number }>()
+const places = new WeakMap<HTMLButtonElement, { place: string; seen?: string; appearedAt: number; movedAt: number }>()
 
 function placeOf(button: HTMLButtonElement): string {
   if (!button.checkVisibility()) return ''
@@ -19,8 +19,11 @@ function placeOf(button: HTMLButtonElement): string {
 function notePlaces(now: number): void {
   const buttons = actionForms().flatMap(buttonsOf)
   for (const [button, place] of buttons.map((each) => [each, placeOf(each)] as const)) {
+    const seen = button.form?.querySelector<HTMLInputElement>('[name=seen]')?.value
     const known = places.get(button)
-    if (known?.place !== place) places.set(button, { place, appearedAt: known?.appearedAt ?? now, movedAt: now })
+    // A button for other work is a new button.
+    if (!known || known.seen !== seen) places.set(button, { place, seen, appearedAt: now, movedAt: now })
+    else if (known.place !== place) places.set(button, { ...known, place, movedAt: now })
   }
   showHeld()
   setTimeout(showHeld, settleMs + 10)
