@@ -8,14 +8,15 @@ import { CannotRunError, removePath } from '../../support/index.js'
  * They lie in the state folder for that moment, since they may be sealed.
  */
 export async function compareTexts(store: Store, pairs: [before: string, after: string][]): Promise<string[][]> {
-  const hunks = pairs.map((): string[] => [])
-  if (pairs.every(([before, after]) => before === after)) return hunks
+  const hunks = pairs.map(([before, after]) => (before ? (after ? [] : wholeText(before, '-')) : wholeText(after, '+')))
+  const differing = [...pairs.entries()].filter(([, [before, after]]) => before && after && before !== after)
+  if (differing.length === 0) return hunks
   mkdirSync(stateFolder(), { recursive: true, mode: 0o700 })
   const cwd = mkdtempSync(join(stateFolder(), 'diff-'))
   try {
     for (const [side, name] of ['a', 'b'].entries()) {
       mkdirSync(join(cwd, name))
-      for (const [index, pair] of pairs.entries()) writeFileSync(join(cwd, name, String(index)), pair[side] ?? '')
+      for (const [index, pair] of differing) writeFileSync(join(cwd, name, String(index)), pair[side] ?? '')
     }
     const flags = ['--no-index', '--text', '--no-ext-diff', '--no-textconv', '--no-renames', '--no-color', '-U3']
     const { code, stdout, stderr } = await tryGit(['diff', ...flags, 'a', 'b'], store.options({ cwd }))
@@ -29,4 +30,14 @@ export async function compareTexts(store: Store, pairs: [before: string, after: 
   } finally {
     removePath(cwd)
   }
+}
+
+/** A text that is all new, or all gone, needs no comparing. */
+function wholeText(text: string, sign: '+' | '-'): string[] {
+  if (text === '') return []
+  const isEnded = text.endsWith('\n')
+  const lines = (isEnded ? text.slice(0, -1) : text).split('\n').map((line) => sign + line)
+  const range = lines.length === 1 ? '1' : `1,${lines.length}`
+  const heading = sign === '+' ? `@@ -0,0 +${range} @@` : `@@ -${range} +0,0 @@`
+  return [heading, ...lines, ...(isEnded ? [] : ['\\ No newline at end of file'])]
 }

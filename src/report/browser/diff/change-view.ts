@@ -4,8 +4,10 @@ import { drawChunk, FileView, isSideBySide, nameView, sizeView } from './file-vi
 import { hasMark, isServed, setMark, splitMark, syncMarks } from './marks.js'
 
 const groups = { source: 'Source', test: 'Tests', generated: 'Generated' }
-/** So many rows are drawn at once, so that the browser's search finds all of an ordinary change. */
+/** So many rows are drawn unasked, so that the browser's search finds all of an ordinary change. */
 const rowsAtOnce = 1200
+/** They are drawn in slices of this length, between which the page stays responsive. */
+const sliceMs = 30
 /** In a larger change, the list of files has a scroll bar of its own. */
 const mostListed = 16
 
@@ -100,9 +102,12 @@ export function goToFile(file: Element): void {
 }
 
 function drawFirstRows(change: HTMLElement): void {
+  const until = performance.now() + sliceMs
   let rows = 0
   for (const chunk of change.querySelectorAll('.change-lines:not([hidden]) > .line-chunk')) {
     if (rows > rowsAtOnce) return
+    if (rows > 0 && chunk.children.length === 0 && performance.now() > until)
+      return void requestAnimationFrame(() => setTimeout(drawFirstRows, 0, change))
     drawChunk(chunk)
     rows += chunk.children.length
   }

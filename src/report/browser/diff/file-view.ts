@@ -122,10 +122,8 @@ export class FileView {
     if (restShownBy)
       this.#body.append(note('This page has no room for the rest. See it with ', element('code', {}, restShownBy), '.'))
     this.#body.classList.toggle('line-split', options.isSplit)
-    this.#body.style.setProperty(
-      '--digits',
-      String(String(Math.max(this.#lines.at(-1)?.old ?? 0, this.#lines.at(-1)?.new ?? 0, 10)).length),
-    )
+    const last = this.#lines.findLast(({ kind }) => kind !== 'hunk')
+    this.#body.style.setProperty('--digits', `${String(Math.max(last?.old ?? 0, last?.new ?? 0, 10)).length}`)
     this.#drawnAsSplit = options.isSplit
   }
 
