@@ -1,10 +1,10 @@
 import { clip } from '../../support/index.js'
 import { buildGrid, type CheckMark, type GridRow } from '../model/grid.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
-import type { ReportModel } from '../model/report-model.js'
 import type { StepTurn } from '../model/turns.js'
 import { ownerName } from '../model/wording.js'
 import { disclosure, type Html, type HtmlContent, html, scroller } from './markup.js'
+import type { RunPage } from './step-choices.js'
 
 const meanings: Record<CheckMark, string> = {
   passed: 'passed',
@@ -16,7 +16,12 @@ const meanings: Record<CheckMark, string> = {
 }
 const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '±' }
 
-export function gridView(model: ReportModel): HtmlContent {
+/** The work for a grid grows with the square of a run's length, and the live page is drawn anew at each event. */
+const mostLiveTurns = 60
+
+export function gridView({ model, commands, controls }: RunPage): HtmlContent {
+  if (controls && model.turns.length > mostLiveTurns)
+    return html`<p class="quiet">The grid of checks is in the saved report: <code>${commands.forRun('report --open')}</code></p>`
   const { columns, rows } = buildGrid(model)
   if (rows.length === 0 || model.summary.voided) return false
   const heads = groupAdjacent(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {

@@ -32,18 +32,18 @@ export function runPage(title: string, body: Html, isServed: boolean): string {
 
 /** The inside of the page's `<main>`. */
 export function runBody(model: ReportModel, evidence: TurnEvidence[], controls?: Controls): Html {
-  const runPage = { model, commands: new RunCommands(model.summary, true), controls }
-  const cards = needCards(runPage)
+  const shown = { model, commands: new RunCommands(model.summary, true), controls }
+  const cards = needCards(shown)
   const branches = model.within ? '' : branchLines(model.summary).join(' ')
   return html`
-    ${runHeader(runPage, cards.filter(({ isDecided }) => !isDecided).length)}
+    ${runHeader(shown, cards.filter(({ isDecided }) => !isDecided).length)}
     ${controls?.notice}
     ${activityPanel(model)}
     ${needsSection(cards)}
-    ${!model.within && notesSection(runPage)}
-    ${section('chain', 'Steps', branches, chain(runPage, evidence))}
+    ${!model.within && notesSection(shown)}
+    ${section('chain', 'Steps', branches, chain(shown, evidence))}
     ${findingsSection(model)}
-    ${section('figures', 'Figures', false, [tiles(model), gridView(model), sourcesTable(model)])}`
+    ${section('figures', 'Figures', false, [tiles(model), gridView(shown), sourcesTable(model)])}`
 }
 
 function tiles({ summary, figures, turns }: ReportModel): Html {
