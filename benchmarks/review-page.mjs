@@ -13,7 +13,7 @@ import { findChromium } from '../dist/qa/browser/chromium.js'
 import { makeRepository, planOf } from './speed/projects.mjs'
 import { cli, median, timed } from './speed/timing.mjs'
 
-const [steps, files, linesEach, times, targetMs] = [200, 10, 1000, 3, 2000]
+const [steps, files, linesEach, times, targetMs] = [200, 10, 1000, 5, 2000]
 const scratch = process.argv[2] ? resolve(process.argv[2]) : mkdtempSync(join(tmpdir(), 'tieoff-review-'))
 const env = { ...process.env, TIEOFF_HOME: join(scratch, 'state') }
 

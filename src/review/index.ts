@@ -1,2 +1,2 @@
-export { type ReviewServer, serveReview } from './server.js'
+export { serveReview } from './server.js'
 export { findReviewTarget } from './target.js'

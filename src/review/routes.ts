@@ -6,14 +6,18 @@ import { streamEvents } from './events.js'
 import { putNote, readNotes } from './notes/index.js'
 import { renderBody, renderPage } from './page.js'
 
+const freshMs = 10_000
+
 /** Everything behind the secret. A path here is relative to the page's address. */
 export function reviewRoutes(review: ReviewContext): Hono {
   const app = new Hono()
   const cacheBody = () => review.cached(() => renderBody(review))
-  let body = cacheBody()
+  let [body, cachedAt] = [cacheBody(), Date.now()]
+  // The first page is made while the browser starts. Its request reports any error.
+  setImmediate(() => body().catch(() => {}))
   app.get('/', async (c) => {
     // A reload also takes up what is not watched, such as a commit in a linked worktree.
-    body = cacheBody()
+    if (Date.now() - cachedAt > freshMs) [body, cachedAt] = [cacheBody(), Date.now()]
     return c.html(renderPage(review, await body()))
   })
   app.get('/body', async (c) => c.html((await body()).source))
