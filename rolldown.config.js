@@ -142,12 +142,15 @@ export const verifier = defineConfig({
   output: { dir: 'dist/verifier', entryFileNames: 'main.mjs', cleanDir: true, codeSplitting: false, minify: true },
 })
 
-/** Inside a page, these would end a script or hide its end. They occur only in strings and patterns. */
+/** Inside a page, these would end a script or hide its end, and a tab is a control character. All occur only in strings and patterns. */
 const inlinable = {
   name: 'inlinable',
   generateBundle(_options, bundle) {
     for (const chunk of Object.values(bundle).filter(({ type }) => type === 'chunk'))
-      chunk.code = chunk.code.replaceAll('<!--', '<!\\x2d-').replace(/<\/(?=script)/gi, '<\\/')
+      chunk.code = chunk.code
+        .replaceAll('<!--', '<!\\x2d-')
+        .replace(/<\/(?=script)/gi, '<\\/')
+        .replaceAll('\t', '\\t')
   },
 }
 
