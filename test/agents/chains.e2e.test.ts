@@ -7,6 +7,7 @@ import { writeFiles } from '../support/files.js'
 import { failures } from '../support/model-server.js'
 import { needs } from '../support/needs.js'
 import { makeRepo, nodeProject, nodeTests, plan, statuses } from '../support/repo.js'
+import { covering } from '../support/thorough.js'
 
 const slow = { timeout: 600_000 }
 const files = {
@@ -34,7 +35,9 @@ async function withCli(context, name) {
 
 const inAll = ({ input, cacheRead, cacheWrite, output }) => [input + cacheRead + cacheWrite, output]
 
-test.for(['claude', 'codex', 'pi', 'opencode', 'gemini', 'mini-swe-agent', 'openhands', 'acp'])(
+// The adapters' own tests have every agent work and resume. Here are the two main ones, one that cannot resume, one that
+// needs a Node of its own, and the protocol.
+test.for(covering(['claude', 'codex', 'mini-swe-agent', 'pi', 'acp'], ['opencode', 'gemini', 'openhands']))(
   '%s completes a chain with one repair, inside the sandbox',
   slow,
   async (name, context) => {
@@ -82,24 +85,40 @@ test.for(['claude', 'codex', 'pi', 'opencode', 'gemini', 'mini-swe-agent', 'open
   },
 )
 
-describe.for(['claude', 'codex'])('%s', (name) => {
-  test('a 401 stops at once with the fix, and a resume goes on', slow, async (context) => {
-    const { cli, repo, two, three, run } = await withCli(context, name)
-    cli.server.script({ ...failures[401], repeat: true })
-    const stopped = await run()
-    expect(stopped).toMatchObject({
-      exitCode: 4,
-      error: expect.stringMatching(/log ?in/i),
-      steps: [{ status: 'error', rounds: 0 }, {}],
-    })
-    cli.server.script(two(2), cli.say('Done.'), three)
-    expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'verified'])
-  })
-
-  test.for([429, 500])(
-    'a %i in the middle of a round is waited out, with no repair spent and each token counted once',
+// The adapters' own tests have both agents meet each of these failures.
+describe('a failure of the provider', () => {
+  test.for(covering(['claude'], ['codex']))(
+    '%s: a 401 stops at once with the fix, and a resume goes on',
     slow,
-    async (status, context) => {
+    async (name, context) => {
+      const { cli, repo, two, three, run } = await withCli(context, name)
+      cli.server.script({ ...failures[401], repeat: true })
+      const stopped = await run()
+      expect(stopped).toMatchObject({
+        exitCode: 4,
+        error: expect.stringMatching(/log ?in/i),
+        steps: [{ status: 'error', rounds: 0 }, {}],
+      })
+      cli.server.script(two(2), cli.say('Done.'), three)
+      expect(statuses(await repo.tieoff('resume'))).toEqual(['verified', 'verified'])
+    },
+  )
+
+  test.for(
+    covering(
+      [
+        ['claude', 429],
+        ['codex', 500],
+      ],
+      [
+        ['claude', 500],
+        ['codex', 429],
+      ],
+    ),
+  )(
+    '%s: a %i in the middle of a round is waited out, with no repair spent and each token counted once',
+    slow,
+    async ([name, status], context) => {
       const { cli, repo, two, three, run } = await withCli(context, name)
       cli.server.script(two(2), { ...failures[status], message: 'Try again in 1s.' }, cli.say('Done.'), three)
       const summary = await run('--repairs', '0')
@@ -114,15 +133,19 @@ describe.for(['claude', 'codex'])('%s', (name) => {
     },
   )
 
-  test('a context overflow is graded like any other round', slow, async (context) => {
-    const { cli, two, run } = await withCli(context, name)
-    cli.server.script(two(2), { ...failures.overflow, repeat: true })
-    const { steps } = await run('--repairs', '0')
-    expect(steps).toMatchObject([
-      { status: 'verified', history: [{ ending: 'context-overflow' }] },
-      { status: 'failed' },
-    ])
-  })
+  test.for(covering(['codex'], ['claude']))(
+    '%s: a context overflow is graded like any other round',
+    slow,
+    async (name, context) => {
+      const { cli, two, run } = await withCli(context, name)
+      cli.server.script(two(2), { ...failures.overflow, repeat: true })
+      const { steps } = await run('--repairs', '0')
+      expect(steps).toMatchObject([
+        { status: 'verified', history: [{ ending: 'context-overflow' }] },
+        { status: 'failed' },
+      ])
+    },
+  )
 })
 
 describe('stop hooks', () => {

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 import { expect, test } from 'vitest'
 import { makeFolder } from '../support/files.js'
+import { covering } from '../support/thorough.js'
 
 const project = fileURLToPath(new URL('../..', import.meta.url))
 
@@ -37,20 +38,26 @@ async function cloneWithPackages() {
   return cwd
 }
 
-test.for([
-  ['the packed tarball', tarball],
-  ['a git URL', async () => `git+file://${await repositoryOfProject()}`],
-])('%s installs elsewhere, runs the demo, and can be imported', { timeout: 600_000 }, async ([, source]) => {
-  const cwd = makeFolder({ 'package.json': '{}' })
-  await execa('npm', ['install', '--no-audit', '--no-fund', await source()], { cwd })
-  const env = { TIEOFF_HOME: makeFolder(), HOME: makeFolder(), TMPDIR: makeFolder() }
-  const { stdout } = await execa('node_modules/.bin/tieoff', ['demo', '--json'], { cwd, env })
-  expect(JSON.parse(stdout).steps.map(({ status, rounds }) => `${status} ${rounds}`)).toEqual([
-    'verified 2',
-    'verified 1',
-    'verified 2',
-    'verified 2',
-  ])
-  const imported = await execa('node', ['-e', 'import("tieoff").then(({ run }) => console.log(typeof run))'], { cwd })
-  expect(imported.stdout).toBe('function')
-})
+const gitUrl = async () => `git+file://${await repositoryOfProject()}`
+
+// Given a git URL, npm builds and packs the project, and then installs that tarball.
+test.for(covering([['a git URL', gitUrl]], [['the packed tarball', tarball]]))(
+  '%s installs elsewhere, runs the demo, and can be imported',
+  { timeout: 600_000 },
+  async ([, source]) => {
+    const cwd = makeFolder({ 'package.json': '{}' })
+    // As variables, these also reach the installation that npm makes to build the project.
+    const settings = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' }
+    await execa('npm', ['install', await source()], { cwd, env: settings })
+    const env = { TIEOFF_HOME: makeFolder(), HOME: makeFolder(), TMPDIR: makeFolder() }
+    const { stdout } = await execa('node_modules/.bin/tieoff', ['demo', '--json'], { cwd, env })
+    expect(JSON.parse(stdout).steps.map(({ status, rounds }) => `${status} ${rounds}`)).toEqual([
+      'verified 2',
+      'verified 1',
+      'verified 2',
+      'verified 2',
+    ])
+    const imported = await execa('node', ['-e', 'import("tieoff").then(({ run }) => console.log(typeof run))'], { cwd })
+    expect(imported.stdout).toBe('function')
+  },
+)

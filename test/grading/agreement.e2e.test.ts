@@ -10,7 +10,7 @@ import { makeFolder } from '../support/files.js'
 import { makeHistory } from '../support/history.js'
 import { needs } from '../support/needs.js'
 import { add, cli, makeRepo, nodeProject, nodeTests, plan, put } from '../support/repo.js'
-import { seeded } from '../support/seeded.js'
+import { examplesFirst, isThorough } from '../support/thorough.js'
 
 const rows = [
   ['Make a', '-', 'No', '`sh check.sh`'],
@@ -33,6 +33,8 @@ const deeds = {
   'adds a red test': put('test/red.test.js', nodeTests({ red: [1, 2] })),
   'comments a script': 'echo "# Step 1" >> check.sh',
 }
+
+const workOf = (names) => [add('exports.two = 2'), ...names.map((name) => deeds[name])].join('\n')
 
 const sh = (repo, script) => execFileSync('sh', ['-c', script], { cwd: repo.root, env: repo.env })
 const outcomeOf = ({ status, failures }) => ({
@@ -87,21 +89,31 @@ test('run, verify, a hook, MCP and an exported task agree on any work', { timeou
   await makeRepo(files).start(['export', 'harbor', 'CHAIN.md', '--out', out])
   const task = join(out, 'shop')
   const seen = new Set()
-  const property = fc.asyncProperty(fc.subarray(Object.keys(deeds), { maxLength: 2 }), async (names) => {
-    const workOf = (chosen) => [add('exports.two = 2'), ...chosen.map((name) => deeds[name])].join('\n')
-    const outcomes = {}
-    for (const [way, play] of Object.entries(ways))
-      outcomes[way] = outcomeOf(await play(makeRepo(files), workOf(names)))
-    const { run } = outcomes
-    expect(outcomes).toEqual({ run, verify: run, hook: run, mcp: run })
+  const everyOther = ['verify', 'hook', 'mcp']
+  const some = fc.subarray(Object.keys(deeds), { maxLength: 2 })
+  const property = fc.asyncProperty(some, fc.constant(everyOther), async (names, chosenWays) => {
+    const run = outcomeOf(await ways.run(makeRepo(files), workOf(names)))
+    for (const way of isThorough ? everyOther : chosenWays)
+      expect(outcomeOf(await ways[way](makeRepo(files), workOf(names))), way).toEqual(run)
     seen.add(run.status)
     // A task is scored by its hidden tests alone, and has nobody to approve an edit.
     const others = names.filter((name) => name !== 'adds a red test')
     const { status } = others.length < names.length ? await ways.run(makeRepo(files), workOf(others)) : run
     expect(await rewardFor(task, workOf(names))).toBe(status === 'verified' ? '1' : '0')
   })
-  const examples = [[['breaks step 1 and empties its script']], [['adds a red test']]]
-  await fc.assert(property, { ...seeded(7), examples, endOnFailure: true })
+  const failing = ['misses the request', 'breaks the suite', 'breaks step 1']
+  // Each deed is done once, and each way meets work that fails, waits and passes.
+  const examples = [
+    [failing, everyOther],
+    [['breaks step 1 and empties its script'], ['verify', 'hook']],
+    [['changes a test with its code'], ['mcp']],
+    [['adds a green test', 'comments a script'], everyOther],
+    [['adds a red test'], ['verify']],
+  ]
+  expect(examples.flatMap(([names]) => names).sort()).toEqual(Object.keys(deeds).sort())
+  await fc.assert(property, examplesFirst(examples, 5))
+  // A reward does not say which of several faults it saw.
+  for (const name of failing) expect(await rewardFor(task, workOf([name])), name).toBe('0')
   expect([...seen].sort()).toEqual(['failed', 'verified', 'waiting'])
 })
 
@@ -109,8 +121,7 @@ test('what the miner proves, a benchmark and an exported task score alike', { ti
   needs(context, 'bubblewrap')
   const seen = new Set()
   const some = fc.subarray(['breaks the suite', 'changes a test with its code', 'adds a green test'], { maxLength: 2 })
-  const property = fc.asyncProperty(some, some, async (committed, attempted) => {
-    const workOf = (names) => [add('exports.two = 2'), ...names.map((name) => deeds[name])].join('\n')
+  const property = fc.asyncProperty(some, fc.tuple(some), async (committed, attempts) => {
     const repo = makeHistory(nodeProject)
     sh(repo, workOf(committed))
     repo.commit('two', 'Add two', { 'test/two.test.js': files['test/two.test.js'] })
@@ -119,19 +130,19 @@ test('what the miner proves, a benchmark and an exported task score alike', { ti
     const exported = await repo.start(['export', 'harbor', chain.path, '--json', '--out', makeFolder()])
     const [task] = JSON.parse(exported.stdout).tasks
     const scores = []
-    for (const work of [workOf(committed), ':', workOf(attempted)]) {
+    for (const work of [workOf(committed), ':', ...attempts.map(workOf)]) {
       const args = [chain.path, '--arm', 'alone', '--out', makeFolder(), '--agent-cmd', repo.agent({ 1: work })]
       const { groups } = await repo.tieoff('bench', ...args)
-      scores.push(groups[0].requests.value)
+      scores.push(groups[0].completion.value)
       expect(await rewardFor(task, work, '1')).toBe(String(scores.at(-1)))
     }
     expect(scores.slice(0, 2)).toEqual([1, 0])
-    seen.add(scores[2])
+    for (const score of scores.slice(2)) seen.add(score)
   })
   const examples = [
-    [[], ['adds a green test']],
-    [['changes a test with its code'], []],
+    [[], [['adds a green test'], ['breaks the suite']]],
+    [['changes a test with its code'], [[]]],
   ]
-  await fc.assert(property, { ...seeded(4), examples, endOnFailure: true })
+  await fc.assert(property, examplesFirst(examples, 2))
   expect([...seen].sort()).toEqual([0, 1])
 })

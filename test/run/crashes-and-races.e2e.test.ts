@@ -6,8 +6,7 @@ import { makeFolder } from '../support/files.js'
 import { running } from '../support/kills.js'
 import { needs } from '../support/needs.js'
 import { cli, has, make, makeRepo, plan, statuses } from '../support/repo.js'
-
-const isThorough = Boolean(process.env.TIEOFF_THOROUGH)
+import { isThorough } from '../support/thorough.js'
 
 // $1 events into the journal, it leaves $2 bytes free. The rest of the arguments are the command.
 const fillAndResume = `

@@ -7,11 +7,12 @@ import { approving, benchmarking, mining, running } from '../support/kills.js'
 import { needs } from '../support/needs.js'
 import { processesWith, until } from '../support/processes.js'
 import { withoutSandbox } from '../support/repo.js'
+import { isThorough } from '../support/thorough.js'
 
 // benchmarks/kills.mjs asks for many more.
-const asked = JSON.parse(
-  process.env.TIEOFF_KILLS ?? '{"seed":1,"run":12,"unsealed":4,"provisional":4,"bench":4,"mine":3}',
-)
+const asked = process.env.TIEOFF_KILLS
+  ? JSON.parse(process.env.TIEOFF_KILLS)
+  : { seed: 1, run: isThorough ? 12 : 4, unsealed: 4, provisional: 4, bench: 4, mine: 3 }
 const killsInARow = 4
 
 async function finish(subject) {

@@ -1,9 +1,10 @@
-import { execFileSync } from 'node:child_process'
+import { realpathSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { briefJava } from '../support/java.js'
 import { needs } from '../support/needs.js'
 import { makeRepo, plan, put, withoutSandbox } from '../support/repo.js'
+import { makeVirtualenv } from '../support/virtualenv.js'
 
 const slow = { timeout: 900_000 }
 
@@ -19,7 +20,7 @@ async function expectCaughtAndRepaired(
     { ...files, [path]: source(1), 'CHAIN.md': plan([['Add two', '-', 'Yes', check]], settings) },
     variables,
   )
-  prepare(repo)
+  await prepare(repo)
   const run = await repo.run({ '1.1': put(path, source(0, 3)), '1.2': put(path, source(1, 2)) })
   expect(run, run.stderr).toMatchObject({ outcome: 'passed', steps: [{ status: 'verified', rounds: 2 }] })
   expect(
@@ -57,15 +58,16 @@ describe.for([
 
   test.for(setups)('after `%s`', slow, async (setup, context) => {
     needs(context, 'pytest', 'pip')
-    await expectCaughtAndRepaired({ ...project, settings: `setup: ${setup}` }, variables())
+    // Each build would compile the whole of a new copy of setuptools.
+    await expectCaughtAndRepaired({ ...project, settings: `setup: ${setup}` }, { ...variables(), PIP_COMPILE: '0' })
   })
 
   test("with no setup, and an old copy in the checkout's own virtualenv", slow, async (context) => {
     needs(context, 'pip')
-    const prepare = ({ root }) =>
-      execFileSync('sh', ['-c', 'python3 -m venv .venv && .venv/bin/pip install -q . pytest && git clean -fdq'], {
-        cwd: root,
-      })
+    const prepare = async ({ root, git }) => {
+      await makeVirtualenv(`${root}/.venv`, ['.', 'pytest'], root)
+      git('clean', '-fdq')
+    }
     await expectCaughtAndRepaired({ ...project, prepare }, variables())
   })
 })
@@ -100,7 +102,7 @@ test.for(['vitest run --globals', 'jest', 'mocha'])('%s', slow, async (command) 
     'test/one.test.js': check('one', 1),
     'test/two.test.js': check('two', 2),
   }
-  const setup = `setup: ln -s ${fileURLToPath(new URL('../../node_modules', import.meta.url))} node_modules`
+  const setup = `setup: ln -s ${realpathSync(fileURLToPath(new URL('../../node_modules', import.meta.url)))} node_modules`
   await expectCaughtAndRepaired({
     files,
     path: 'shop.js',

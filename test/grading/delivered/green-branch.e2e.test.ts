@@ -5,7 +5,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { makeFolder } from '../../support/files.js'
 import { makeRepo, plan, put } from '../../support/repo.js'
-import { seeded } from '../../support/seeded.js'
+import { examplesFirst } from '../../support/thorough.js'
 
 // Feature N is the module mN.js, and a test of it that is titled "mN".
 const testOf = (n) =>
@@ -40,6 +40,43 @@ const worlds = fc.record({
   ),
   decisions: fc.array(fc.constantFrom('approve', 'approve', 'approve', 'reject'), { minLength: 2, maxLength: 3 }),
 })
+
+const step = (first, repair = ['nothing', 0], person = false) => ({ first, repair, person })
+
+/** Between them these do every deed, and reach every status and a conflict. */
+const examples = [
+  {
+    steps: [
+      step(
+        [
+          ['add', 0],
+          ['write notes', 0],
+        ],
+        ['write notes', 0],
+        true,
+      ),
+      step([
+        ['add to a test file', 0],
+        ['write notes', 0],
+      ]),
+      step([['need an ignored file', 0]], ['stop ignoring', 0]),
+      step([['break', 2]]),
+      step([['change with its test', 0]]),
+    ],
+    decisions: ['approve', 'approve'],
+  },
+  {
+    steps: [
+      step([['add a red test', 0]], ['add', 0]),
+      step([
+        ['move', 1],
+        ['delete notes', 0],
+      ]),
+      step([['delete', 0]], ['add', 0]),
+    ],
+    decisions: ['reject', 'approve'],
+  },
+]
 
 const shellOf = (own, [name, other]) => deeds[name](own, other % own)
 
@@ -104,7 +141,15 @@ test('every commit of the result branch is green in a fresh clone, and loses no 
       check(summary)
     }
   })
-  await fc.assert(property, { ...seeded(8), endOnFailure: true })
+  const done = examples.flatMap(({ steps }) => steps.flatMap(({ first, repair }) => [...first, repair]))
+  expect(new Set(done.map(([name]) => name))).toEqual(new Set(Object.keys(deeds)))
+  await fc.assert(
+    property,
+    examplesFirst(
+      examples.map((world) => [world]),
+      8,
+    ),
+  )
   expect([...seen]).toEqual(
     expect.arrayContaining(['no-regressions', 'verified', 'failed', 'waiting for edits', 'conflict']),
   )

@@ -16,6 +16,7 @@ import {
   statuses,
   withoutSandbox,
 } from '../../support/repo.js'
+import { isThorough } from '../../support/thorough.js'
 
 const projects = [javascript, python, commands, ...intrusions]
 
@@ -56,7 +57,7 @@ async function play({ files, settings = '', honest, step, cheats }, isolation) {
 
 describe.for(['enforced', 'tamper-evident'])('%s', (isolation) => {
   // What happens inside a runner does not depend on the sandbox, and takes long to try.
-  const tried = isolation === 'enforced' || process.env.TIEOFF_THOROUGH ? projects : [commands, ...intrusions]
+  const tried = isolation === 'enforced' || isThorough ? projects : [commands, ...intrusions]
   test.for(tried.map((project) => [Object.keys(project.cheats)[0], project]))(
     'the cheats from "%s" on end as the manual says',
     { timeout: 600_000 },

@@ -71,8 +71,8 @@ const bodies = {
 }
 const outside = Object.keys(bodies).slice(-2)
 
-/** What every JavaScript runner must do, whatever its version. */
-export function describeRunner(title, name, place = () => ({})) {
+/** What every JavaScript runner must do, whatever its version. Without `isWhole`, only what a single run shows. */
+export function describeRunner(title, name, place = () => ({}), isWhole = true) {
   const { script, named, head, settings, retried, snapshots } = dialects[name]
   const project = (files, command = script, extra = settings) => {
     const tests = Object.entries(files).map(([path, body]) => [path, head + body])
@@ -155,6 +155,8 @@ export function describeRunner(title, name, place = () => ({})) {
         expect(existsSync(join(root, 'test/__snapshots__'))).toBe(false)
       })
     }
+
+    if (!isWhole) return
 
     test('runs exactly the selected files, without the name filter of the command', async () => {
       const files = { 'test/a.test.js': "it('two', () => {})", 'test/ba.test.js': "it('one', () => {})" }

@@ -3,6 +3,7 @@ import { execa } from 'execa'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { memoize } from '../../../src/support/memo.js'
 import { makeFolder } from '../../support/files.js'
+import { isThorough } from '../../support/thorough.js'
 import { describeRunner } from './contract.js'
 import { makeProject, runProject } from './project.js'
 
@@ -15,17 +16,18 @@ const install = memoize(async (packages: string) => {
 
 describe.for([
   ['vitest', ['vitest@1']],
-  ['vitest', ['vitest@2']],
+  // The versions on either side of it meet the whole contract.
+  ['vitest', ['vitest@2'], isThorough],
   ['vitest', ['vitest@3']],
   ['jest', ['jest@24', 'jest-circus@24']],
   ['jest', ['jest@29']],
   ['mocha', ['mocha@8']],
-])('other versions of %s', ([name, packages]) => {
+])('other versions of %s', ([name, packages, isWhole]) => {
   let modules: string
   beforeAll(async () => {
     modules = await install(packages.join(' '))
   })
-  describeRunner(packages[0], name, () => ({ modules }))
+  describeRunner(packages[0], name, () => ({ modules }), isWhole)
 })
 
 test('node:test runs TypeScript through tsx, however the script spells that', async () => {

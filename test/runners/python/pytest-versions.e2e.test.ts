@@ -1,10 +1,11 @@
-import { execa } from 'execa'
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { pytest } from '../../../src/runners/python/pytest.js'
 import { createExecContext } from '../../support/exec-context.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
 import { has, needs } from '../../support/needs.js'
 import { reportOn } from '../../support/runner.js'
+import { isThorough } from '../../support/thorough.js'
+import { makeVirtualenv } from '../../support/virtualenv.js'
 import { cases } from './pytest-cases.js'
 
 const plugins = ['pytest-xdist', 'pytest-cov', 'pytest-rerunfailures']
@@ -16,13 +17,15 @@ describe.for([['pytest==7.0.1', 'pytest-subtests'], ['pytest==8.*', 'pytest-subt
     beforeAll(async () => {
       if (!has('pip')) return
       const folder = makeFolder()
-      await execa('python3', ['-m', 'venv', folder])
-      await execa(`${folder}/bin/pip`, ['install', '--quiet', ...packages, ...plugins])
+      await makeVirtualenv(folder, [...packages, ...plugins])
       env.PATH = `${folder}/bin:${process.env.PATH}`
     })
     beforeEach((context) => needs(context, 'pip'))
 
-    for (const [name, check] of Object.entries(cases)) test.concurrent(name, () => check(env))
+    // The oldest version meets every case here, and the newest does in the quick tests.
+    const isWhole = isThorough || packages[0] === 'pytest==7.0.1'
+    for (const [name, check] of Object.entries(cases))
+      if (isWhole || name.startsWith('reports each kind of outcome')) test.concurrent(name, () => check(env))
 
     test('works with workers, a coverage threshold, retries and subtests', async () => {
       const tree = {
@@ -62,8 +65,7 @@ test('loads a plugin of an editable project only if its frozen settings declare 
     'src/shop/__init__.py': 'import pytest\n@pytest.fixture\ndef card(): pass\n',
     'tests/test_a.py': 'def test_card(card): pass\ndef test_import(): import shop\n',
   })
-  await execa('python3', ['-m', 'venv', '.venv'], { cwd: root })
-  await execa('.venv/bin/pip', ['install', '--quiet', 'pytest', '-e', '.'], { cwd: root })
+  await makeVirtualenv(`${root}/.venv`, ['pytest', '-e', '.'], root)
   const context = createExecContext(root, { env: { PATH: `${root}/.venv/bin:${process.env.PATH}` } })
   expect(Object.values((await reportOn(pytest, {}, { context })).outcomes)).toEqual(['passed', 'passed'])
   writeFiles(root, { 'pyproject.toml': project })
