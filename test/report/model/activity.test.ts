@@ -13,7 +13,12 @@ function begun() {
   const run = script([{ request: 'Add `sum`\nand more' }, {}])
   const state = fold(run.events)
   const key = verdictKey(state, state.launch.outline.steps[0], state.started.start.tree, [])
-  return run.add({ type: 'probed', step: '1', key, probe: { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] } })
+  return run.add({
+    type: 'probed',
+    step: '1',
+    key,
+    probe: { passed: {}, failed: {}, skipped: {}, broken: [], failedChecks: [] },
+  })
 }
 
 /** What is shown three minutes after the last event. */
