@@ -122,6 +122,22 @@ describe('a night of six steps', () => {
     await staleTab.page.goto(server.url)
   })
 
+  test('seven tabs leave the browser a connection for the next request', async () => {
+    const others = []
+    while (others.length < 6) {
+      const [other] = await Promise.all([
+        page.waitForEvent('popup'),
+        page.evaluate(() => void window.open(location.href)),
+      ])
+      await other.waitForLoadState()
+      others.push(other)
+    }
+    expect(await page.evaluate(async () => (await fetch('notes', { signal: AbortSignal.timeout(20_000) })).ok)).toBe(
+      true,
+    )
+    for (const other of others) await other.close()
+  })
+
   test('a test change is approved by keyboard, and more presses approve nothing more', async () => {
     await page.keyboard.press('a')
     await page.keyboard.press('j')

@@ -1,7 +1,7 @@
 import { hasChanged } from './changed-work.js'
 import { dropDraft } from './drafts.js'
 import { type ActionFields, fieldsOf, focusScope, idOf, scopeOf, sendsText } from './forms.js'
-import { refresh } from './refresh.js'
+import { refresh, withoutRefreshes } from './refresh.js'
 import { showToast } from './status.js'
 
 interface Answer {
@@ -45,7 +45,7 @@ async function submit(form: HTMLFormElement, button: HTMLButtonElement | undefin
   busy.add(id)
   scope.ariaBusy = 'true'
   try {
-    const answer = await post(fields)
+    const answer = await withoutRefreshes(post(fields))
     const isDone = answer.kind === 'done'
     if (isDone && sendsText(fields)) dropDraft(form, fields.text)
     answers.set(id, { ...answer, seen })

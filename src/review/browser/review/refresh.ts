@@ -20,6 +20,12 @@ export function refresh(): Promise<void> {
   return queued
 }
 
+/** A decision holds the run's lock for a moment, in which the run would be drawn as going. */
+export function withoutRefreshes<Result>(work: Promise<Result>): Promise<Result> {
+  running = Promise.allSettled([running, work])
+  return work
+}
+
 async function fetchBody(): Promise<string | undefined> {
   try {
     const response = await fetch('body', { signal: AbortSignal.timeout(60_000) })
