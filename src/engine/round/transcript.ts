@@ -6,6 +6,8 @@ import { safeName } from '../../support/index.js'
 
 const longestLine = 1_000_000
 const overlap = 4096
+/** A private key whose end has yet to arrive. */
+const openKey = /-----BEGIN [A-Z ]*PRIVATE KEY-----[\sA-Za-z\d+/=]{0,16000}$/
 
 export function transcriptPath(folder: string, step: string, round: number): string {
   return join(folder, 'transcripts', `step-${safeName(step)}-round-${round}.log`)
@@ -31,7 +33,7 @@ export class Transcript {
 
   add(text: string, stream: 'stdout' | 'stderr'): void {
     const all = this.#pending[stream] + text
-    const end = text.includes('\n') ? all.lastIndexOf('\n') + 1 : 0
+    const end = text.includes('\n') ? endOfWholeLines(all) : 0
     this.#pending[stream] = all.slice(end)
     if (end > 0) writeSync(this.#file, this.mask(all.slice(0, end)))
     if (this.#pending[stream].length < longestLine) return
@@ -51,6 +53,13 @@ export class Transcript {
     for (const rest of Object.values(this.#pending)) if (rest) writeSync(this.#file, `${this.mask(rest)}\n`)
     closeSync(this.#file)
   }
+}
+
+/** The mask knows a private key only as a whole, so its lines wait for its end. */
+function endOfWholeLines(text: string): number {
+  const lines = text.slice(0, text.lastIndexOf('\n') + 1)
+  const key = lines.search(openKey)
+  return key === -1 ? lines.length : lines.lastIndexOf('\n', key) + 1
 }
 
 /** A command is written as it starts, since another process shows the digest while the agent works. */

@@ -12,7 +12,10 @@ import {
   urlCredentials,
 } from '../../support/index.js'
 
-const shapes = [...keyShapes, /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g]
+const privateKey = /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?-----END [A-Z ]*PRIVATE KEY-----/g
+/** Its markers, its full lines and its short last one. Anything else between the markers may be code that a reviewer must see. */
+const privateKeyPart =
+  /-----\w+ [A-Z ]*PRIVATE KEY-----|(?<!\\)[a-z\d/](?:[a-z\d+/]{23,}=*|(?<=(?:\n|\\n)[ \t"'+-]{0,80}.)[a-z\d+/]*=*(?=\r?\n|\\[rn])|[a-z\d+/]*=*(?= ?-----END))/gi
 
 const envFile = /(^|\.)env(rc)?([.~]|$)|^\.env[_-]|\.vars$/
 const keyFile = /(^|[._-])(key|token|secret|password)(\.txt)?$|(^|\/)\.?secrets\/[^/.]+(\.txt)?$/i
@@ -90,7 +93,9 @@ export function createSecretMask(secrets: string[]): SecretMask {
     password.length < 4 || isOrdinary(password) ? whole : `${user}:[secret]@`
   return (text) => {
     const known = longestFirst.reduce((masked, secret) => masked.replaceAll(secret, '[secret]'), text)
-    const shaped = shapes.reduce((masked, shape) => masked.replace(shape, maskShape), known)
-    return shaped.replace(urlCredentials, maskPassword)
+    return keyShapes
+      .reduce((masked, shape) => masked.replace(shape, maskShape), known)
+      .replace(privateKey, (key) => key.replace(privateKeyPart, '[secret]'))
+      .replace(urlCredentials, maskPassword)
   }
 }

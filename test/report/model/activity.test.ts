@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { fold } from '../../../src/engine/fold.js'
 import { Transcript, transcriptPath } from '../../../src/engine/round/transcript.js'
@@ -5,6 +6,7 @@ import { verdictKey } from '../../../src/engine/state.js'
 import { activityPanel } from '../../../src/report/html/activity.js'
 import { activityLines, readActivities } from '../../../src/report/model/activity.js'
 import { buildReportModel } from '../../../src/report/model/report-model.js'
+import { createSecretMask } from '../../../src/store/index.js'
 import { makeFolder } from '../../support/files.js'
 import { journalText, script } from '../journals.js'
 
@@ -86,4 +88,16 @@ test('what a command agent prints is masked, and stays text on the page', () => 
   expect(source).toContain('<li>&lt;img onerror=x&gt;</li>')
   expect(source).toContain('Step 1 (1 of 2)</a> Add <code>sum</code>')
   vi.unstubAllEnvs()
+})
+
+test('no part of a secret is written while the rest has yet to arrive', () => {
+  const path = transcriptPath(makeFolder(), '1', 1)
+  const transcript = new Transcript(path, createSecretMask(['Dummy7Qx93kfL20zp']))
+  const key = ['-----BEGIN PRIVATE KEY-----\n', `${'Dummy0'.repeat(10)}\n-----E`, 'ND PRIVATE KEY-----\n']
+  for (const piece of ['one\nDummy7Q', 'x93kfL20zp\n', ...key]) {
+    transcript.add(piece, 'stdout')
+    expect(readFileSync(path, 'utf8')).not.toContain('Dummy')
+  }
+  transcript.close()
+  expect(readFileSync(path, 'utf8')).toBe(`one\n${'[secret]\n'.repeat(4)}`)
 })

@@ -129,3 +129,16 @@ test.for([
 ] as const)('finds the secrets of a document: %s', ([text, secrets]) => {
   expect(secretsInFile('notes.md', text)).toEqual(secrets)
 })
+
+test.for([
+  ['lines', '\n'],
+  ['CRLF', '\r\n'],
+  ['JSON', '\\n'],
+  ['a patch', '\n+'],
+  ['YAML', '\n    '],
+  ['joined strings', '\\n" +\n  "'],
+  ['one line', ' '],
+])('a private key in %s is masked to its last line', ([, between]) => {
+  const lines = ['-----BEGIN PRIVATE KEY-----', 'Dummy0+/'.repeat(8), 'Dummy1==', '-----END PRIVATE KEY-----']
+  expect(createSecretMask([])(lines.join(between))).toBe(lines.map(() => '[secret]').join(between))
+})
