@@ -1,5 +1,5 @@
 import { stringify } from 'smol-toml'
-import { parseToml } from '../../runners/index.js'
+import { isCodeFile, parseToml } from '../../runners/index.js'
 import { type EditToApprove, type FileEntry, git, modeOf, type Store } from '../../store/index.js'
 import { groupBy, replaceUnits } from '../../support/index.js'
 import { readStoredText } from '../../test-environment/index.js'
@@ -32,7 +32,9 @@ async function diffFile(store: Store, path: string, ...versions: (FileEntry | un
   const writeTree = async (entry?: FileEntry) =>
     store.write(new Map(entry ? [[path, await withPlainToml(store, path, entry)]] : []))
   const trees = await Promise.all(versions.map(writeTree))
-  const diff = await git(['diff-tree', '-r', '-p', '--no-ext-diff', ...trees], store.options())
+  // One NUL in a comment would make git hide every line of the edit.
+  const asText = isCodeFile(path) || path.endsWith('.snap') ? ['--text'] : []
+  const diff = await git(['diff-tree', '-r', '-p', '--no-ext-diff', ...asText, ...trees], store.options())
   const [header = '', ...hunks] = diff.split(/^(?=@@ )/m)
   const facts = hunks.length > 0 ? /^(old|new) mode .*\n/gm : /^(?!diff ).+\n?/gm
   return [...(header.match(facts) ?? []), ...hunks].join('').trimEnd()

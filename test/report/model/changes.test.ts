@@ -3,10 +3,12 @@ import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
+import { drawEdits } from '../../../src/grading/approval/draw-edits.js'
 import { arrangeRows, changedRanges, parseHunks, revealBefore } from '../../../src/report/browser/diff/lines.js'
 import { fitFiles } from '../../../src/report/model/changes/budget.js'
 import { describeFile } from '../../../src/report/model/changes/describe-file.js'
 import { createKindFinder } from '../../../src/report/model/changes/file-kinds.js'
+import { showControls } from '../../../src/report/model/show-controls.js'
 import { compareTrees } from '../../../src/run/changes/compare-trees.js'
 import { patchOf } from '../../../src/run/changes/patch.js'
 import { createSecretMask, Store } from '../../../src/store/index.js'
@@ -97,6 +99,27 @@ test('a secret of several lines is masked where it is added, removed or only nea
   )
   expect(JSON.stringify(files)).not.toContain('half')
   expect(files.added.hunks).toContain('+key [secret]')
+})
+
+test('code between the markers of a private key is not masked away', async () => {
+  const code = '// -----BEGIN PRIVATE KEY-----\nif (user) grant(user)\n// -----END PRIVATE KEY-----\n'
+  const { 'a.js': file } = await compare({}, { 'a.js': code })
+  expect(file.hunks).toContain('\n+if (user) grant(user)\n')
+  expect(file.notes).toEqual(['What looks like a secret in its new lines is shown as [secret].'])
+})
+
+test('a NUL in a test does not hide the edit that a person approves', async () => {
+  const [before, after] = await Promise.all(['check(1)\n', 'check(2)\n//\0\n'].map((text) => store.add(text)))
+  const [{ diff }] = await drawEdits(store, [{ path: 'a.test.js', before, after }])
+  expect(diff).toContain('-check(1)\n+check(2)')
+})
+
+test('every invisible character is spelled out, and ordinary writing is left alone', () => {
+  expect(showControls('a\u3164 b\u200d c\u00ad `\u{e0041}\ufe01` é\u200d\u200d')).toBe(
+    'a<U+3164> b<U+200D> c<U+00AD> `<U+E0041><U+FE01>` é\u200d<U+200D>',
+  )
+  const writing = '👩\u200d💻 ❤\ufe0f\u200d🔥 1\ufe0f\u20e3 می\u200cروم\t'
+  expect(showControls(writing)).toBe(writing)
 })
 
 test('large files are text, and are cut last of all, with a command for the rest', async () => {

@@ -61,6 +61,9 @@ function contentNotes(file: ComparedFile): (string | false | undefined)[] {
   return [
     before.text === undefined && 'Its earlier version cannot be shown as text, so all of it is shown as new.',
     after.encoding && encodingNotes[after.encoding],
+    after.isMasked &&
+      lines.some((line) => line.startsWith('+') && line.includes('[secret]')) &&
+      'What looks like a secret in its new lines is shown as [secret].',
     hasOnlyCrlf(file) && isWhole && 'Its lines end in CRLF.',
     lines.length === 0 && (isWhole || before.text === undefined ? 'It is empty.' : unseen),
   ]
