@@ -10,7 +10,8 @@ import {
   runPage,
 } from '../report/index.js'
 import { listRuns } from '../run/index.js'
-import { InputError, isOperationalError, messageOf, oneLine, tryOrUndefined } from '../support/index.js'
+import { messageOf, oneLine, tryOrUndefined } from '../support/index.js'
+import { isRefusal, maskStates } from './actions/index.js'
 import type { ReviewContext } from './context.js'
 
 /** The whole page around a `body` of `renderBody`. */
@@ -25,9 +26,10 @@ export async function renderBody(review: ReviewContext): Promise<Html> {
   try {
     if (!review.folder) return await questionsBody(review, notice)
     const model = review.model()
-    return runBody(model, readEvidence(model), { notice, states: await review.actions.read() })
+    const states = maskStates(await review.actions.read(), model.mask)
+    return runBody(model, readEvidence(model), { notice, states })
   } catch (error) {
-    if (!(error instanceof InputError || isOperationalError(error))) throw error
+    if (!isRefusal(error)) throw error
     return html`${plainHeading(review, 'Nothing to review')}${notice}<p class="notice pending">${prose(messageOf(error))}</p>`
   }
 }

@@ -5,8 +5,9 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { HTTPException } from 'hono/http-exception'
-import { InputError, isOperationalError, messageOf, plainText } from '../support/index.js'
+import { messageOf, plainText } from '../support/index.js'
 import { ReviewAccess, refusal } from './access.js'
+import { isRefusal } from './actions/index.js'
 import { ReviewContext } from './context.js'
 import { reviewRoutes } from './routes.js'
 import type { ReviewTarget } from './target.js'
@@ -26,7 +27,7 @@ export async function serveReview(target: ReviewTarget): Promise<ReviewServer> {
   const [review, access] = [new ReviewContext(target), new ReviewAccess()]
   const getPath = (request: Request) => new URL(request.url).pathname.replace(/^\/[^/]*\/?/, '/')
   const app = new Hono<{ Bindings: HttpBindings }>({ getPath })
-    .use(access.guard, bodyLimit({ maxSize: largestBody, onError: refusal }))
+    .use(access.guard, bodyLimit({ maxSize: largestBody, onError: answerTooLarge }))
     .route('/', reviewRoutes(review))
     .onError(answerError)
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler: refusal }))
@@ -42,11 +43,15 @@ export async function serveReview(target: ReviewTarget): Promise<ReviewServer> {
   }
 }
 
+function answerTooLarge(c: Context): Response {
+  return c.json({ isDone: false, message: 'That is more than 1 MB of text, so nothing was done. Shorten it.' }, 413)
+}
+
 /** Answers as a refused action does, so that the page can show the message. */
 function answerError(error: Error, c: Context): Response {
   const answer = (status: 400 | 409 | 500) => c.json({ isDone: false, message: plainText(messageOf(error)) }, status)
   if (error instanceof SyntaxError || error instanceof HTTPException) return answer(400)
-  if (error instanceof InputError || isOperationalError(error)) return answer(409)
+  if (isRefusal(error)) return answer(409)
   process.stderr.write(`This is a bug in tieoff. The run is not affected.\n${error.stack}\n`)
   return answer(500)
 }

@@ -44,7 +44,7 @@ test('every request that is not the user’s gets the same blank refusal', async
     'an opaque origin': [actions, { origin: 'null' }, '{}'],
     'another site': [actions, { 'sec-fetch-site': 'same-site' }, '{}'],
     'a form': [actions, { 'content-type': 'text/plain' }, '{}'],
-    'too much': [actions, { 'content-length': 2_000_000 }, '{}'],
+    'too much, with no secret': ['/actions', { 'content-length': 2_000_000 }, '{}'],
   }
   for (const [name, args] of Object.entries(requests)) expect(await ask(...args), name).toEqual(blank)
 })
@@ -84,4 +84,15 @@ test('a secret opens no later server of the same run', async () => {
   const later = await serveRun(folder)
   onTestFinished(() => later.close())
   expect((await fetch(new URL(path, later.url))).status).toBe(403)
+})
+
+test('bad input from the user’s own page gets an answer, and leads nowhere else', async () => {
+  const tooMuch = await ask(`${path}actions`, { 'content-length': 2_000_000 }, '{}')
+  expect(tooMuch).toMatchObject({ status: 413, body: expect.stringContaining('Shorten it') })
+  for (const route of ['diffs/..%2Fjournal.jsonl', 'diffs/%E0%A4%A', 'diffs/__proto__', 'journal.jsonl'])
+    expect((await ask(path + route)).status, route).toBe(404)
+  for (const route of ['notes/drafts', 'notes/other/x', 'notes/comments/x', 'notes/viewed/x'])
+    expect((await server.send('PUT', route, 'text')).status, route).toBe(400)
+  for (const id of ['..%2F..%2Fx', '__proto__']) await server.send('PUT', `notes/drafts/${id}`, 'text')
+  expect(Object.keys(JSON.parse(await server.read('notes')).drafts).sort()).toEqual(['../../x', '__proto__'])
 })

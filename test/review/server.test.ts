@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { saveExamination } from '../../src/project/examinations.js'
@@ -73,6 +73,16 @@ test('a journal is read again only once it has changed, and a damaged one gives 
   const page = await server.read('body')
   expect(page).toContain('is damaged, so this run cannot be read')
   expect(page).not.toContain('<b>')
+})
+
+test('what a job printed is masked', async () => {
+  vi.stubEnv('SHOP_TOKEN', 'Dummy7Qx93kfL20zp')
+  onTestFinished(() => vi.unstubAllEnvs())
+  const journal = journalText(script([{}, {}]).pass('1').events)
+  const job = { 'jobs/resume/result.json': '', 'jobs/resume/log.txt': 'It refused Dummy7Qx93kfL20zp\n' }
+  const folder = runIn({ 'journal.jsonl': journal, ...job })
+  utimesSync(join(folder, 'jobs/resume/result.json'), 2 ** 32, 2 ** 32)
+  expect(await (await serve(folder)).read('body')).toContain('It refused [secret]')
 })
 
 test('a void run, and one of the last release, are shown', async () => {

@@ -2,6 +2,7 @@
 
 import { count, someOf } from '../../support/index.js'
 import type { ActionStates, JobState, TakeState } from '../model/action-states.js'
+import { RunCommands } from '../model/commands.js'
 import { plainStyle } from '../text/style.js'
 import { takeText } from '../text/take.js'
 import { actionForm, button, resultLine } from './controls.js'
@@ -74,7 +75,7 @@ export function appView(run: string, step: { id: string; seen: string }, apps: A
   const app = apps.get(step.id)
   if (!app) return false
   if (app.kind === 'unavailable')
-    return html`<p class="app quiet">To try the work, get a checkout with <code>tieoff open ${step.id} --run ${run}</code>. With the app among the plan's <code>services</code>, a button here starts it.</p>`
+    return html`<p class="app quiet">To try the work, get a checkout with <code>${new RunCommands({ run, isLatest: false }).forStep('open', step.id)}</code>. With the app among the plan's <code>services</code>, a button here starts it.</p>`
   const fields = { run, step: step.id }
   const stop = actionForm({ action: 'close-app', ...fields }, button('Stop the app'))
   if (app.kind === 'starting')

@@ -1,1 +1,3 @@
+export { maskStates } from './mask-states.js'
+export { isRefusal } from './refusal.js'
 export { ReviewActions } from './review-actions.js'

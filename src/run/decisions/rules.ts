@@ -1,5 +1,6 @@
 // Whether a decision holds for a step as it stands. These rules serve a decision as it is made, and again as a live run takes it in.
 
+import { quote } from 'shell-quote'
 import {
   type AttemptState,
   isSameWork,
@@ -71,7 +72,7 @@ export function judgeDecision(state: AttemptState, step: LoadedWork, made: StepD
     return { event: { type: 'rejected', step: id, reason: earlier ? `${earlier}\n\n${text}` : text } }
   }
   if (work.question !== undefined) return { event: { type: 'answered', step: id, answer: text } }
-  const advice = `To tell the agent something all the same, run \`tieoff reject ${id} --reason TEXT\`.`
+  const advice = `To tell the agent something all the same, run \`tieoff reject ${quote([id])} --reason TEXT\`.`
   return { refusal: `Step ${id} is ${status}, and the agent has asked nothing there. ${advice}` }
 }
 
@@ -84,7 +85,7 @@ function isRepeat({ status, work }: LoadedWork, { decision, text }: StepDecision
 function describeChange({ id, work }: LoadedWork, isSame: boolean): string {
   const other = work.by === 'person' ? 'it now has the edits from its opened checkout' : 'it now has other work'
   const change = isSame ? 'its work was moved onto a new base or graded again, or its plan was edited' : other
-  return `Step ${id} is not as you saw it: ${change}. Look at it again in \`tieoff review\` or with \`tieoff diff ${id}\`, then decide.`
+  return `Step ${id} is not as you saw it: ${change}. Look at it again in \`tieoff review\` or with \`tieoff diff ${quote([id])}\`, then decide.`
 }
 
 /** A rejection takes back the verdicts of the steps above it. Their edits may be approved all the same, so that the order of decisions does not matter. */
@@ -97,21 +98,21 @@ export function hasEditsToApprove({ hasTasks, state: { work, gradings, approvedE
 export function whyNotApprovable(step: LoadedWork): string | undefined {
   const { id, status, restsOn, work } = step
   if (openQuestion(step.state) !== undefined)
-    return `Step ${id} waits for an answer, not for approval. Give it with \`tieoff answer ${id} --text TEXT\`.`
+    return `Step ${id} waits for an answer, not for approval. Give it with \`tieoff answer ${quote([id])} --text TEXT\`.`
   if (work.rejectionReason !== undefined)
     return `Step ${id} was rejected, so it is not waiting for approval. Decide again once the agent has had its round.`
   // Edits that were taken in earlier have left the step ungraded. It is graded in full before it counts.
   const isAheadOfGrading = status === 'pending' && work.by === 'person'
   if (status === 'waiting' || isAheadOfGrading || hasEditsToApprove(step)) return undefined
   if (status === 'provisional')
-    return `Step ${id} needs no approval of its own. It goes on the branch once you approve what it rests on: \`tieoff approve ${restsOn.join(' ')}\`.`
-  const advice = ` Approval cannot pass a failed check: mend the work (\`tieoff open ${id}\`) or the check, then resume.`
+    return `Step ${id} needs no approval of its own. It goes on the branch once you approve what it rests on: \`tieoff approve ${quote(restsOn)}\`.`
+  const advice = ` Approval cannot pass a failed check: mend the work (\`tieoff open ${quote([id])}\`) or the check, then resume.`
   return `Step ${id} is ${status}, not waiting for a person.${status === 'failed' ? advice : ''}`
 }
 
 /** Approving these would undo a person's own decision, or drop accepted work. */
 export function whyOnlyByName({ id, work }: LoadedWork): string | undefined {
-  const advice = `To approve it all the same, name it: \`tieoff approve ${id}\`.`
+  const advice = `To approve it all the same, name it: \`tieoff approve ${quote([id])}\`.`
   if (work.isRejected) return `You rejected step ${id}, and the agent has changed nothing in it. ${advice}`
   return work.unsettled.length > 0 ? `Step ${id} leaves a conflict with accepted work unsettled. ${advice}` : undefined
 }
