@@ -57,6 +57,8 @@ test.for(covering([['a git URL', gitUrl]], [['the packed tarball', tarball]]))(
       'verified 2',
       'verified 2',
     ])
+    const pageScripts = readdirSync(join(cwd, 'node_modules/tieoff/dist/browser'))
+    expect(pageScripts).toEqual(expect.arrayContaining(['page.js', 'diff.js', 'review.js', 'comments.js']))
     const imported = await execa('node', ['-e', 'import("tieoff").then(({ run }) => console.log(typeof run))'], { cwd })
     expect(imported.stdout).toBe('function')
   },
