@@ -17,6 +17,6 @@ export function seenQuestion({ id, text, command, options }: Omit<Question, 'ste
 export function refuseIfAnswered(step: Step | undefined, command: string): void {
   if (step?.answers?.some((answer) => answer.command === command && answer.outcomes.length > 0))
     throw new InputError(
-      `Step ${step.id} has an answer for this input already. To change it, edit the plan or use \`tieoff answer\` or \`tieoff pin\`.`,
+      `Step ${step.id} has an answer for this input already. To change it, edit the plan, or use \`tieoff answer\` or \`tieoff pin\` without --seen.`,
     )
 }

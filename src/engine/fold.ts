@@ -187,7 +187,7 @@ function applyToWork(state: AttemptState, step: StepState, work: StepWork, event
 function replaceWork(step: StepState, event: EventOf<'round-ended' | 'mended'>, by: StepWork['by']): StepWork {
   const { base, tree, at, leftOut, unsettled = [] } = event
   const isRejected = step.work?.isRejected === true && step.work.tree === tree
-  const work = { base, tree, at, by, leftOut, unsettled, isRejected }
+  const work = { base, tree, firstTree: tree, at, by, leftOut, unsettled, isRejected }
   enterPhase(step, { phase: 'ungraded', work, grading: undefined })
   step.pendingRound = undefined
   return work

@@ -18,6 +18,8 @@ export interface StepWork {
   /** The tree that the work was done on. It is pinned: only a `reapplied` event moves the work to another. */
   base: TreeId
   tree: TreeId
+  /** The tree as it was made. It names the work on any base, so comments on lines are bound to it. */
+  firstTree: TreeId
   by: 'agent' | 'person'
   at: string
   leftOut?: LeftOut[]

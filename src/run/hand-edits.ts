@@ -53,9 +53,10 @@ export async function recordCheckoutEdits({ store, project, recorder }: RunParts
   if (work.tree !== step.work.tree) recorder.record({ type: 'mended', step: current.id, ...work, conflicts: [] })
 }
 
-/** Records what a person has changed in opened checkouts as those steps' work. */
-export async function recordHandEdits({ folder, store, project, recorder }: RunParts): Promise<void> {
+/** Records what a person has changed in opened checkouts as those steps' work. `only` limits it to some steps. */
+export async function recordHandEdits({ folder, store, project, recorder }: RunParts, only?: string[]): Promise<void> {
   for (const { id } of recorder.state.launch.outline.steps) {
+    if (only && !only.includes(id)) continue
     const step = stateOfStep(recorder.state, id)
     const { opened, work } = step
     if (!opened || !work) continue

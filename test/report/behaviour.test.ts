@@ -1,5 +1,6 @@
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
+import { seenQuestion, seenResult } from '../../src/ask/index.js'
 import { runHtml } from '../../src/report/html/run.js'
 import { runMarkdown } from '../../src/report/markdown/run.js'
 import { buildGrid } from '../../src/report/model/grid.js'
@@ -60,6 +61,15 @@ test('the JSON has the changes in order, the questions apart, and what became of
     { gives: '1.5', option: null, changedBy: '2', words: 'As banks do' },
   ])
   expect(steps[2]).toMatchObject({ changes: [], probes: { ran: 0, problem: 'The service did not start.' } })
+})
+
+test('commands that are saved name the result or the question that was shown', () => {
+  const { summary } = probedNight(shop).finish()
+  const text = summaryText({ ...summary, running: true, takesDecisions: true }, { ...terminal, width: 200 })
+  const seenIn = (command) => new RegExp(`tieoff ${command} --run \\S+ --seen (\\w+)`).exec(text)?.[1]
+  expect(seenIn('pin 2-\\w{4} --before')).toBe(seenResult(summary.steps[1].changes[0]))
+  expect(seenIn('pin 1-empt')).toBe(seenResult({ command: 'empty', after: '0' }))
+  expect(seenIn('answer 1-empt --option 2')).toBe(seenQuestion(shop[0].questions[0]))
 })
 
 test('a run with no probes has no changes, and says nothing of them', () => {

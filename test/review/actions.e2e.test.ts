@@ -79,6 +79,7 @@ test('the buttons take an evening and a night to the branch, and a killed server
 
   const pin = { ...(await formOf(review, 'pin')), result: 'after' }
   expect(await review.act({ ...pin, seen: 'other' })).toMatchObject(refused('has changed'))
+  expect((await repo.tieoff('pin', pin.id, '--seen', question.seen)).error).toContain('has changed')
   expect(await review.act(pin)).toMatchObject({ status: 200 })
   expect(await review.act({ ...pin, result: 'before' })).toMatchObject(refused('already'))
 

@@ -1,7 +1,10 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
+import { putNote } from '../../src/review/notes/index.js'
+import { writeFiles } from '../support/files.js'
 import { has, make, makeRepo, plan, statuses } from '../support/repo.js'
+import { startReview } from '../support/review.js'
 
 /** Shell that holds a round open until the test lets it go. */
 const hold = 'echo yes > "$LOG/held-$TURN"; until test -e "$LOG/go-$TURN"; do sleep 0.05; done'
@@ -65,4 +68,39 @@ test('a live run acts on decisions with no resume, and a kill loses none', async
   expect(repo.calls().filter((turn) => turn.startsWith('3.'))).toEqual(['3.1'])
   expect(repo.git('show', `${morning.branch}:b`)).toBe('blue')
   expect(repo.journal()).not.toContain('forged')
+})
+
+test('a rejection in mid-run keeps work from a take, and disturbs no other checkout or comment', async (context) => {
+  const rows = [
+    ['Make a', '-', 'No', has('a')],
+    ['Make b', '1', 'No', has('b')],
+    ['Make c', '2', 'No', 'Look at it'],
+    ['Make d', '3', 'No', has('d')],
+  ]
+  const repo = makeRepo({ 'CHAIN.md': plan(rows) })
+  const turns = { 1: make('a'), 2.1: make('b'), 2.2: make('blue'), 3: make('c'), 4: `${make('d')}; ${hold}` }
+  const { run } = await repo.run(turns)
+  const checkouts = [await repo.tieoff('open', '1'), await repo.tieoff('open', '2')]
+  const review = await startReview(repo)
+  context.onTestFinished(() => review.close('SIGKILL'))
+  const [, tree] = /class="comment-count" data-step="3" data-tree="(\w+)"/.exec(await review.read('body'))
+  const comment = { step: '3', tree, path: 'c', side: 'new', line: 1, quote: 'c', text: 'Spell it out.' }
+  putNote(repo.runFolder(), 'comments/one', { ...comment, writer: 'tab', was: '' })
+  await repo.tieoff('approve', '3')
+
+  const running = repo.start(['resume', '--json'])
+  context.onTestFinished(() => void running.kill('SIGKILL'))
+  await vi.waitUntil(() => repo.logged('held-4.1'), { timeout: 120_000, interval: 50 })
+  writeFiles(checkouts[0].path, { unfinished: 'half\n' })
+  writeFiles(checkouts[1].path, { hint: 'mine\n' })
+  await repo.tieoff('reject', '2', '--reason', 'It must be blue')
+  expect(await repo.tieoff('take')).toMatchObject({ outcome: 'taken', steps: [{ id: '1' }] })
+  writeFiles(repo.top, { 'log/go-4.1': '' })
+
+  const { steps } = JSON.parse((await running).stdout)
+  expect(repo.logged('2.2')).toContain('It must be blue')
+  expect(repo.filesOn(steps[1].commit)).toEqual(['CHAIN.md', 'a', 'b', 'blue', 'hint'])
+  // Step 3 has been moved onto the new work since the comment was written.
+  const rejected = await review.act({ action: 'reject', run, step: '3', seen: steps[2].seen, text: '' })
+  expect(rejected.message).toContain('with 1 line comment')
 })

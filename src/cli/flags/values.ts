@@ -38,6 +38,6 @@ function seenHash(typed: string): string {
 
 export const seenFlag = [
   '--seen <hash>',
-  "refuse if the step's work is no longer what a report showed",
+  'refuse if what you decide on is no longer as a report showed it',
   seenHash,
 ] as const

@@ -23,14 +23,15 @@ export function turnChangeView(turn: StepTurn, model: ReportModel): HtmlContent 
 
 function changeView(source: ChangeSource, step: string, model: ReportModel, place: string, isWhole: boolean): Html {
   const key = changeKey(source)
-  const isLatest = stateOfStep(model.state, step).work?.tree === source.to
-  const attributes = html`data-change="${key}" data-run="${model.summary.run}" data-step="${step}"${isLatest && html` data-tree="${source.to}"`}${isWhole && html` data-whole`}`
+  const { work } = stateOfStep(model.state, step)
+  const isLatest = work?.tree === source.to
+  const attributes = html`data-change="${key}" data-run="${model.summary.run}" data-step="${step}"${isLatest && html` data-tree="${work?.firstTree}"`}${isWhole && html` data-whole`}`
   return html`<div class="change" id="change-${place}-${key}${isLatest && '-latest'}" ${attributes} data-keep><noscript>Turn on JavaScript to see the change, or run <code>tieoff diff</code>.</noscript></div>`
 }
 
 /** Stands by a step's Reject button. The live page's script says in it how many comments would go along. */
 export function commentCountView(step: string, { state }: ReportModel): Html {
-  return html`<span class="comment-count" data-step="${step}" data-tree="${stateOfStep(state, step).work?.tree}"></span>`
+  return html`<span class="comment-count" data-step="${step}" data-tree="${stateOfStep(state, step).work?.firstTree}"></span>`
 }
 
 /** The data of every change, for a saved page, which has no server to ask. */

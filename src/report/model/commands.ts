@@ -35,9 +35,9 @@ export class RunCommands {
     return this.#withId(verb, id, [...this.#runFlag(), ...this.#seenFlag(verb, id), ...[textFlags[verb] ?? []].flat()])
   }
 
-  /** For the id of a probe's result, or of an examiner's question. */
-  forResult(verb: 'pin' | 'answer', id: string, ...flags: string[]): string {
-    return this.#withId(verb, id, [...flags, ...this.#runFlag()])
+  /** For the id of a probe's result, or of an examiner's question. `seen` names the result or the question as it is shown. */
+  forResult(verb: 'pin' | 'answer', id: string, seen: string, ...flags: string[]): string {
+    return this.#withId(verb, id, [...flags, ...this.#runFlag(), ...(this.namesWork ? ['--seen', seen] : [])])
   }
 
   #withId(verb: string, id: string, flags: string[]): string {

@@ -14,7 +14,7 @@ export function findSeenWork({ state }: Run, { step, seen }: { step: string; see
 
 export async function decide({ folder, state }: Run, action: StepDecision): Promise<string> {
   const { step, seen } = action
-  const comments = unsentComments(folder, step, stateOfStep(state, step).work?.tree)
+  const comments = unsentComments(folder, step, stateOfStep(state, step).work?.firstTree)
   const next = ({ isLive }: Run, then: string) => (isLive ? 'The run will take that up.' : `Resume to ${then}.`)
   if (action.action === 'approve') {
     const run = await approveSteps(folder, [step], seen)

@@ -4,7 +4,7 @@ import { z } from 'zod'
 
 export const lineCommentSchema = z.object({
   step: z.string(),
-  /** The step's work when the comment was written. */
+  /** The `firstTree` of the step's work when the comment was written. */
   tree: z.string(),
   path: z.string(),
   side: z.enum(['old', 'new']),

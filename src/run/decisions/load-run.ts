@@ -1,6 +1,6 @@
 // What the holder of a run's lock does before it decides anything: it takes in what people have done meanwhile.
 
-import { Recorder } from '../../engine/index.js'
+import { Recorder, seenWork } from '../../engine/index.js'
 import { collectSecrets, createRunMask, reopenProject } from '../../project/index.js'
 import { Store } from '../../store/index.js'
 import { type RunParts, recordHandEdits } from '../hand-edits.js'
@@ -29,10 +29,11 @@ export async function recordLeftDecisions(folder: string): Promise<void> {
 export async function recordStoredDecisions(parts: RunParts): Promise<void> {
   const { folder, recorder } = parts
   const decisions = listStoredDecisions(folder)
-  // Otherwise a step could be approved and taken without the edits that its approver had made.
-  if (decisions.length > 0) await recordHandEdits(parts)
+  const seenBeforeEdits = new Map(decisions.map(({ step }) => [step, seenWork(recorder.state, step)]))
+  // A step must not be approved without its approver's edits. In any other checkout the person may still be at work.
+  await recordHandEdits(parts, [...seenBeforeEdits.keys()])
   for (const stored of decisions) {
-    const event = eventOfStored(recorder.state, stored)
+    const event = eventOfStored(recorder.state, stored, seenBeforeEdits.get(stored.step))
     if (event) recorder.record(event)
     removeStoredDecision(folder, stored)
   }

@@ -47,8 +47,15 @@ export function removeStoredDecision(folder: string, { id }: StoredDecision): vo
   removePath(pathOf(folder, id))
 }
 
-/** What a stored decision adds to the journal as that now stands: itself, its refusal, or nothing if it is there already. */
-export function eventOfStored(state: AttemptState, stored: StoredDecision): JournalEvent | undefined {
+/**
+ * What a stored decision adds to the journal as that now stands: itself, its refusal, or nothing if it is there already.
+ * `beforeEdits` names the step's work before the edits in its opened checkout were taken in.
+ */
+export function eventOfStored(
+  state: AttemptState,
+  stored: StoredDecision,
+  beforeEdits?: string,
+): JournalEvent | undefined {
   const { id, step, decision, text } = stored
   if (state.takenDecisions.has(id)) return undefined
   const refuse = (message: string) => ({ type: 'decision-refused' as const, step, decision, text, message, stored: id })
@@ -56,9 +63,9 @@ export function eventOfStored(state: AttemptState, stored: StoredDecision): Jour
     return refuse('The run had no sandbox, so the agent may have made this decision. If it is yours, make it again.')
   const loaded = loadSteps(state).find((each) => each.id === step)
   if (!loaded?.state.work) return refuse(`Step ${step} has no work in this run.`)
-  // What a person had to say about the work holds even if the action in flight has moved or graded it.
+  // What a person had to say about the work holds even if it has been moved or graded since, or they have edited it.
   const now = seenWork(state, step)
-  const seen = decision !== 'approved' && isSameWork(stored.seen, now) ? now : stored.seen
+  const seen = decision !== 'approved' && isSameWork(stored.seen, beforeEdits ?? now) ? now : stored.seen
   const { refusal, event } = judgeDecision(state, { ...loaded, work: loaded.state.work }, { ...stored, seen })
   return refusal ? refuse(refusal) : event && { ...event, stored: id }
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type AttemptState, seenWork, stateOfStep } from '../../engine/index.js'
+import { type AttemptState, openRound, seenWork } from '../../engine/index.js'
 import { collectSecrets, createRunMask, findStep, reopenProject } from '../../project/index.js'
 import { tryLock } from '../../store/index.js'
 import { CannotRunError, InputError } from '../../support/index.js'
@@ -42,7 +42,8 @@ async function storeForLiveRun(folder: string, known: AttemptState, choose: Choo
   const mask = createRunMask(folder, collectSecrets(await reopenProject(known), {}))
   const state = readStateWithDecisions(folder)
   const judged = judgeAll(state, loadSteps(state), choose, mask)
-  const busy = judged.find(({ made }) => stateOfStep(state, made.step).pendingRound?.call)?.made.step
+  // A round that waits for a rate limit is under way too, and its new work would void the decision hours later.
+  const busy = judged.map(({ made }) => made.step).find((id) => openRound(state, id) || state.limited?.step === id)
   if (busy !== undefined)
     throw new InputError(`The agent is working on step ${busy} just now. Decide once that round has ended.`)
   for (const { made } of judged) storeDecision(folder, { ...made, seen: seenWork(state, made.step) })

@@ -14,6 +14,7 @@ import {
 import { CannotRunError, InputError, Interrupted, someOf } from '../../support/index.js'
 import { openJournal, type Run, readRun, storePath } from '../run-folder.js'
 import { commitTests, type TestsCommit } from '../sealed-tests.js'
+import { findSharedPort } from '../step-app.js'
 import { combine, findStillUncommitted } from './combine.js'
 import { type CombinationToGrade, gradeCombination, isGradedAlready } from './grade-combination.js'
 import { lockForTake, whyTakeMustWait } from './lock.js'
@@ -183,6 +184,8 @@ async function gradeUnlessGraded(
     project = existsSync(run.state.started.plan) ? await reopenProject(run.state) : undefined
     if (await isGradedAlready(run, project, combination.tip)) return {}
     if (!project) throw new InputError(`The plan, ${run.state.started.plan}, is gone. Put it back.`)
+    const port = run.isLive && findSharedPort(run.state, project.plan)
+    if (port) throw new CannotRunError(`The run's checks need port ${port} too. Take again once the run has ended.`)
     const { signal, onProgress } = options
     onProgress?.({ type: 'note', message: 'Grading the work together with your branch.' })
     const { failures, notes } = await gradeCombination(run, project, combination, { signal, onProgress })

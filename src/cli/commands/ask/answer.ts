@@ -18,9 +18,7 @@ export async function answer(id: string, options: Options): Promise<void> {
   const reply = replyOf(options)
   const cwd = process.cwd()
   if ('text' in reply && !(await isQuestionId(cwd, id, options))) return answerAgent(id, { ...options, ...reply })
-  if (options.seen !== undefined)
-    throw new InputError("--seen is for an answer to the working agent. An examiner's question is named by its id.")
-  const saved = await answerQuestion(cwd, id, reply, options)
+  const saved = await answerQuestion(cwd, id, reply, options, options.seen)
   const lines = [
     answerLine(saved),
     ...(saved.run ? [`${await resumeAdvice(saved.run)} to grade step ${saved.step} again with this answer.`] : []),

@@ -22,6 +22,7 @@ export function declareAskCommands({ command, exit, rest }: Declaring): void {
     .action(async (id, options) => (await import('./answer.js')).answer(id, options))
   command('pin [ids...]', 'make what a probe or an open question gave in a run a check; with no id, list them')
     .option('--before', 'pin the result from before the step, to reject the change')
+    .option(...seenFlag)
     .option(...inRun)
     .action(async (ids, options) => (await import('./pin.js')).pin(ids, options))
 }

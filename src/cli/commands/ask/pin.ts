@@ -7,7 +7,7 @@ import { groupBy, oneLine } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
 import { answerLine, briefOutcome, resumeAdvice } from '../../terminal/questions/answer-text.js'
 
-type Options = OutputOptions & { run?: string; before?: boolean }
+type Options = OutputOptions & { run?: string; before?: boolean; seen?: string }
 
 export async function pin(ids: string[], options: Options): Promise<void> {
   const folder = await findRun(process.cwd(), options.run)

@@ -7,14 +7,17 @@ import { withQuietProgress } from '../../terminal/progress.js'
 
 type Options = OutputOptions & { run?: string; seen?: string }
 
-const soon = 'The run goes on, and after its current round or grading it'
+const soon = ({ state }: Run) =>
+  state.limited
+    ? 'The run is waiting for a rate limit. Once the round that it interrupted has ended, it'
+    : 'The run goes on, and after its current round or grading it'
 
 export async function approve(steps: string[], options: Options & { all?: boolean }): Promise<void> {
   if (options.all && steps.length > 0) throw new InputError('Name the steps to approve, or give --all, but not both.')
   const run = await approveSteps(await findRun(process.cwd(), options.run), options.all ? 'all' : steps, options.seen)
   const { approved, passedOver, state } = run
   const next = run.isLive
-    ? `${soon} puts the work on the branch.`
+    ? `${soon(run)} puts the work on the branch.`
     : 'Run `tieoff resume` to put the work on the branch and go on.'
   const lines = [
     ...approved.map(
@@ -38,8 +41,10 @@ export async function reject(step: string, options: Options & { reason: string }
   printDecision(options, run, text)
 }
 
-function whenAgentGets({ isLive }: Run, what: string): string {
-  return isLive ? `${soon} gives the agent your ${what}.` : `Run \`tieoff resume\` to give the agent your ${what}.`
+function whenAgentGets(run: Run, what: string): string {
+  return run.isLive
+    ? `${soon(run)} gives the agent your ${what}.`
+    : `Run \`tieoff resume\` to give the agent your ${what}.`
 }
 
 /** If the run was named, so is it in the commands that the message suggests. */

@@ -1,5 +1,6 @@
 // A change or an open question, as every format draws it.
 
+import { seenQuestion, seenResult } from '../../../ask/index.js'
 import { oneLine } from '../../../support/index.js'
 import type { RunCommands, SuggestedCommand } from '../commands.js'
 import type { ExaminerQuestion } from './examiner-questions.js'
@@ -54,8 +55,8 @@ export function changeCard(step: string, change: BehaviourChange, commands?: Run
     notes: [...unusableNotes(whyUnusable), ...(isAnswered ? ['The plan has your answer for it.'] : [])],
     commands: offered
       ? [
-          { command: commands.forResult('pin', id), note: 'keep the new result' },
-          { command: commands.forResult('pin', id, '--before'), note: 'have the old one back' },
+          { command: commands.forResult('pin', id, seenResult(change)), note: 'keep the new result' },
+          { command: commands.forResult('pin', id, seenResult(change), '--before'), note: 'have the old one back' },
         ]
       : [],
   }
@@ -75,8 +76,12 @@ export function questionCard(step: string, question: ExaminerQuestion, commands?
   const result = `The code gives ${option === null ? 'none of the options' : `option ${option}`}${since}.`
   const other = options.length === 2 && option !== null ? String(3 - option) : 'N'
   const summary = `has ${words === null ? 'an open question' : 'an answer in words, which is no check'}`
-  const confirm = commands && { command: commands.forResult('pin', id), note: 'confirm that' }
-  const reject = commands && { command: commands.forResult('answer', id, `--option ${other}`), note: 'or reject it' }
+  const seenGiven = seenResult({ command, after: gives ?? '' })
+  const confirm = commands && { command: commands.forResult('pin', id, seenGiven), note: 'confirm that' }
+  const reject = commands && {
+    command: commands.forResult('answer', id, seenQuestion(question), `--option ${other}`),
+    note: 'or reject it',
+  }
   return {
     id,
     step,
