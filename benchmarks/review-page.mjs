@@ -1,36 +1,20 @@
-// Runs 200 steps, the last of which changes 20,000 lines and waits for a person. Then times the live page and the saved
-// report in Chromium, until each is usable and until that diff is shown.
-// Usage: node benchmarks/review-page.mjs [DIR]. A DIR keeps the run for the next time.
-import { spawn, spawnSync } from 'node:child_process'
+// Times the live page and the saved report of a long run in Chromium, until each is usable and until a large diff is shown.
+// Usage: node benchmarks/review-page.mjs [DIR]. A DIR keeps the run for the next time. TIMES is the number of visits.
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
 import { findChromium } from '../dist/qa/browser/chromium.js'
-import { makeRepository, planOf } from './speed/projects.mjs'
+import { makeLongRun } from './speed/long-run.mjs'
 import { cli, median, timed } from './speed/timing.mjs'
 
-const [steps, files, linesEach, times, targetMs] = [200, 10, 1000, 5, 2000]
+const [times, targetMs, idleSeconds] = [Number(process.env.TIMES ?? 5), 2000, 3]
 const scratch = process.argv[2] ? resolve(process.argv[2]) : mkdtempSync(join(tmpdir(), 'tieoff-review-'))
 const env = { ...process.env, TIEOFF_HOME: join(scratch, 'state') }
-
-function makeRun() {
-  mkdirSync(scratch, { recursive: true })
-  const line = (index) => `export const price${index} = (items) => total(items, ${index}, 'cents') // line ${index}\n`
-  const source = Array.from({ length: linesEach }, (_, index) => line(index)).join('')
-  const sources = Array.from({ length: files }, (_, index) => [`src/prices-${index}.js`, source])
-  const cwd = makeRepository(scratch, sources)
-  writeFileSync(
-    join(cwd, 'CHAIN.md'),
-    planOf(steps, (step) => (step === steps ? 'Read the prices' : '`true`')),
-  )
-  const agent = `if [ $TIEOFF_STEP = ${steps} ]; then sed -i s/cents/euros/ src/*.js; else echo $TIEOFF_STEP >> log.txt; fi; echo Done.`
-  const { status, stderr } = spawnSync(process.execPath, [cli, 'run', '--agent-cmd', agent], { cwd, env })
-  if (status !== 3) throw new Error(`The run should wait for a person.\n${stderr}`)
-}
 
 /** Seconds of processor time so far, with that of the children that have ended. Linux only. */
 function cpuOf(pid) {
@@ -58,23 +42,45 @@ async function visit(browser, url) {
   return { usable, diff, pageCpu: 1000 * metrics.find(({ name }) => name === 'TaskDuration').value }
 }
 
-/** Each visit has a new server, so that nothing is cached. */
-async function visitLive(browser, cwd, idleSeconds = 0) {
+/** Each use has a new server, so that nothing is cached. */
+async function withServer(cwd, use) {
   const began = performance.now()
-  const server = spawn(process.execPath, [cli, 'review', '--no-open', '--json'], { cwd, env })
+  const argv = [cli, 'review', '--no-open', '--json']
+  const server = spawn(process.execPath, argv, { cwd, env, stdio: ['ignore', 'pipe', 'inherit'] })
+  const exited = once(server, 'exit')
   try {
-    const { url } = JSON.parse(await once(server.stdout, 'data'))
-    const start = performance.now() - began
-    const visited = { start, ...(await visit(browser, url)), tieoffCpu: 1000 * cpuOf(server.pid) }
-    if (idleSeconds === 0) return visited
-    const stream = await fetch(`${url}events`)
-    const before = cpuOf(server.pid)
-    await sleep(idleSeconds * 1000)
-    await stream.body.cancel()
-    return (100 * (cpuOf(server.pid) - before)) / idleSeconds
+    const [printed] = await Promise.race([once(server.stdout, 'data'), exited])
+    const { url } = JSON.parse(printed)
+    return await use({ url, start: performance.now() - began, cpuMs: () => 1000 * cpuOf(server.pid) })
   } finally {
     server.kill()
+    await exited
   }
+}
+
+function visitLive(browser, cwd) {
+  return withServer(cwd, async ({ url, start, cpuMs }) => ({ start, ...(await visit(browser, url)), tieoffCpu: cpuMs() }))
+}
+
+/** What a server costs a run that goes on beside it. A touched journal is drawn anew, as after an event. */
+async function watch({ url, cpuMs }) {
+  const journal = readdirSync(env.TIEOFF_HOME, { recursive: true }).find((name) => name.endsWith('journal.jsonl'))
+  await (await fetch(url)).text()
+  console.log(`From its start to the first page, the server uses ${Math.round(cpuMs())} ms of CPU.`)
+  const refreshes = []
+  while (refreshes.length < 9) {
+    const before = cpuMs()
+    utimesSync(join(env.TIEOFF_HOME, journal), new Date(), new Date())
+    await (await fetch(`${url}body`)).text()
+    refreshes.push(cpuMs() - before)
+  }
+  console.log(`A refresh takes it ${Math.round(median(refreshes))} ms of CPU.`)
+  const listening = new AbortController()
+  await fetch(`${url}events`, { signal: listening.signal })
+  const before = cpuMs()
+  await sleep(idleSeconds * 1000)
+  console.log(`With a page open on an idle run, it uses ${((cpuMs() - before) / idleSeconds / 10).toFixed(1)}% of a core.`)
+  listening.abort()
 }
 
 async function visitSaved(browser, cwd, path) {
@@ -84,7 +90,8 @@ async function visitSaved(browser, cwd, path) {
   return { start, ...(await visit(browser, pathToFileURL(path).href)), tieoffCpu }
 }
 
-async function measure(visitOnce) {
+/** The command's time counts towards the live page's target. A saved report is written before anyone opens it. */
+async function measure(visitOnce, isLive) {
   const visits = []
   while (visits.length < times) visits.push(await visitOnce())
   const ms = (name) => Math.round(median(visits.map((each) => each[name])))
@@ -94,11 +101,11 @@ async function measure(visitOnce) {
     'or diff shown, ms': ms('diff'),
     'tieoff’s CPU, ms': ms('tieoffCpu'),
     'page’s CPU, ms': ms('pageCpu'),
-    holds: ms('diff') < targetMs,
+    holds: median(visits.map(({ start, diff }) => diff + (isLive ? start : 0))) < targetMs,
   }
 }
 
-if (!existsSync(env.TIEOFF_HOME)) makeRun()
+if (!existsSync(env.TIEOFF_HOME)) makeLongRun(scratch, env)
 const cwd = join(
   scratch,
   readdirSync(scratch).find((name) => name.startsWith('project-')),
@@ -106,10 +113,10 @@ const cwd = join(
 const path = join(scratch, 'report.html')
 const browser = await chromium.launch({ executablePath: findChromium() })
 try {
-  const live = await measure(() => visitLive(browser, cwd))
+  const live = await measure(() => visitLive(browser, cwd), true)
   console.table({ live, saved: await measure(() => visitSaved(browser, cwd, path)) })
   console.log(`The saved report has ${(statSync(path).size / 1e6).toFixed(1)} MB.`)
-  console.log(`An idle server with a page open uses ${(await visitLive(browser, cwd, 5)).toFixed(1)}% of a core.`)
+  await withServer(cwd, watch)
 } finally {
   await browser.close()
   if (!process.argv[2]) rmSync(scratch, { recursive: true, force: true })
