@@ -59,7 +59,11 @@ async function withServer(cwd, use) {
 }
 
 function visitLive(browser, cwd) {
-  return withServer(cwd, async ({ url, start, cpuMs }) => ({ start, ...(await visit(browser, url)), tieoffCpu: cpuMs() }))
+  return withServer(cwd, async ({ url, start, cpuMs }) => ({
+    start,
+    ...(await visit(browser, url)),
+    tieoffCpu: cpuMs(),
+  }))
 }
 
 /** What a server costs a run that goes on beside it. A touched journal is drawn anew, as after an event. */
@@ -79,7 +83,9 @@ async function watch({ url, cpuMs }) {
   await fetch(`${url}events`, { signal: listening.signal })
   const before = cpuMs()
   await sleep(idleSeconds * 1000)
-  console.log(`With a page open on an idle run, it uses ${((cpuMs() - before) / idleSeconds / 10).toFixed(1)}% of a core.`)
+  console.log(
+    `With a page open on an idle run, it uses ${((cpuMs() - before) / idleSeconds / 10).toFixed(1)}% of a core.`,
+  )
   listening.abort()
 }
 

@@ -37,7 +37,11 @@ export function makeLongRun(scratch, env) {
   const sources = Array.from({ length: files }, (_, index) => [`src/prices-${index}.js`, source])
   const cwd = makeRepository(scratch, [...sources, ['test/run.sh', suite]])
   const checkOf = (step) => (step === steps ? 'Read the prices' : `\`test -e src/step-${step}.js\``)
-  const plan = planOf(steps, (step) => (step % 20 ? '' : checkOf(step)), 'suite:\n  - command: sh test/run.sh\n    report: report.tap')
+  const plan = planOf(
+    steps,
+    (step) => (step % 20 ? '' : checkOf(step)),
+    'suite:\n  - command: sh test/run.sh\n    report: report.tap',
+  )
   writeFileSync(join(cwd, 'CHAIN.md'), plan.replace(/Request \d+/g, `$&. ${paragraph}`))
   const { status, stderr } = spawnSync(process.execPath, [cli, 'run', '--agent-cmd', agent], { cwd, env })
   if (status !== 3) throw new Error(`The run should wait for a person.\n${stderr}`)

@@ -29,8 +29,12 @@ export function applyKept(state: AttemptState, step: StepState, event: EventOf<'
   work.firstChecksKey ??= planned?.checks?.length === 0 ? '' : planned?.keys.checks
   if (commit) state.commits.set(tree, commit)
   // A step that was tried without this one may have failed for want of it.
-  const followers = withFollowers(state.launch.outline, id)
-  if (work.tree !== work.base) retryFailed(state, (other, kept) => followers.has(other) && !kept.includes(id))
+  let followers: Set<string> | undefined
+  const isFollower = (other: string) => {
+    followers ??= withFollowers(state.launch.outline, id)
+    return followers.has(other)
+  }
+  if (work.tree !== work.base) retryFailed(state, (other, kept) => isFollower(other) && !kept.includes(id))
 }
 
 export function applySkipped(state: AttemptState, { step, verdict }: EventOf<'skipped'>): void {

@@ -42,6 +42,11 @@ export function readEveryExamination(root: string, plan: Plan): Examination[] {
   return listFolder(folder).flatMap((name) => readJson(join(folder, name), storedSchema) ?? [])
 }
 
+/** Whether any plan of the repository has been examined. Unlike the rest, this needs no plan to be read. */
+export function hasExaminations(root: string): boolean {
+  return listFolder(join(projectFolder(root), 'examinations')).length > 0
+}
+
 export function saveExamination(root: string, plan: Plan, step: Step, examination: Examination): void {
   save(fileOf(root, plan, step), examination)
 }

@@ -7,6 +7,7 @@ export {
 } from './detect-settings.js'
 export {
   type Examination,
+  hasExaminations,
   listUncheckedQuestions,
   readAddedProbes,
   readEveryExamination,

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path'
 import { type ReportModel, readReportModel } from '../report/index.js'
 import { journalPath, listRuns } from '../run/index.js'
 import { isLocked, projectFolder } from '../store/index.js'
-import { CannotRunError, listFolder, tryOrUndefined } from '../support/index.js'
+import { CannotRunError, listFolder, rememberLast, tryOrUndefined } from '../support/index.js'
 import { ReviewActions } from './actions/index.js'
 import type { ReviewTarget } from './target.js'
 
@@ -61,12 +61,7 @@ export class ReviewContext {
 
   /** Remembers what `compute` gives, until something changes. */
   cached<T>(compute: () => T): () => T {
-    let last: { version: string; value: T } | undefined
-    return () => {
-      const version = this.version()
-      if (last?.version !== version) last = { version, value: compute() }
-      return last.value
-    }
+    return rememberLast(compute, () => this.version())
   }
 }
 

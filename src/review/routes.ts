@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
-import { type ActionResult, readChange, reviewActionSchema } from '../report/index.js'
+import { type ActionResult, readChange, renderPart, reviewActionSchema } from '../report/index.js'
 import type { ReviewContext } from './context.js'
 import { streamEvents } from './events.js'
 import { putNote, readNotes } from './notes/index.js'
@@ -31,6 +31,10 @@ export function reviewRoutes(review: ReviewContext): Hono {
   app.get('/diffs/:key', async (c) => {
     const change = await readChange(review.model(), c.req.param('key'))
     return change ? c.json(change) : c.notFound()
+  })
+  app.get('/parts/:name', (c) => {
+    const part = renderPart(review.model(), c.req.param('name'))
+    return part ? c.html(part.source) : c.notFound()
   })
   app.get('/notes', (c) => c.json(readNotes(review.notesFolder)))
   app.put('/notes/*', async (c) => {

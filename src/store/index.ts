@@ -89,7 +89,7 @@ export {
   isSecretCommitted,
   isSecretFile,
 } from './secrets/secret-files.js'
-export { recallSecrets, rememberSecrets } from './secrets/secret-hashes.js'
+export { readSecretHashes, recallSecrets, rememberSecrets } from './secrets/secret-hashes.js'
 export {
   createSecretMask,
   isSettingsFile,

@@ -30,6 +30,7 @@ export {
 } from './paths.js'
 export { readTail } from './read-tail.js'
 export { isRegularFile, maxOutputBytes, readRegularFile } from './regular-files.js'
+export { rememberLast } from './remember-last.js'
 export { runAsUser } from './run-as-user.js'
 export {
   isOrdinary,

@@ -31,16 +31,32 @@ export interface RequiredTests {
 
 /** `steps` are those in force, in the plan's order. The one being graded is among them, but not among `kept`. */
 export function collectRequiredTests(startResults: StartResults, kept: KeptStep[], steps: Step[]): RequiredTests {
+  const planned = idSet(startResults.passed, startResults.failed, ...kept.map(({ verdict }) => verdict.tests))
+  const patterns = steps.flatMap(({ replaces }) => replaces.patterns)
+  return {
+    ...collectOwnedTests(startResults, kept, steps),
+    ...followSuite(startResults, kept, steps, planned),
+    isPlanned: (id) => planned.has(id),
+    isRetiredFile: pathMatcher(patterns),
+    isRetiredTest: testIdMatcher(patterns),
+  }
+}
+
+/** The part of `collectRequiredTests` that says which tests must pass, and whose they are. */
+export function collectOwnedTests(
+  startResults: StartResults,
+  kept: KeptStep[],
+  steps: Step[],
+): Pick<RequiredTests, 'tests' | 'known' | 'steps' | 'unnamed'> {
   const required = new Map<string, RequiredTest>()
   const notPassingAtStart = idSet(startResults.failed, startResults.skipped)
   const known = new Set(notPassingAtStart)
   const add = (tests: TestRef[], owner: string) => {
     for (const test of tests) {
-      required.set(test.id, { ...test, owner })
+      required.set(test.id, { id: test.id, file: test.file, owner })
       known.add(test.id)
     }
   }
-  const planned = idSet(startResults.passed, startResults.failed, ...kept.map(({ verdict }) => verdict.tests))
   const live = new Map<string, Step>()
   let unnamed: RequiredTests['unnamed'] = []
   if (!steps[0]?.ledger) add(listIds(startResults.passed), suiteOwner)
@@ -52,21 +68,24 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
       if (!failsHere) add([test], test.owner)
     }
     const { steps: replaced, patterns } = step.replaces
-    const { isRetiredFile, isRetiredTest } = retirementsOf(step)
     if (replaced.length + patterns.length > 0 || step.surface) {
+      const { isRetiredFile, isRetiredTest } = retirementsOf(step)
       for (const { id, file, owner } of required.values()) {
         if (replaced.includes(owner) || isRetiredFile(file) || isRetiredTest(id)) required.delete(id)
       }
     }
     for (const id of replaced) live.delete(id)
-    unnamed = unnamed.filter((entry) => live.has(entry.step.id) && !isRetiredFile(entry.file))
+    unnamed = unnamed.filter((entry) => live.has(entry.step.id) && !retirementsOf(step).isRetiredFile(entry.file))
     const at = kept.findIndex((entry) => entry.step === step.id)
     const verdict = kept[at]?.verdict
     if (!verdict) continue
     live.set(step.id, step)
     if (step.ledger) continue
     // A step that waited may have been kept after this one. It then has the last word on the suite.
-    const later = kept.filter((entry, place) => place > at && live.has(entry.step)).map((entry) => entry.verdict)
+    const later = kept
+      .slice(at + 1)
+      .filter((entry) => live.has(entry.step))
+      .map((entry) => entry.verdict)
     const rejoined = idSet(...later.map(({ joined }) => joined))
     const letGo = new Set(later.flatMap(({ retired }) => retired))
     for (const id of verdict.retired) if (!rejoined.has(id)) required.delete(id)
@@ -75,17 +94,7 @@ export function collectRequiredTests(startResults: StartResults, kept: KeptStep[
     add(listIds(verdict.tests), step.id)
     unnamed.push(...Object.entries(verdict.tests).flatMap(([file, ids]) => (ids.length > 0 ? [] : [{ step, file }])))
   }
-  const patterns = steps.flatMap(({ replaces }) => replaces.patterns)
-  return {
-    tests: required,
-    ...followSuite(startResults, kept, steps, planned),
-    isPlanned: (id) => planned.has(id),
-    known,
-    steps: [...live.values()],
-    unnamed,
-    isRetiredFile: pathMatcher(patterns),
-    isRetiredTest: testIdMatcher(patterns),
-  }
+  return { tests: required, known, steps: [...live.values()], unnamed }
 }
 
 function retirementsOf({ replaces: { patterns }, surface }: Step) {

@@ -1,4 +1,4 @@
-import { inputLimits } from '../../support/index.js'
+import { inputLimits, rememberLast } from '../../support/index.js'
 import type { PlanProblems } from '../problems.js'
 import { type AnswerSection, findAnswerSections } from './answer-sections.js'
 import { type FrontMatter, findFrontMatter, reportStraySettings } from './front-matter.js'
@@ -22,7 +22,7 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
     problems.at(tooDeep).error(nestingAdvice)
     return { rows: [], sections: [] }
   }
-  const { frontMatter, outline, tables, table, otherCandidates, answerSections } = findParts(text.split('\n'))
+  const { frontMatter, outline, tables, table, otherCandidates, answerSections } = partsOf(text)
   if (frontMatter?.problem) problems.at(frontMatter.line).error(frontMatter.problem)
   reportStraySettings(outline.lines, problems)
   reportUnclosed(outline, problems)
@@ -62,6 +62,12 @@ export function readDocument(text: string, problems: PlanProblems): PlanDocument
 
 const contains = (block: { line: number; lastLine: number }, line: number) =>
   block.line <= line && line <= block.lastLine
+
+/** Finding the parts is most of the work of reading a plan, and one command may read it several times. */
+const partsOf = rememberLast(
+  (text: string) => findParts(text.split('\n')),
+  (text) => text,
+)
 
 /** Blanks lines instead of removing them, so that every line keeps its number. */
 function findParts(texts: string[], fenceRemoved = false) {

@@ -75,6 +75,7 @@ function resumes(table: PlanTable, row: RowCells, lines: MarkdownLine[], line: M
 }
 
 function repeatsHeader(table: PlanTable, row: RowCells): boolean {
+  if (isNumbered(table, row)) return false
   const { allKnown, positions } = readHeader(row.cells)
   const same = JSON.stringify(positions) === JSON.stringify(table.header.positions)
   return allKnown && same && Object.keys(positions).length > 1

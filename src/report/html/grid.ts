@@ -1,9 +1,11 @@
 import { clip } from '../../support/index.js'
-import { buildGrid, type CheckMark, type GridRow } from '../model/grid.js'
+import { buildGrid, type CheckMark, type GridRow, hasFailedCheck } from '../model/grid.js'
 import { groupAdjacent } from '../model/group-adjacent.js'
+import type { ReportModel } from '../model/report-model.js'
 import type { StepTurn } from '../model/turns.js'
 import { ownerName } from '../model/wording.js'
 import { disclosure, type Html, type HtmlContent, html, scroller } from './markup.js'
+import { partPlaceholder } from './parts.js'
 import type { RunPage } from './step-choices.js'
 
 const meanings: Record<CheckMark, string> = {
@@ -16,14 +18,16 @@ const meanings: Record<CheckMark, string> = {
 }
 const signs: Partial<Record<CheckMark, string>> = { failed: '✕', mended: '✓', flaky: '~', edited: '±' }
 
-/** The work for a grid grows with the square of a run's length, and the live page is drawn anew at each event. */
-const mostLiveTurns = 60
+export function gridView({ model, controls }: RunPage): HtmlContent {
+  const gradings = model.turns.filter(({ graded }) => graded).length
+  const body = gradings > 0 && !model.summary.voided && (controls ? partPlaceholder('grid', gradings) : gridBody(model))
+  const title = hasFailedCheck(model) ? 'Where checks broke and were mended' : 'The checks, step by step'
+  return body && disclosure(title, body)
+}
 
-export function gridView({ model, commands, controls }: RunPage): HtmlContent {
-  if (controls && model.turns.length > mostLiveTurns)
-    return html`<p class="quiet">The grid of checks is in the saved report: <code>${commands.forRun('report --open')}</code></p>`
+export function gridBody(model: ReportModel): Html | undefined {
   const { columns, rows } = buildGrid(model)
-  if (rows.length === 0 || model.summary.voided) return false
+  if (rows.length === 0 || model.summary.voided) return undefined
   const heads = groupAdjacent(columns, (column) => (column.length > 1 ? column : column[0]?.step)).map((run) => {
     const [first, last] = [run[0]?.[0]?.step ?? '', run[0]?.at(-1)?.step]
     const label = first === last ? clip(first, 4 * run.length) : '…'
@@ -43,8 +47,7 @@ export function gridView({ model, commands, controls }: RunPage): HtmlContent {
   </table>`
   const lead = `Each column is one grading, in which the earlier checks run again.${columns.some(({ length }) => length > 1) ? ' ×5 stands for five in which everything passed. Scroll sideways for later steps.' : ''}`
   const body = html`<div class="card">${scroller('Checks against steps', table)}<p class="legend">${legend}</p></div>`
-  const title = used.has('failed') ? 'Where checks broke and were mended' : 'The checks, step by step'
-  return disclosure(title, [html`<p class="lead">${lead}</p>`, body])
+  return html`<p class="lead">${lead}</p>${body}`
 }
 
 function roundLabel([turn, ...more]: StepTurn[]): HtmlContent {

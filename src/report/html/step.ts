@@ -31,7 +31,7 @@ export function stepBody(step: StepReport, page: RunPage, evidence: TurnEvidence
     ${!model.within && !model.summary.voided && choicesView(step, page)}
     ${stepFacts(step, model)}
     ${stepBehaviourView(step, page)}
-    ${step.turns.map((turn) => turnView(turn, evidence[turn.index] ?? {}, model))}
+    ${step.turns.map((turn) => turnView(turn, evidence[turn.index] ?? {}, page))}
   </div>`
 }
 

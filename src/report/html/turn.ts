@@ -9,6 +9,8 @@ import { claimGist, endingNames, turnResultText, turnStatus } from '../model/wor
 import { turnChangeView } from './change.js'
 import { failureList } from './failures.js'
 import { block, disclosure, type Html, html } from './markup.js'
+import { partPlaceholder } from './parts.js'
+import type { RunPage } from './step-choices.js'
 
 const testRuns = {
   none: 'ran no tests',
@@ -18,7 +20,7 @@ const testRuns = {
 }
 
 /** One round, or a person's edits, or a new grading. */
-export function turnView(turn: StepTurn, { transcript }: TurnEvidence, model: ReportModel): Html {
+export function turnView(turn: StepTurn, { transcript }: TurnEvidence, { model, controls }: RunPage): Html {
   const { round, graded } = turn
   const failures = failuresOf(turn)
   const withoutEdits = graded?.verdict.needsApproval?.failures ?? []
@@ -34,11 +36,19 @@ export function turnView(turn: StepTurn, { transcript }: TurnEvidence, model: Re
     ${failureList(failures)}
     ${withoutEdits.length > 0 && disclosure('What would fail or be gone without its edits', failureList(withoutEdits))}
     ${inherited.length > 0 && disclosure(`${count(inherited.length, 'failure')} from earlier steps`, failureList(inherited))}
-    ${round && disclosure(promptLabel(round), block(clip(round.prompt, roomPerTurn(model))))}
+    ${round && disclosure(promptLabel(round), controls ? partPlaceholder(`prompt-${turn.index}`, 0) : promptBody(round, model))}
     ${claim && claim.trim() !== gist && disclosure('All that the agent said', block(claim))}
     ${changes ? disclosure('Its change', changes) : isOver && html`<p class="quiet">No file was changed.</p>`}
-    ${transcript?.text && disclosure(transcript.isCut ? 'Transcript (its end)' : 'Transcript', block(plainText(transcript.text)))}
+    ${transcript && transcript.bytes > 0 && disclosure(transcript.isCut ? 'Transcript (its end)' : 'Transcript', controls ? partPlaceholder(`transcript-${turn.index}`, transcript.bytes) : transcriptBody(transcript))}
   </div>`
+}
+
+export function promptBody({ prompt }: RoundReport, model: ReportModel): Html {
+  return block(clip(prompt, roomPerTurn(model)))
+}
+
+export function transcriptBody({ text }: { text: string }): Html {
+  return block(plainText(text))
 }
 
 const promptLabels: Record<RoundReason, string> = {

@@ -1,5 +1,5 @@
 import type { AttemptState } from '../../engine/index.js'
-import { collectRequiredTests } from '../../grading/index.js'
+import { collectOwnedTests } from '../../grading/index.js'
 import { hasCheckRunner, namesCommand } from '../../plan/index.js'
 import { type CheckSource, type EventOf, type Failure, type OutlineStep, suiteOwner } from '../../store/index.js'
 import { oneLine } from '../../support/index.js'
@@ -27,13 +27,12 @@ export function deferChecksRun(state: AttemptState, { step: id, verdict }: Event
       files: [],
       replaces: step.replaces ?? replacesNothing,
     }))
-    const required = collectRequiredTests(startResults, kept, steps)
-    const owners = new Map([...required.tests].map(([test, { owner }]) => [test, owner]))
-    for (const test of verdict.retired) owners.delete(test)
-    for (const { id: test } of listIds(verdict.tests)) owners.set(test, id)
+    const required = collectOwnedTests(startResults, kept, steps)
+    for (const test of verdict.retired) required.tests.delete(test)
+    for (const test of listIds(verdict.tests)) required.tests.set(test.id, { ...test, owner: id })
     const live = new Set([id, ...required.steps.map((step) => step.id)])
     const scope = [
-      ...[...owners].map(([test, step]) => ({ test, step })),
+      ...[...required.tests.values()].map(({ id: test, owner: step }) => ({ test, step })),
       ...inForce.flatMap((step, place) =>
         live.has(step.id) ? runnerCheckNames(step, id, inForce.slice(place + 1)) : [],
       ),

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { digestPath, transcriptPath } from '../../engine/index.js'
 import { readTail } from '../../support/index.js'
 import type { ReportModel } from './report-model.js'
@@ -6,7 +6,8 @@ import type { StepTurn } from './turns.js'
 
 /** What lies beside the journal. It may be gone, and a long transcript has lost its start. */
 export interface TurnEvidence {
-  transcript?: { text: string; isCut: boolean }
+  /** Its text is read only if it is asked for. */
+  transcript?: { readonly text: string; isCut: boolean; bytes: number }
 }
 
 /** Characters of prompts, and of transcripts, that a page has room for: in one turn, and in all. */
@@ -29,6 +30,13 @@ function readTranscript(model: ReportModel, { step, round }: StepTurn): TurnEvid
       .map((folder) => transcriptPath(folder, step, round.number))
       .flatMap((raw) => [digestPath(raw), raw])
       .find(existsSync)
-  const tail = path ? readTail(path, roomPerTurn(model)) : undefined
-  return tail && { ...tail, text: model.mask(tail.text) }
+  if (!path) return undefined
+  const [bytes, most] = [statSync(path).size, roomPerTurn(model)]
+  return {
+    bytes,
+    isCut: bytes > most,
+    get text() {
+      return model.mask(readTail(path, most).text)
+    },
+  }
 }

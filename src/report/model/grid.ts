@@ -33,6 +33,11 @@ export function buildGrid(model: ReportModel): Grid {
   return foldColumns(graded, buildRows(histories))
 }
 
+/** Whether the grid would show a failure. This is cheap, and the grid is not. */
+export function hasFailedCheck({ turns }: ReportModel): boolean {
+  return turns.some((turn) => turn.graded?.verdict.failures.length && !isExcusedByEdits(turn, turns))
+}
+
 /** A check that ever had trouble gets a row. The rest do while there are few, and share one otherwise. */
 function buildRows(histories: CheckHistory[]): GridRow[] {
   const isTroubled = (history: CheckHistory) => !history.marks.every(isQuiet)
@@ -85,35 +90,40 @@ export type CheckMark = (typeof marksByRank)[number]
 /** How one check fared in each grading. */
 interface CheckHistory extends NamedCheck {
   marks: CheckMark[]
+  /** The latest grading that was known to run it. */
+  lastListed?: number
 }
-
-const keyOf = ({ step, test }: NamedCheck) => `${step}\n${test}`
 
 function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: Policy): CheckHistory[] {
   // Otherwise failed work is set aside, and a check that passes in the next step was never mended.
   const carriesOn = afterFailure === 'carry-on' && startFrom === 'own'
-  const histories = new Map<string, CheckHistory>()
+  const histories: CheckHistory[] = []
+  // Every test is looked up for every grading, and joining the names into one key would take most of the time.
+  const byStep = new Map<string, Map<string, CheckHistory>>()
+  const historyOf = ({ step, test }: NamedCheck): CheckHistory => {
+    const known = byStep.get(step)?.get(test)
+    if (known) return known
+    const history: CheckHistory = { step, test, marks: graded.map(() => 'unrun') }
+    byStep.set(step, (byStep.get(step) ?? new Map()).set(test, history))
+    histories.push(history)
+    return history
+  }
   const failing = new Map<string, NamedCheck[]>()
-  const everListed = new Set<string>()
   let carried: NamedCheck[] = []
   for (const [column, turn] of graded.entries()) {
     const mark = (checks: NamedCheck[], as: CheckMark) => {
-      for (const { step, test } of checks) {
-        const history = histories.get(keyOf({ step, test })) ?? { step, test, marks: graded.map(() => 'unrun') }
-        history.marks[column] = as
-        histories.set(keyOf(history), history)
-      }
+      for (const check of checks) historyOf(check).marks[column] = as
     }
     const { failures = [], flaky = [], needsApproval } = turn.graded?.verdict ?? {}
     const scope = turn.graded?.scope() ?? []
-    const listed = new Set(scope.map(keyOf))
-    for (const key of listed) everListed.add(key)
+    for (const check of scope) historyOf(check).lastListed = column
     const hasRun = scope.length > 0 || failures.length === 0
     // What only failures name, such as a file that did not load, is mended by new work. A retired test is not.
-    const isMended = (key: string) => listed.has(key) || (hasRun && turn.by !== 'regrading' && !everListed.has(key))
+    const isMended = ({ lastListed }: CheckHistory) =>
+      lastListed === undefined ? hasRun && turn.by !== 'regrading' : lastListed === column
     const before = failing.get(turn.step) ?? carried
     const failed = [...scope.filter((check) => hasFailedCase(check, failures)), ...failures]
-    const mended = before.filter((check) => isMended(keyOf(check)))
+    const mended = before.filter((check) => isMended(historyOf(check)))
     const excused = scope.filter(({ test }) => flaky.some((name) => name === test || isCaseOf(name, test)))
 
     mark(scope, 'passed')
@@ -125,7 +135,7 @@ function checkHistories(graded: StepTurn[], { afterFailure, startFrom }: Policy)
     failing.set(turn.step, hasRun ? left : [...before, ...left])
     carried = carriesOn ? (failing.get(turn.step) ?? []) : []
   }
-  return [...histories.values()]
+  return histories
 }
 
 /** Whether the turn's failures are those that a later grading of the same tree put down to its changes to tests. */
@@ -146,5 +156,5 @@ function isCaseOf(name: string, check: string): boolean {
 }
 
 function worstOf(some: CheckMark[]): CheckMark {
-  return some.reduce((a, b) => (marksByRank.indexOf(a) > marksByRank.indexOf(b) ? a : b), 'unrun')
+  return some.reduce((a, b) => (a === b || marksByRank.indexOf(a) > marksByRank.indexOf(b) ? a : b), 'unrun')
 }

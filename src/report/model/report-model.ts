@@ -1,11 +1,10 @@
 import { fold } from '../../engine/index.js'
 import type { StepRow } from '../../measures/index.js'
-import { maskEvent } from '../../project/index.js'
 import { openJournal, type Run } from '../../run/index.js'
 import { type Finding, isLocked, type OutlineStep, type RecordedEvent, type SecretMask } from '../../store/index.js'
 import { type MeasuredAttempt, readAttempt, summarizeAttempt } from './attempt.js'
 import { computeFigures, type RunFigures } from './figures.js'
-import { createReportMask } from './mask.js'
+import { createReportMask, maskEvents } from './mask.js'
 import type { StepSummary } from './step-summary.js'
 import { type Summary, summarize } from './summary.js'
 import { replayTurns, type StepTurn } from './turns.js'
@@ -53,7 +52,7 @@ export function buildReportModel(
   attempt?: MeasuredAttempt,
 ): ReportModel {
   const mask = createReportMask(folder, recorded)
-  const events = recorded.map((event) => maskEvent(event, mask))
+  const events = maskEvents(recorded, mask)
   const run = { folder, state: fold(events), isLive }
   const halt = (run.state.voided ?? run.state.halted)?.message
   const summary = attempt ? summarizeAttempt(summarize(run), attempt, halt) : summarize(run)

@@ -1,9 +1,10 @@
 import { once } from 'node:events'
 import { type Progress, type StepWork, stateOfStep } from '../../engine/index.js'
+import { readPlanText } from '../../plan/index.js'
 import { readPlanOfRun } from '../../project/index.js'
 import type { AppState } from '../../report/index.js'
 import { findSharedPort, findStepApp, type Run, type ServedStep, withStepApp } from '../../run/index.js'
-import { messageOf } from '../../support/index.js'
+import { messageOf, rememberLast } from '../../support/index.js'
 
 interface OpenApp {
   tree: string
@@ -19,6 +20,10 @@ interface OpenApp {
 export class Apps {
   readonly #open = new Map<string, OpenApp>()
   readonly #hasApp = new Map<string, boolean>()
+  readonly #readPlan = rememberLast(
+    readPlanOfRun,
+    ({ started, launch }) => `${launch.sequence} ${readPlanText(started.plan)}`,
+  )
 
   /** Changes whenever `read` may give something new. */
   get stamp(): string {
@@ -64,7 +69,7 @@ export class Apps {
     })
     const states = new Map<string, AppState>()
     if (works.length === 0) return states
-    const plan = readPlanOfRun(state)
+    const plan = this.#readPlan(state)
     for (const { id, work } of works) {
       const key = JSON.stringify([work.tree, plan.chain.settings.services])
       if (!this.#hasApp.has(key)) this.#hasApp.set(key, (await findStepApp(folder, plan, work)) !== undefined)

@@ -5,6 +5,7 @@ import { watchForChangedWork } from './review/changed-work.js'
 import { keepConnected } from './review/connection.js'
 import { keepDrafts } from './review/drafts.js'
 import { nameForms } from './review/forms.js'
+import { loadPartsOnOpening } from './review/parts.js'
 import { listenForShortcuts } from './review/shortcuts.js'
 import { keepStatus } from './review/status.js'
 import { guardClicks } from './review/stray-clicks.js'
@@ -12,6 +13,7 @@ import { guardClicks } from './review/stray-clicks.js'
 nameForms(document)
 watchForChangedWork()
 keepDrafts()
+loadPartsOnOpening()
 listenForActions()
 listenForShortcuts()
 guardClicks()

@@ -1,5 +1,6 @@
 import { stateOfStep } from '../../engine/index.js'
 import { type FileEntry, git, overlayFiles, type SecretMask, type Store, type TreeId } from '../../store/index.js'
+import { CannotRunError } from '../../support/index.js'
 import type { Run } from '../run-folder.js'
 import { compareTexts } from './hunks.js'
 import { type FileVersion, readVersions } from './versions.js'
@@ -39,10 +40,10 @@ export async function treeAfter(store: Store, { to, delivered = [] }: ChangeSour
 
 /** The files that differ between two trees, in git's order. */
 export async function compareTrees(store: Store, from: TreeId, to: TreeId, mask: SecretMask): Promise<ComparedFile[]> {
-  return compareFiles(store, await listChangedFiles(store, from, to), mask)
+  return compareFiles(store, (await listChangedFiles(store, [[from, to]])).flat(), mask)
 }
 
-type ListedFile = Awaited<ReturnType<typeof listChangedFiles>>[number]
+type ListedFile = Pick<ComparedFile, 'path' | 'from' | 'status'> & { before?: FileEntry; after?: FileEntry }
 
 /** Takes three calls of git for any number of files, which may be of several changes. */
 export async function compareFiles(store: Store, listed: ListedFile[], mask: SecretMask): Promise<ComparedFile[]> {
@@ -69,14 +70,22 @@ export async function compareFiles(store: Store, listed: ListedFile[], mask: Sec
   })
 }
 
-const record = /:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0/g
+/** A file's record, or else the line that names the next pair of trees. */
+const record = /:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|[A-Z])\0([^\0]+)\0|\w+ \w+\n?/g
 
-export async function listChangedFiles(store: Store, base: TreeId, tree: TreeId) {
-  const listing = await git(['diff-tree', '-r', '-z', '--raw', '--find-renames', base, tree], store.options())
+/** The files that differ in each pair of trees, with one call of git. */
+export async function listChangedFiles(store: Store, pairs: [from: TreeId, to: TreeId][]): Promise<ListedFile[][]> {
+  const input = pairs.map(([from, to]) => `${from} ${to}\n`).join('')
+  const listing = await git(['diff-tree', '--stdin', '-r', '-z', '--raw', '--find-renames'], store.options({ input }))
   const entryOf = (mode?: string, blob?: string) => (Number(mode) === 0 ? undefined : `${mode} ${blob}`)
-  return [...listing.matchAll(record)].map(([, oldMode, newMode, oldBlob, newBlob, from, path = '']) => {
+  const lists: ListedFile[][] = []
+  for (const [, oldMode, newMode, oldBlob, newBlob, from, path] of listing.matchAll(record)) {
     const [before, after] = [entryOf(oldMode, oldBlob), entryOf(newMode, newBlob)]
-    const status: ComparedFile['status'] = from ? 'renamed' : !before ? 'added' : after ? 'changed' : 'deleted'
-    return { path, from, status, before, after }
-  })
+    const status = from ? 'renamed' : !before ? 'added' : after ? 'changed' : 'deleted'
+    if (path === undefined) lists.push([])
+    else lists.at(-1)?.push({ path, from, status, before, after })
+  }
+  // Git passes over a tree that it lacks.
+  if (lists.length !== pairs.length) throw new CannotRunError(`A snapshot is missing from ${store.folder}.`)
+  return lists
 }

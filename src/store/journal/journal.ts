@@ -36,6 +36,9 @@ export function skippingEvents(types: RecordedEvent['type'][]): JournalReadOptio
   return { schema: z.compile(recordedEventSchema), skips }
 }
 
+/** The journal that was last read whole. One that begins with the same bytes begins with the same events. */
+let lastRead: { bytes: Buffer; events: RecordedEvent[] } | undefined
+
 /** Reads a journal, or its first `length` events. A torn last line is dropped. */
 export function readJournal(
   path: string,
@@ -45,24 +48,33 @@ export function readJournal(
 ): JournalFile {
   const bytes = readFileSync(path)
   const whole = bytes.lastIndexOf('\n') + 1
-  const [first = '', ...lines] = bytes.toString('utf8', 0, whole).split('\n').slice(0, -1)
-  const { format, parent: written } = parse(header, first, path, 1)
+  const headerEnd = bytes.indexOf('\n') + 1
+  const { format, parent: written } = parse(header, bytes.toString('utf8', 0, headerEnd), path, 1)
   const unreadable = (why: string) => new CannotRunError(`${path} is ${why}`)
   if (format !== journalFormat)
     throw unreadable(`in format ${format}, and this tieoff reads format ${journalFormat}. Upgrade tieoff.`)
   const parent = written && { ...written, path: resolve(dirname(path), written.path) }
   if (parent && ([...forks, path].includes(parent.path) || !statSync(parent.path, { throwIfNoEntry: false })?.isFile()))
     throw unreadable(`a fork of ${parent.path}, which is gone or damaged. Put it back, or start a new run.`)
-  const inherited = Math.min(parent?.sequence ?? 0, length)
-  const events = parent ? readJournal(parent.path, options, inherited, [...forks, path]).events : []
+  const isPlain = !options && !parent && !Number.isFinite(length)
+  const known = isPlain && lastRead?.bytes.equals(bytes.subarray(0, lastRead.bytes.length)) ? lastRead : undefined
+  const lines = bytes
+    .toString('utf8', known?.bytes.length ?? headerEnd, whole)
+    .split('\n')
+    .slice(0, -1)
+  const inherited = known?.events.length ?? Math.min(parent?.sequence ?? 0, length)
+  const events = parent
+    ? readJournal(parent.path, options, inherited, [...forks, path]).events
+    : [...(known?.events ?? [])]
   const missing = (sequence: number) => unreadable(`damaged: event ${sequence} is missing. Start a new run.`)
   if (Number.isFinite(length) && inherited + lines.length < length) throw missing(inherited + lines.length)
   for (const [index, line] of lines.slice(0, length - inherited).entries()) {
     if (options?.skips.test(line)) continue
-    const event = parse(options?.schema ?? recordedEventSchema, line, path, index + 2)
+    const event = parse(options?.schema ?? recordedEventSchema, line, path, (known?.events.length ?? 0) + index + 2)
     if (event.sequence !== inherited + index) throw missing(inherited + index)
     events.push(event)
   }
+  if (isPlain) lastRead = { bytes: bytes.subarray(0, whole), events: [...events] }
   return { parent, events, whole, size: bytes.length }
 }
 

@@ -28,7 +28,7 @@ function eachWindow(text: string, visit: (start: number, at: number) => void): v
   }
 }
 
-function readHashes(folder: string): SecretHash[] {
+export function readSecretHashes(folder: string): SecretHash[] {
   const text = existsSync(hashesFile(folder)) ? readFileSync(hashesFile(folder), 'utf8') : ''
   // A line that a kill cut short does not match, and is written again.
   return [...text.matchAll(/^(\d+) (\d+) (\w{32}) (\w{64})$/gm)].map(([, start, length, salt = '', hash = '']) => {
@@ -54,7 +54,7 @@ export function rememberSecrets(folder: string, secrets: string[]): void {
 
 /** Gives a function that finds, in a text, the secrets that were remembered in these folders. */
 export function recallSecrets(folders: string[]): (text: string) => string[] {
-  const hashes = folders.flatMap(readHashes)
+  const hashes = folders.flatMap(readSecretHashes)
   if (hashes.length === 0) return () => []
   const isStart = new Uint8Array(2 ** 16)
   for (const { start } of hashes) isStart[start] = 1

@@ -75,3 +75,16 @@ test("a test's message is masked where the start results and a verdict quote it"
     'bad login [secret]',
   ])
 })
+
+test('a journal that is read again shows what was appended, rewritten or damaged meanwhile', () => {
+  const journal = journalOf('a', 'b')
+  const { path } = journal
+  const earlier = new Journal(path)
+  journal.append(event('c'), 2)
+  expect(branches(path)).toEqual(['a', 'b', 'c'])
+  expect(earlier.events).toHaveLength(2)
+  writeFileSync(path, readFileSync(path, 'utf8').replace('"branch":"a"', '"branch":"z"'))
+  expect(branches(path)).toEqual(['z', 'b', 'c'])
+  appendFileSync(path, '{\n')
+  expect(() => branches(path)).toThrow(`${path}:5 is damaged`)
+})

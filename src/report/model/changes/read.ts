@@ -12,7 +12,7 @@ import {
   storePath,
   treeAfter,
 } from '../../../run/index.js'
-import { benchmarkStoreFolder, Store } from '../../../store/index.js'
+import { benchmarkStoreFolder, Store, type TreeId } from '../../../store/index.js'
 import { CannotRunError } from '../../../support/index.js'
 import { RunCommands } from '../commands.js'
 import type { ReportModel } from '../report-model.js'
@@ -93,9 +93,11 @@ function createChangeReader(model: ReportModel) {
       const kindOf = await kinds
       // A file that is renamed to look generated stays what it was.
       const kindOfFile = ({ path, from = path }: ComparedFile) => kindOf(kindOf(path) === 'generated' ? from : path)
-      const lists = await pLimit(4).map(sources, async (source) =>
-        (await listChangedFiles(store, source.from, await treeAfter(store, source))).filter(isWork),
+      const pairs = await pLimit(4).map(
+        sources,
+        async (source): Promise<[TreeId, TreeId]> => [source.from, await treeAfter(store, source)],
       )
+      const lists = (await listChangedFiles(store, pairs)).map((files) => files.filter(isWork))
       const all = await compareFiles(store, lists.flat(), model.mask)
       return lists.map(({ length }) => {
         const compared = all.splice(0, length)
