@@ -50,13 +50,17 @@ export class ReviewContext {
   /** Differs whenever the page would. It costs a few calls of `stat`, however long the run is. */
   version(): string {
     const { folder, project } = this
-    const examinations = entriesOf(join(project, 'examinations'))
     const ofRun = folder ? [journalPath(folder), ...entriesOf(join(folder, 'decisions'))] : []
+    const runs = listRuns(project, { withUnbegun: true })
+    return [this.planVersion(), this.isLive, ...runs, ...ofRun.map(stampOf)].join()
+  }
+
+  /** The part of `version` that the run's own events leave alone. */
+  planVersion(): string {
+    const examinations = entriesOf(join(this.project, 'examinations'))
     // A commit or a change of branch alters what there is to take.
     const ofCheckout = ['HEAD', 'logs/HEAD'].map((name) => join(this.root, '.git', name))
-    const paths = [...ofRun, ...ofCheckout, ...examinations, ...(this.plan ? [this.plan] : [])]
-    const runs = listRuns(project, { withUnbegun: true })
-    return [this.notices, this.isLive, ...runs, ...paths.map(stampOf)].join()
+    return [this.notices, ...[...ofCheckout, ...examinations, ...(this.plan ? [this.plan] : [])].map(stampOf)].join()
   }
 
   /** Remembers what `compute` gives, until something changes. */

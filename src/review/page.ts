@@ -26,7 +26,7 @@ export async function renderBody(review: ReviewContext): Promise<Html> {
   try {
     if (!review.folder) return await questionsBody(review, notice)
     const model = review.model()
-    const states = maskStates(await review.actions.read(), model.mask)
+    const states = maskStates(await review.actions.read(review.planVersion()), model.mask)
     return runBody(model, readEvidence(model), { notice, states })
   } catch (error) {
     if (!isRefusal(error)) throw error
@@ -35,7 +35,7 @@ export async function renderBody(review: ReviewContext): Promise<Html> {
 }
 
 async function questionsBody(review: ReviewContext, notice: HtmlContent): Promise<Html> {
-  const { questions } = await review.actions.read()
+  const { questions } = await review.actions.read(review.planVersion())
   const done = html`<p class="lead">No question is open, and your answers are in the plan. Start the night with <code>tieoff run</code>.</p>`
   return html`${plainHeading(review, 'Before the run')}${notice}${questionsSection(questions) || (!notice && done)}`
 }

@@ -1,5 +1,9 @@
+import { transcriptPath } from '../../src/engine/round/transcript.js'
+import { runBody } from '../../src/report/html/run.js'
+import { readEvidence } from '../../src/report/model/evidence.js'
+import { readReportModel } from '../../src/report/model/report-model.js'
 import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { saveExamination } from '../../src/project/examinations.js'
 import { findPlan } from '../../src/project/find-plan.js'
@@ -123,4 +127,18 @@ test('with no run, the open questions are served, and with none of those the err
   const server = await serveReview(await findReviewTarget(root))
   onTestFinished(() => server.close())
   expect(await (await fetch(server.url)).text()).toContain('Before tax?')
+})
+
+test('the grid, prompts and transcripts load on opening, as the saved report has them', async () => {
+  const run = script([{}, {}]).pass('1').pass('2')
+  const folder = runIn({ 'journal.jsonl': journalText(run.events) })
+  writeFiles(folder, { [relative(folder, transcriptPath(folder, '2', 1))]: 'I ran <all> tests' })
+  const server = await serve(folder)
+  const [body, model] = [await server.read('body'), readReportModel(folder)]
+  const addresses = [...body.matchAll(/data-part="(.*?)"/g)].map(([, address]) => address)
+  expect(addresses).toEqual(['parts/prompt-0?0', 'parts/prompt-1?0', 'parts/transcript-1?17', 'parts/grid?2'])
+  expect(body).not.toContain('I ran')
+  expect(await server.read('parts/transcript-1')).toBe('<pre>I ran &lt;all&gt; tests</pre>')
+  expect(runBody(model, readEvidence(model)).source).toContain(await server.read('parts/prompt-1'))
+  for (const name of ['transcript-0', 'prompt-2', 'other']) expect((await server.send('GET', `parts/${name}`)).status).toBe(404)
 })

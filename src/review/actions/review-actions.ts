@@ -1,8 +1,9 @@
+import { hasExaminations } from '../../project/index.js'
 import { basename } from 'node:path'
 import { listWaitingQuestions, type PlanChoice } from '../../ask/index.js'
 import type { ActionResult, ActionStates, ReviewAction } from '../../report/index.js'
 import { type Run, readRun } from '../../run/index.js'
-import { InputError, messageOf, plainText } from '../../support/index.js'
+import { InputError, messageOf, plainText, rememberLast } from '../../support/index.js'
 import { pin, reply } from './answering.js'
 import { Apps } from './apps.js'
 import { decide, findSeenWork } from './deciding.js'
@@ -28,6 +29,13 @@ export class ReviewActions {
   readonly #choice: PlanChoice
   readonly #pending = new Map<string, Promise<ActionResult>>()
   readonly #timer: NodeJS.Timeout
+  readonly #readQuestions = rememberLast(
+    async (_version: string) => {
+      const { root } = this.project
+      return hasExaminations(root) ? listWaitingQuestions(root, this.#choice).catch(unlessRefused([])) : []
+    },
+    (version) => version,
+  )
   #queue: Promise<unknown> = Promise.resolve()
 
   constructor(
@@ -55,8 +63,9 @@ export class ReviewActions {
     return result
   }
 
-  async read(): Promise<ActionStates> {
-    const asked = listWaitingQuestions(this.project.root, this.#choice).catch(unlessRefused([]))
+  /** The questions take the whole plan to find, so they are kept until `planVersion` differs. */
+  async read(planVersion: string): Promise<ActionStates> {
+    const asked = this.#readQuestions(planVersion)
     if (!this.#run) return { apps: new Map(), questions: await asked }
     const run = readRun(this.#run.folder)
     const [questions, take, apps] = await Promise.all([
