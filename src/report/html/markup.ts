@@ -12,14 +12,18 @@ export type HtmlContent = Html | string | number | false | null | undefined | Ht
 
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' }
 
+const unindented = new WeakMap<TemplateStringsArray, string[]>()
+
 /** A template whose values are text, unless they are `Html`. Values in attributes must stand in double quotes. */
 export function html(parts: TemplateStringsArray, ...values: HtmlContent[]): Html {
-  return new Html(parts.map((part, index) => part.replace(/\n\s*/g, '\n') + sourceOf(values[index])).join(''))
+  const texts = unindented.get(parts) ?? parts.map((part) => part.replace(/\n\s*/g, '\n'))
+  unindented.set(parts, texts)
+  return new Html(texts.reduce((source, text, index) => source + text + sourceOf(values[index]), ''))
 }
 
 function sourceOf(content: HtmlContent): string {
   if (content instanceof Html) return content.source
-  if (Array.isArray(content)) return content.map(sourceOf).join('')
+  if (Array.isArray(content)) return content.reduce<string>((source, each) => source + sourceOf(each), '')
   if (content === false || content === null || content === undefined) return ''
   return visibleText(String(content)).replace(/[&<>"']/g, (character) => entities[character] ?? '')
 }

@@ -38,12 +38,14 @@ export function layOutGraph(graphRows: GraphRow[]): GraphRowLines[] {
 /** Leaves out what a row builds on through another row anyway. */
 function directParents(graphRows: GraphRow[]): number[][] {
   const rowOf = new Map(graphRows.map(({ id }, row) => [id, row]))
-  const ancestors: Set<number>[] = []
+  // Each row's ancestors, with one bit a row.
+  const ancestors: bigint[] = []
+  const bitOf = (row: number) => 1n << BigInt(row)
   return graphRows.map(({ buildsOn }, row) => {
     const named = [...new Set(buildsOn.map((id) => rowOf.get(id) ?? row))].filter((parent) => parent < row)
-    const indirect = new Set(named.flatMap((parent) => [...(ancestors[parent] ?? [])]))
-    ancestors.push(new Set([...named, ...indirect]))
-    return named.filter((parent) => !indirect.has(parent))
+    const indirect = named.reduce((bits, parent) => bits | (ancestors[parent] ?? 0n), 0n)
+    ancestors.push(named.reduce((bits, parent) => bits | bitOf(parent), indirect))
+    return named.filter((parent) => !(indirect & bitOf(parent)))
   })
 }
 
