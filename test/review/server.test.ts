@@ -1,12 +1,12 @@
-import { transcriptPath } from '../../src/engine/round/transcript.js'
-import { runBody } from '../../src/report/html/run.js'
-import { readEvidence } from '../../src/report/model/evidence.js'
-import { readReportModel } from '../../src/report/model/report-model.js'
 import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { transcriptPath } from '../../src/engine/round/transcript.js'
 import { saveExamination } from '../../src/project/examinations.js'
 import { findPlan } from '../../src/project/find-plan.js'
+import { runBody } from '../../src/report/html/run.js'
+import { readEvidence } from '../../src/report/model/evidence.js'
+import { readReportModel } from '../../src/report/model/report-model.js'
 import { ReviewContext } from '../../src/review/context.js'
 import { serveReview } from '../../src/review/server.js'
 import { findReviewTarget } from '../../src/review/target.js'
@@ -140,5 +140,6 @@ test('the grid, prompts and transcripts load on opening, as the saved report has
   expect(body).not.toContain('I ran')
   expect(await server.read('parts/transcript-1')).toBe('<pre>I ran &lt;all&gt; tests</pre>')
   expect(runBody(model, readEvidence(model)).source).toContain(await server.read('parts/prompt-1'))
-  for (const name of ['transcript-0', 'prompt-2', 'other']) expect((await server.send('GET', `parts/${name}`)).status).toBe(404)
+  for (const name of ['transcript-0', 'prompt-2', 'other'])
+    expect((await server.send('GET', `parts/${name}`)).status).toBe(404)
 })

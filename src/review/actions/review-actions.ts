@@ -1,6 +1,6 @@
-import { hasExaminations } from '../../project/index.js'
 import { basename } from 'node:path'
 import { listWaitingQuestions, type PlanChoice } from '../../ask/index.js'
+import { hasExaminations } from '../../project/index.js'
 import type { ActionResult, ActionStates, ReviewAction } from '../../report/index.js'
 import { type Run, readRun } from '../../run/index.js'
 import { InputError, messageOf, plainText, rememberLast } from '../../support/index.js'

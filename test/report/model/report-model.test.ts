@@ -112,7 +112,7 @@ test('a run that was once without its sandbox is not reported as enforced', () =
 })
 
 test('the drawing branches and joins, and leaves out a dependency that is implied', () => {
-  const stops = [[], ['a'], ['a'], ['a', 'b', 'c'], []].map((buildsOn, row) => ({ ids: ['abcde'[row]], buildsOn }))
+  const stops = [[], ['a'], ['a'], ['a', 'b', 'c'], []].map((buildsOn, row) => ({ id: 'abcde'[row], buildsOn }))
   expect(layOutGraph(stops)).toEqual([
     { lane: 0, arriving: [], passing: [], leaves: true },
     { lane: 1, arriving: [0], passing: [0], leaves: true },
