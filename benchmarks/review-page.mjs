@@ -68,19 +68,22 @@ function visitLive(browser, cwd) {
 
 /** What a server costs a run that goes on beside it. A touched journal is drawn anew, as after an event. */
 async function watch({ url, cpuMs }) {
+  // On a busy machine, the server may close a kept connection just as it is used again.
+  const headers = { connection: 'close' }
+  const get = async (path) => (await fetch(url + path, { headers })).text()
   const journal = readdirSync(env.TIEOFF_HOME, { recursive: true }).find((name) => name.endsWith('journal.jsonl'))
-  await (await fetch(url)).text()
+  await get('')
   console.log(`From its start to the first page, the server uses ${Math.round(cpuMs())} ms of CPU.`)
   const refreshes = []
   while (refreshes.length < 9) {
     const before = cpuMs()
     utimesSync(join(env.TIEOFF_HOME, journal), new Date(), new Date())
-    await (await fetch(`${url}body`)).text()
+    await get('body')
     refreshes.push(cpuMs() - before)
   }
   console.log(`A refresh takes it ${Math.round(median(refreshes))} ms of CPU.`)
   const listening = new AbortController()
-  await fetch(`${url}events`, { signal: listening.signal })
+  await fetch(`${url}events`, { headers, signal: listening.signal })
   const before = cpuMs()
   await sleep(idleSeconds * 1000)
   console.log(
