@@ -11,7 +11,7 @@ import {
 import { Interrupted, isOperationalError, messageOf, whileWaiting } from '../support/index.js'
 import { type Attempt, gradeRequest } from './attempt.js'
 import { updateBranches } from './branches.js'
-import { maskPaths, summarizeChange } from './change/summarize-change.js'
+import { recordChange } from './change/summarize-change.js'
 import { precheckStep } from './checks-before-work.js'
 import { keepStep, rebuildCommits, saveWork } from './commit-work.js'
 import { eventAfterDecisions, mayTakeDecisions } from './live-decisions.js'
@@ -159,7 +159,7 @@ async function gradeWork(attempt: Attempt, action: GradeAction): Promise<Journal
     (verdict.overwritten && 'a sealed version of a test has taken the place of its own')
   const ref = whySaved && tree !== base ? await saveWork(attempt, step, base, tree, whySaved) : undefined
   const { mask } = recorder.journal
-  const change = commits && maskPaths(await summarizeChange(commits.store, base, tree, mask), mask)
+  const change = commits && (await recordChange(commits.store, base, tree, mask))
   return { type: 'graded', step, base, tree, key, verdict, change, cached, ref }
 }
 

@@ -26,7 +26,8 @@ export async function findReviewTarget(cwd: string, id?: string): Promise<Review
 
 async function findQuestions(cwd: string, root: string): Promise<ReviewTarget> {
   for (const { plan } of await readLikelyPlans(cwd, {}))
-    if ((await listWaitingQuestions(cwd, { plan: plan.path })).length > 0) return { root, plan: plan.path }
+    if ((await listWaitingQuestions(cwd, { plan: plan.path })).some(({ answer }) => !answer))
+      return { root, plan: plan.path }
   throw new InputError(
     `There is nothing to review in ${root} yet: no run, and no open question. Start with \`tieoff ask\` or \`tieoff run\`.`,
   )

@@ -26,6 +26,7 @@ export {
 } from './git/files.js'
 export { askGit, type GitExit, git, gitBytes, quotePath, splitNul, tryGit } from './git/git.js'
 export { type Head, isAncestorCommit, readSettledHead } from './git/head.js'
+export { countChangedLines } from './git/line-counts.js'
 export { largestObject } from './git/loose-objects.js'
 export { reapply } from './git/merge.js'
 export { listChangedPaths, mergeTrees, treeOfCommit } from './git/merge-trees.js'

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { answerQuestion } from '../../src/ask/index.js'
 import { transcriptPath } from '../../src/engine/round/transcript.js'
 import { saveExamination } from '../../src/project/examinations.js'
 import { findPlan } from '../../src/project/find-plan.js'
@@ -127,6 +128,11 @@ test('with no run, the open questions are served, and with none of those the err
   const server = await serveReview(await findReviewTarget(root))
   onTestFinished(() => server.close())
   expect(await (await fetch(server.url)).text()).toContain('Before tax?')
+
+  await answerQuestion(root, '1-a', { any: true }, {})
+  const answered = await (await fetch(`${server.url}body`)).text()
+  expect(answered).toMatch(/class="need pending decided".*Before tax\?.*60 or 63.*No question is open/s)
+  expect(answered).not.toContain('<form')
 })
 
 test('the grid, prompts and transcripts load on opening, as the saved report has them', async () => {

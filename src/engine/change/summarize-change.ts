@@ -1,6 +1,7 @@
 import {
   type ChangeSummary,
   changedPaths,
+  countChangedLines,
   createSecretMask,
   type Files,
   findRenames,
@@ -41,9 +42,14 @@ export async function summarizeChange(
   return { files, dependencies }
 }
 
-/** Work that fails may hold a secret in a file's name. */
-export function maskPaths({ files, dependencies }: ChangeSummary, mask: SecretMask): ChangeSummary {
+/** The summary for the journal, with the change's size. Work that fails may hold a secret in a file's name. */
+export async function recordChange(store: Store, base: TreeId, tree: TreeId, mask: SecretMask): Promise<ChangeSummary> {
+  const [{ files, dependencies }, lines] = await Promise.all([
+    summarizeChange(store, base, tree, mask),
+    countChangedLines(store, base, tree),
+  ])
   return {
+    lines,
     files: files.map(({ path, status, from }) => ({ path: mask(path), status, from: from && mask(from) })),
     dependencies: dependencies.map((dependency) => ({ ...dependency, manifest: mask(dependency.manifest) })),
   }

@@ -4,7 +4,7 @@ import type { TurnEvidence } from '../model/evidence.js'
 import type { StepReport } from '../model/report-model.js'
 import { isFalseDone } from '../model/turns.js'
 import { statusName, statusReason } from '../model/wording.js'
-import { type Html, html, prose } from './markup.js'
+import { type Html, type HtmlContent, html, prose } from './markup.js'
 import { sizeText, stepBody, titleOf } from './step.js'
 import type { RunPage } from './step-choices.js'
 import { layOutGraph, stepGraph, stepGraphWidth } from './step-graph.js'
@@ -42,6 +42,12 @@ function stepLine(step: StepReport): Html {
   return html`<summary class="row">
     <span class="request"><b>${step.id}</b> <span>${prose(titleOf(step))}</span> ${step.turns.some(isFalseDone) && html`<span class="flag">False “done”</span>`}</span>
     <span class="standing"><span class="pill">${statusName(step)}</span> ${reason}${repairs}</span>
-    <span class="size">${sizeText(step)}</span>
+    <span class="size">${sizeText(step)} ${linesView(step)}</span>
   </summary>`
+}
+
+function linesView({ change }: StepReport): HtmlContent {
+  if (!change?.lines || change.files.length === 0) return false
+  const [plus, minus] = [change.lines.additions, change.lines.deletions].map((amount) => amount.toLocaleString('en-US'))
+  return html`<span class="change-size"><span class="change-plus">+${plus}</span> <span class="change-minus">−${minus}</span></span>`
 }

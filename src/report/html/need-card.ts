@@ -38,7 +38,7 @@ export function needCard({ step, risk, settled }: Need, parts: CardParts): Html 
   </article>`
 }
 
-function settlementView({ label, words, next }: Settlement): Html {
+export function settlementView({ label, words, next }: Settlement): Html {
   return html`<p class="settled"><b>${label}${words ? ':' : '.'}</b> ${words && html`<q class="quote">${words.trim()}</q>`} <span class="quiet">${next}</span></p>`
 }
 

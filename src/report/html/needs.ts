@@ -6,7 +6,7 @@ import { listNeeds } from '../model/needs.js'
 import { inputCard } from './behaviour.js'
 import { stepCard } from './decisions.js'
 import { disclosure, type Html, type HtmlContent, html, prose, section } from './markup.js'
-import { questionCards } from './questions.js'
+import { askedCard } from './questions.js'
 import type { RunPage } from './step-choices.js'
 
 export interface NeedCard {
@@ -22,7 +22,13 @@ export function needCards(page: RunPage): NeedCard[] {
     isDecided: need.settled !== undefined,
   }))
   const shown = needs.flatMap((need) => (need.kind === 'question' ? need.question.id : []))
-  return [...own, ...questionCards(page.controls?.states.questions ?? [], shown)]
+  // An answered question keeps its place until the run has put the answer into its step's request.
+  const asked = (page.controls?.states.questions ?? []).filter(
+    ({ step, question, answer }) =>
+      !shown.includes(question.id) &&
+      !(answer && page.model.steps.find(({ id }) => id === step.id)?.request.includes(question.text)),
+  )
+  return [...own, ...asked.map((each) => ({ card: askedCard(each), isDecided: each.answer !== undefined }))]
 }
 
 export function needsSection(cards: NeedCard[]): HtmlContent {

@@ -35,6 +35,6 @@ export interface ActionStates {
   take?: TakeState
   /** By the id of each step that has a person check. */
   apps: Map<string, AppState>
-  /** Those of `tieoff ask` that are open. */
+  /** Those of `tieoff ask`, open or answered. */
   questions: StepQuestion[]
 }

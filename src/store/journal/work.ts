@@ -7,6 +7,7 @@ export const changeSummarySchema = z.object({
   ),
   /** One that was added has no `from`, and one that was removed has no `to`. An empty version stands for any. */
   dependencies: z.array(z.object({ manifest: text, name: text, from: text.optional(), to: text.optional() })),
+  lines: z.object({ additions: z.number(), deletions: z.number() }).optional(),
 })
 /** The files and dependencies that a piece of work changes. */
 export type ChangeSummary = z.infer<typeof changeSummarySchema>

@@ -24,7 +24,9 @@ export function overviewQuestions(
 ): { shown: StepQuestion[]; notes: string[] } {
   const all = steps.flatMap((step) => step.examinerQuestions.map((question) => ({ step, question })))
   const tried = all.filter(({ question }) => awaitsPerson(question)).sort((a, b) => rankOf(a) - rankOf(b))
-  const untried = all.filter(({ question }) => question.gives === null && !question.isAnswered)
+  const untried = all.filter(
+    ({ question: { gives, words, isAnswered } }) => gives === null && words === null && !isAnswered,
+  )
   const unshown = tried.slice(most)
   const merged = untried.filter(({ step }) => step.status === 'merged')
   const unfinished = untried.filter(({ step }) => step.status !== 'merged')

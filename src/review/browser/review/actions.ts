@@ -1,6 +1,6 @@
 import { hasChanged } from './changed-work.js'
 import { dropDraft } from './drafts.js'
-import { type ActionFields, fieldsOf, focusScope, idOf, scopeOf, sendsText } from './forms.js'
+import { type ActionFields, codeSpan, fieldsOf, focusScope, idOf, scopeOf, sendsText, withCode } from './forms.js'
 import { refresh, withoutRefreshes } from './refresh.js'
 import { showToast } from './status.js'
 
@@ -71,7 +71,7 @@ function showAnswers(): void {
     if (!line) continue
     line.className = `result ${kind}`
     const text = isOutdated ? '' : message
-    if (line.textContent !== text) line.textContent = text
+    if (line.textContent !== text.replaceAll(codeSpan, '$1')) line.replaceChildren(...withCode(text))
   }
 }
 

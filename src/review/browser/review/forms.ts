@@ -72,3 +72,10 @@ export function onEachRefresh(update: () => void): void {
   update()
   document.addEventListener('tieoff:refreshed', update)
 }
+
+export const codeSpan = /`([^`\n]+)`/g
+
+/** A message's parts, with what stands between backticks as code. */
+export function withCode(message: string): (Node | string)[] {
+  return message.split(codeSpan).map((part, index) => (index % 2 === 1 ? create('code', '', part) : part))
+}

@@ -1,6 +1,6 @@
 // What the page says about itself: its title, its clocks, and messages that belong to no card.
 
-import { create, onEachRefresh } from './forms.js'
+import { create, onEachRefresh, withCode } from './forms.js'
 
 const banner = create('p', 'notice error')
 const toast = create('p', 'notice')
@@ -20,7 +20,7 @@ export function setCutOff(isOff: boolean, problem?: string): void {
 
 export function showToast(message: string, tone: 'verified' | 'waiting' | 'error'): void {
   toast.className = `notice ${tone}`
-  toast.textContent = message
+  toast.replaceChildren(...withCode(message))
   clearTimeout(toastTimer)
   toastTimer = setTimeout(() => toast.replaceChildren(), tone === 'error' ? 30_000 : 5000)
 }
