@@ -13,6 +13,7 @@ import { disclosure, type Html, type HtmlContent, html, prose } from './markup.j
 import { commandList, needCard, quoteView } from './need-card.js'
 import { replyForms } from './questions.js'
 import type { RunPage } from './step-choices.js'
+import { titleOf } from './step-title.js'
 
 const room = { lines: 8, width: 110 }
 
@@ -23,7 +24,7 @@ export function inputCard(need: InputNeed, page: RunPage): Html {
     id: `${need.kind}-${card.id}`,
     seen: seenOf(need),
     title: card.summary,
-    evidence: evidenceOf(card),
+    evidence: [quoteView('The request', prose(titleOf(need.step))), evidenceOf(card)],
     choices: need.kind === 'change' ? changeChoices(need.step, need.change, page) : questionChoices(need, page),
   })
 }

@@ -5,9 +5,10 @@ import type { StepReport } from '../model/report-model.js'
 import { isFalseDone } from '../model/turns.js'
 import { statusName, statusReason } from '../model/wording.js'
 import { type Html, type HtmlContent, html, prose } from './markup.js'
-import { sizeText, stepBody, titleOf } from './step.js'
+import { sizeText, stepBody } from './step.js'
 import type { RunPage } from './step-choices.js'
 import { layOutGraph, stepGraph, stepGraphWidth } from './step-graph.js'
+import { titleOf } from './step-title.js'
 
 const marks: Record<Status, string> = {
   verified: 'M-4 0l3 3l5-6',

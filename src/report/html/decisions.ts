@@ -1,3 +1,4 @@
+import { stateOfStep } from '../../engine/index.js'
 import { requestWithoutAnswers } from '../../plan/index.js'
 import { type DecisionPart, decisionParts } from '../model/decisions.js'
 import type { StepNeed } from '../model/needs.js'
@@ -6,8 +7,9 @@ import { editsView } from './edits.js'
 import { failureList } from './failures.js'
 import { disclosure, type Html, type HtmlContent, html, prose } from './markup.js'
 import { needCard, quoteView } from './need-card.js'
-import { sizeText, titleOf } from './step.js'
+import { sizeText } from './step.js'
 import { type RunPage, stepChoices } from './step-choices.js'
+import { titleOf } from './step-title.js'
 
 /** A step that waits or has failed, with its evidence. */
 export function stepCard(need: StepNeed, page: RunPage): Html {
@@ -20,7 +22,8 @@ export function stepCard(need: StepNeed, page: RunPage): Html {
     ...parts.map((part) => part.kind === 'quote' && quoteView(part.label, prose(part.text.trim()))),
   ]
   const edits = asked.needsApproval
-  const change = stepChangeView(step.id, model, 'need')
+  const { work } = stateOfStep(model.state, step.id)
+  const change = work?.tree !== work?.base && stepChangeView(step.id, model, 'need')
   const evidence = [
     quotes.some(Boolean) && html`<div class="sayings">${quotes}</div>`,
     parts.map(partView),

@@ -1,5 +1,5 @@
 import { requestWithoutAnswers } from '../../plan/index.js'
-import { clip, count, oneLine, someOf } from '../../support/index.js'
+import { count, someOf } from '../../support/index.js'
 import { dependencyTexts, newFiles } from '../model/additions.js'
 import { describeProbes, probeRemarks } from '../model/behaviour/overview.js'
 import { isStopped } from '../model/decided-steps.js'
@@ -14,10 +14,6 @@ import { resultLine } from './controls.js'
 import { block, facts, type Html, type HtmlContent, html, prose } from './markup.js'
 import { type RunPage, rejectionChoice } from './step-choices.js'
 import { turnView } from './turn.js'
-
-export function titleOf({ request }: StepReport): string {
-  return clip(oneLine(requestWithoutAnswers(request).trim().split('\n\n')[0] ?? ''), 160)
-}
 
 export function sizeText({ change }: StepReport): string {
   return change ? count(change.files.length, 'file') : ''

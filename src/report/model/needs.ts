@@ -123,7 +123,7 @@ function settleStep(step: StepReport, asked: StepSummary, summary: Summary, deci
 
 function describeNow(step: StepReport): string {
   if (step.status === 'provisional') return `It is provisional until you approve ${nameSteps(step.restsOn)}.`
-  return `The step now stands as: ${statusWithReason(step)}.`
+  return `Its status is now “${statusWithReason(step)}”.`
 }
 
 function setAside(summary: Summary): Settlement {
@@ -140,9 +140,10 @@ function inputNeeds({ steps, state, summary }: ReportModel): InputNeed[] {
     const settle = (isAnswered: boolean, command: string, after: string | null): Settlement | undefined => {
       if (!isAnswered) return step.awaitsRegrading ? setAside(summary) : undefined
       const { outcomes = [], words } = answers.findLast((answer) => answer.command === command) ?? {}
-      if (outcomes.some((outcome) => outcome === after)) return { label: 'This result is pinned', next }
+      if (outcomes.length > 1) return { label: 'Any of these will do', words: outcomes.join(' or '), next }
+      if (outcomes[0] === after) return { label: 'This result is pinned', next }
       if (outcomes.length === 0) return { label: 'Answered', words, next }
-      return { label: 'Another result is required', words: outcomes.join('\nor\n'), next }
+      return { label: 'Another result is required', words: outcomes[0], next }
     }
     const isDue = ({ isAnswered }: { isAnswered: boolean }) => !isAnswered || step.hasNewAnswers
     const changes = step.changes.filter((change) => isSurprising(change) && isDue(change))

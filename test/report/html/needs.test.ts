@@ -82,3 +82,26 @@ test('no cap hides a card, an edit, a line of one or a round', () => {
   expect(source.match(/<h3>Round \d/g)).toHaveLength(5)
   expect(source).toContain('Pay &lt;U+202E&gt;evil')
 })
+
+test('a changed result stands beside its request, and a row gives the size of its change', () => {
+  const model = probedNight([{ results: [result('1', 'odd', 'a', 'b')] }]).finish()
+  expect(textOf(cardsOf(model, live)[0])).toContain(`The request ${model.steps[0].request}`)
+  const run = night()
+  run.events.findLast(({ type }) => type === 'graded').change = {
+    files: [{ path: 'a.js', status: 'changed' }],
+    dependencies: [],
+    lines: { additions: 1200, deletions: 3 },
+  }
+  expect(textOf(runBody(run.finish(), []).source)).toContain('1 file +1,200 −3')
+})
+
+test('a question of the examiner stays, as decided, until the run has its answer', () => {
+  const model = night().finish()
+  const [step] = model.steps
+  const question = { id: '1-a', text: 'Before tax?', command: 'cat total', today: '70', options: ['60', '63'] }
+  const states = { apps: new Map(), questions: [{ step, question, answer: { outcomes: ['60'] } }] }
+  expect(textOf(cardsOf(model, { states }).at(-1))).toMatch(/Before tax\?.*It must give: 60/)
+  expect(textOf(runBody(model, [], { states }).source)).toContain('3 things need you')
+  step.request += '\n\n- Before tax? It gives 60.'
+  expect(cardsOf(model, { states })).toHaveLength(3)
+})

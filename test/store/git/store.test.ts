@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { overlayFiles } from '../../../src/store/git/files.js'
 import { git } from '../../../src/store/git/git.js'
 import { encodeIndex } from '../../../src/store/git/index-file.js'
+import { countChangedLines } from '../../../src/store/git/line-counts.js'
 import { Store } from '../../../src/store/git/store.js'
 import { makeFolder } from '../../support/files.js'
 
@@ -64,4 +65,16 @@ test('every object of a tree has been synced to the disk by the time that its id
     expect(synced).toContain(statSync(join(folder, id.slice(2))).ino)
     expect(synced).toContain(statSync(folder).ino)
   }
+})
+
+test('changed lines are counted without those of binary and moved files', async () => {
+  const store = new Store(makeFolder())
+  const treeOf = async (files) => {
+    const entries = new Map()
+    for (const [path, text] of Object.entries(files)) entries.set(path, await store.add(text))
+    return store.write(entries)
+  }
+  const base = await treeOf({ a: '1\n2\n', old: 'moved\n' })
+  const tree = await treeOf({ a: '1\n3\n4\n', new: 'moved\n', image: '\0\n' })
+  expect(await countChangedLines(store, base, tree)).toEqual({ additions: 2, deletions: 1 })
 })

@@ -13,6 +13,9 @@ interface Answer {
 const answers = new Map<string, Answer & { seen?: string }>()
 const busy = new Set<string>()
 
+/** The page shows how these are going. */
+const jobActions = ['open-app', 'close-app', 'resume', 'take']
+
 const noAnswer =
   'No answer came, so it is unknown whether this was done. The page will show that once the server answers.'
 
@@ -48,11 +51,13 @@ async function submit(form: HTMLFormElement, button: HTMLButtonElement | undefin
     const answer = await withoutRefreshes(post(fields))
     const isDone = answer.kind === 'done'
     if (isDone && sendsText(fields)) dropDraft(form, fields.text)
-    answers.set(id, { ...answer, seen })
+    // “The app is starting” would still stand there once it runs.
+    const isShownByPage = isDone && jobActions.includes(fields.action ?? '')
+    answers.set(id, { ...answer, seen, ...(isShownByPage && { message: '' }) })
     showAnswers()
     document.dispatchEvent(new CustomEvent('tieoff:acted', { detail: { fields, isDone } }))
     await refresh()
-    if (!resultLineOf(id)?.checkVisibility()) showToast(answer.message, isDone ? 'verified' : 'error')
+    if (!isShownByPage && !resultLineOf(id)?.checkVisibility()) showToast(answer.message, isDone ? 'verified' : 'error')
     if (isDone) restFocus(document.getElementById(id))
   } finally {
     busy.delete(id)
