@@ -42,6 +42,8 @@ export interface SandboxSpec {
 
 export interface Sandbox {
   name: 'bubblewrap' | 'sandbox-exec' | 'none'
+  /** What it lacks on this machine, in plain sentences. */
+  limits?: string[]
   run(command: Command, spec: SandboxSpec): Promise<Exit>
   /** Absent where commands always share the machine's loopback. */
   privateNetwork?(): Promise<Network>

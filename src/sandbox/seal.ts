@@ -19,6 +19,10 @@ export interface Seal {
   sandbox: Sandbox
   /** Why the seal is not enforced. */
   reason?: string
+  /** What cures that on this machine, line by line: commands, and `#` comments that explain them. */
+  fix?: string[]
+  /** What the sandbox lacks here, in plain sentences. */
+  limits: string[]
 }
 
 /** Whether the user lets an agent run where no sandbox works. It holds for one command, and is never stored. */
@@ -62,10 +66,10 @@ export async function measureSeal(
     const folder = mkdtempSync(join(state, 'probe-'))
     const breach = await findBreach(sandbox, policy, folder, markers).catch(messageOf)
     removePath(folder)
-    if (!breach) return { isolation: 'enforced', sandbox }
+    if (!breach) return { isolation: 'enforced', sandbox, limits: sandbox.limits ?? [] }
     reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
   }
-  return { isolation: 'tamper-evident', sandbox: unconfined, reason }
+  return { isolation: 'tamper-evident', sandbox: unconfined, reason, limits: [] }
 }
 
 /** The seal that this machine gives, apart from any project. `state` is tieoff's state folder. */
