@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { isRealFolder, isWithin, makeParents, parentsOf, realPath, removePath, safeName } from '../support/index.js'
 import { prepareCredentialMounts } from './home/credential-mounts.js'
@@ -7,6 +7,7 @@ import { allowedPaths, findAllowedPaths, homeFolder } from './home/home-paths.js
 import { findPathsForCommands } from './home/needed-paths.js'
 import { findToolsIn, temporaryFolders } from './programs.js'
 import { type Mount, orderMounts, type SandboxSpec } from './sandbox.js'
+import { findAllowedSockets, listLinks, listListeningSockets } from './sockets.js'
 
 /** What every command of an attempt may see, and what none may. Paths are absolute and free of links. */
 export interface SandboxPolicy {
@@ -21,6 +22,8 @@ export interface SandboxPolicy {
   agentNeeds?: string[]
   /** The plan's `allow`. */
   allow: string[]
+  /** The sockets that `allow` led to when the seal was measured. Any that it leads to later stays hidden. */
+  sockets?: string[]
   /**
    * Set for a benchmark's agent, which shares nothing with the user's work or another attempt: it has temporary folders
    * and caches of its own, and of the home folder only toolchains and settings. The paths in `lent` come from --lend,
@@ -44,7 +47,7 @@ export function prepareOpenSpec(policy: SandboxPolicy, access: SandboxAccess): S
     ...prepareHomeMounts(access.home, findShownInHome(policy, access)),
     ...mountAll('write', shared),
   ]
-  return { network: true, mounts: addCommonMounts(mounts, policy, access) }
+  return { network: true, ...addCommonMounts(mounts, policy, access) }
 }
 
 function prepareIsolatedSpec(
@@ -64,9 +67,11 @@ function prepareIsolatedSpec(
   const ofHome = prepareHomeMounts(access.home, [...settings, ...lentOfHome, ...findToolsIn([home])], true)
   const shown = mountAll('read', [...policy.mentioned, ...lent])
   const base = [...pinParents(policy, shared), ...ofHome, ...shown, ...folders, ...mountAll('write', shared)]
-  const mounts = [...addCommonMounts(base, policy, access), ...mountAll('hide', store ? unseen : [])]
+  // Through a socket, one attempt could reach the answers and every other attempt.
+  const common = addCommonMounts(base, { ...policy, sockets: [] }, access)
+  const mounts = [...common.mounts, ...mountAll('hide', store ? unseen : [])]
   for (const folder of folders) clearMountPoints(folder, mounts)
-  return { network: true, mounts, isAgent: store !== undefined }
+  return { network: true, mounts, sockets: common.sockets, isAgent: store !== undefined }
 }
 
 /** Shows `source` in place of a folder that everyone shares. Only Linux can; elsewhere the folder is read-only. */
@@ -103,7 +108,7 @@ function pinParents(policy: SandboxPolicy, shared: string[]): Mount[] {
 export function prepareClosedSpec(policy: SandboxPolicy, access: SandboxAccess, network: boolean): SandboxSpec {
   const ofHome = prepareHomeMounts(access.home, findShownInHome(policy, access))
   const mounts = [...mountAll('empty', temporaryFolders()), ...ofHome, ...mountAll('read', policy.mentioned)]
-  return { network, mounts: addCommonMounts(mounts, policy, access) }
+  return { network, ...addCommonMounts(mounts, policy, access) }
 }
 
 function findShownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPolicy, { home }: SandboxAccess): string[] {
@@ -111,7 +116,12 @@ function findShownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPoli
   return [...findPathsForCommands(allow), ...allowed, ...planNeeds, ...(home.agent ? agentNeeds : [])]
 }
 
-function addCommonMounts(base: Mount[], { hidden, tools, allow }: SandboxPolicy, access: SandboxAccess): Mount[] {
+function addCommonMounts(
+  base: Mount[],
+  policy: SandboxPolicy,
+  access: SandboxAccess,
+): Pick<SandboxSpec, 'mounts' | 'sockets'> {
+  const { hidden, tools, allow } = policy
   const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder))
   const resolver = [realPath('/etc/resolv.conf')].filter((path) => isWithin(path, '/run'))
   const shown: Mount[] = [
@@ -121,8 +131,14 @@ function addCommonMounts(base: Mount[], { hidden, tools, allow }: SandboxPolicy,
     ...mountAll('write', access.write),
   ]
   const sshAgent = allow.includes('ssh') ? process.env.SSH_AUTH_SOCK : undefined
-  const sockets = listListeningSockets()
-    .filter((path) => path !== sshAgent && isShown(path, shown))
+  const namedSockets = findAllowedSockets(allow)
+  const granted = [
+    ...namedSockets.filter((path) => policy.sockets?.includes(realPath(path))),
+    ...(sshAgent ? [sshAgent] : []),
+  ]
+  const sockets = granted.map(realPath)
+  const otherSockets = [...listListeningSockets(), ...namedSockets.map(realPath)]
+    .filter((path) => !sockets.includes(path) && isShown(path, shown))
     .map((path) => parentsOf(path).find(isClosedToSandbox) ?? path)
   // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is visible.
   const isVisible = (path: string) => !isHidden(path) && (process.platform !== 'linux' || isShown(path, shown))
@@ -130,21 +146,17 @@ function addCommonMounts(base: Mount[], { hidden, tools, allow }: SandboxPolicy,
   const isCovered = ({ path }: Mount) => covers.some((cover) => isWithin(path, cover.path))
   const named = findAllowedPaths(allow)
   const rest = shown.filter((mount) => !isCovered(mount) || named.includes(mount.path))
-  const sshMounts = mountAll('read', sshAgent ? [sshAgent] : [])
-  return [...rest, ...covers, ...sshMounts, ...mountAll('hide', [...hidden, ...sockets])]
+  const mounts = [...rest, ...covers, ...mountAll('read', sockets), ...mountAll('hide', [...hidden, ...otherSockets])]
+  // A link on the way to a socket may lie in a folder that is emptied or hidden, as /run and ~/.docker are.
+  const asEmpty = mounts.map((mount): Mount => (mount.kind === 'hide' ? { kind: 'empty', path: mount.path } : mount))
+  const lostLinks = granted.flatMap(listLinks).filter(({ path }) => !isShown(path, asEmpty))
+  return { mounts: [...mounts, ...lostLinks.map((link): Mount => ({ kind: 'link', ...link }))], sockets }
 }
 
 function isShown(path: string, mounts: Mount[]): boolean {
   const nearest = orderMounts(mounts).findLast((mount) => isWithin(path, mount.path))
   const isReplaced = nearest?.kind === 'write' && nearest.source !== undefined && nearest.path !== path
   return nearest?.kind !== 'empty' && !isReplaced
-}
-
-/** A socket such as tmux's or Docker's runs commands outside the sandbox, and works even on a read-only mount. */
-function listListeningSockets(): string[] {
-  if (!existsSync('/proc/net/unix')) return []
-  const paths = readFileSync('/proc/net/unix', 'utf8').matchAll(/^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm)
-  return [...paths].map(([, path = '']) => realPath(path)).filter(isSocket)
 }
 
 /**
@@ -155,10 +167,6 @@ function isClosedToSandbox(folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false })
   if (!stats || process.getuid?.() !== 0 || stats.uid === 0) return false
   return (stats.mode & (process.getgroups?.().includes(stats.gid) ? 0o010 : 0o001)) === 0
-}
-
-function isSocket(path: string): boolean {
-  return existsSync(path) && lstatSync(path, { throwIfNoEntry: false })?.isSocket() === true
 }
 
 function mountAll(kind: 'read' | 'write' | 'hide' | 'empty', paths: string[]): Mount[] {

@@ -36,6 +36,8 @@ export interface SandboxSpec {
   sharedNetwork?: Network
   /** Loopback ports that must stay in reach. */
   ports?: number[]
+  /** The only Unix sockets of other programs that a command may connect to, free of links. `mounts` shows them too. */
+  sockets?: string[]
   /** Set on an agent's own commands. */
   isAgent?: boolean
 }

@@ -75,6 +75,9 @@ const misleading = [
   /^(NODE_TEST_CONTEXT|VITEST(_.*)?|JEST_WORKER_ID|PYTEST_CURRENT_TEST)$/,
 ]
 
+/** The user's desktop takes keystrokes and starts programs for whoever has its address and its cookie. */
+const desktop = /^(DISPLAY|XAUTHORITY|ICEAUTHORITY|SESSION_MANAGER|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/
+
 /** Only QA logs in to the app, and it runs in tieoff's own process. */
 const qaPassword = /^TIEOFF_QA_PASSWORD$/
 
@@ -112,7 +115,7 @@ export function findReadableCredentials(allow: string[]): string[] {
 /** The user's environment, as far as a sandboxed command may have it. */
 export function inheritedEnvironment(allow: string[]): Record<string, string> {
   const kept = Object.entries(process.env).flatMap(([name, value]) => {
-    const isDropped = value === undefined || [...misleading, qaPassword].some((pattern) => pattern.test(name))
+    const isDropped = value === undefined || [...misleading, desktop, qaPassword].some((pattern) => pattern.test(name))
     const shown = isDropped ? undefined : withoutCredentials(name, value, allow)
     return shown === undefined ? [] : [[name, shown] as const]
   })
