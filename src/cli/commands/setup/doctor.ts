@@ -1,7 +1,7 @@
 import { findAgents } from '../../../agents/index.js'
 import { sealText, statusMark, styleFor } from '../../../report/index.js'
 import { type Runner, runners } from '../../../runners/index.js'
-import { inheritedEnvironment, measureMachine, outputOf, runProcess, sandboxFix } from '../../../sandbox/index.js'
+import { inheritedEnvironment, measureMachine, outputOf, runProcess } from '../../../sandbox/index.js'
 import { stateFolder } from '../../../store/index.js'
 import { oneLine } from '../../../support/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
@@ -19,9 +19,10 @@ export async function doctor(options: OutputOptions): Promise<void> {
   const style = styleFor(process.stdout)
   const row = (name: string, installed: boolean, note: string) =>
     `  ${statusMark(installed ? 'verified' : 'blocked', style)} ${name.padEnd(15)} ${note}`
-  const fix = `${sandboxFix}\nUntil then, a command that starts an agent needs --no-sandbox.`
-  const advice = seal.reason ? [fix.replace(/^/gm, '  ')] : []
-  printResult(options, { isolation: seal.isolation, reason: seal.reason ?? null, state, agents, runners: found }, () =>
+  const { isolation, reason = null, fix = [], limits } = seal
+  const cure = reason ? [...fix, 'Until then, a command that starts an agent needs --no-sandbox.'] : []
+  const advice = [...limits, ...cure].map((line) => `  ${line}`)
+  printResult(options, { isolation, reason, fix, limits, state, agents, runners: found }, () =>
     [
       `Seal: ${sealText(seal)}`,
       ...advice,
