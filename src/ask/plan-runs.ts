@@ -16,7 +16,7 @@ export function latestRunOf(root: string, planPath?: string): Run | undefined {
 export function refuseIfEditVoids(run: Run | undefined): void {
   if (run?.isLive && run.state.launch.isolation !== 'enforced')
     throw new CannotRunError(
-      'A run of this plan is under way with no sandbox, and a change to the plan would void it. Wait for it to end, or stop it with Ctrl-C.',
+      'A run of this plan is under way without an enforced seal, and a change to the plan would void it. Wait for it to end, or stop it with Ctrl-C.',
     )
 }
 

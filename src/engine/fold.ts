@@ -35,6 +35,8 @@ export function applyEvent(state: AttemptState, event: RecordedEvent): void {
   if ('ref' in event && event.ref && event.step) stateOfStep(state, event.step).refs.push(event.ref)
   if ((event.type === 'round-started' || event.type === 'graded') && state.weakestSeal !== 'tamper-evident')
     state.weakestSeal = state.launch.isolation
+  if ((event.type === 'round-started' || event.type === 'graded') && state.launch.sockets)
+    state.sockets = [...new Set([...(state.sockets ?? []), ...state.launch.sockets])]
   if ('stored' in event && event.stored) state.takenDecisions.add(event.stored)
   if (event.type === 'launched') applyLaunchedProbes(state, event)
   if (event.type === 'launched') relaunch(state, event)

@@ -127,6 +127,8 @@ export interface AttemptState {
   pendingBranch?: string
   /** The weakest seal under which the agent has worked, or its work has run. */
   weakestSeal?: Isolation
+  /** Every socket that the agent or its work has had in reach. */
+  sockets?: string[]
   /** Every path that any launch has copied in. */
   everCopied: Set<string>
   surveyed?: EventOf<'surveyed'>

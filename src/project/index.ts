@@ -36,3 +36,4 @@ export {
   maskEvent,
   maskWithRemembered,
 } from './secrets.js'
+export { findSocketWarnings } from './socket-warnings.js'

@@ -15,6 +15,7 @@ import {
 import { InputError, isWithin, parentsOf, realPath } from '../support/index.js'
 import { readPlanOfRun } from './find-plan.js'
 import { collectSecrets } from './secrets.js'
+import { findSocketWarnings } from './socket-warnings.js'
 
 /** A repository, and a plan for it that can be run. */
 export interface Project extends PlannedProject, StartExclusions {}
@@ -41,7 +42,12 @@ export const hookFiles = {
 const hookSettings = new Set(Object.values(hookFiles))
 
 export async function openProject(root: string, read: Plan, isAttended = false): Promise<Project> {
-  const problems = [...read.problems, ...findUnknownAllows(read), ...findUnmetNeeds(read.chain)]
+  const problems = [
+    ...read.problems,
+    ...findUnknownAllows(read),
+    ...findSocketWarnings(read),
+    ...findUnmetNeeds(read.chain),
+  ]
   const plan = { ...read, problems: problems.sort((a, b) => a.line - b.line) }
   if (plan.problems.some(({ severity }) => severity === 'error')) throw new PlanError(plan)
   if (isWithin(stateFolder(), root)) {

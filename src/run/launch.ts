@@ -62,7 +62,8 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
   using examiner = await loadExaminer(settings, choice)
 
   // `openAttempt` calls this once it has stored the sealed files and measured the seal, since the event names both.
-  const openJournal = async ({ seal, sealed, suites }: GradingContext) => {
+  const openJournal = async ({ seal, sealed, suites, runtime }: GradingContext) => {
+    const { sockets = [] } = runtime.sandboxPolicy
     if ((attended || agent.isOpaque) && limits.budget !== undefined)
       onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
     const outline = await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head)
@@ -77,6 +78,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
       copies: project.copies,
       agent: agent?.name ?? 'attended',
       isolation: seal.isolation,
+      ...(sockets.length > 0 && { sockets }),
       rules: 2,
       suites: requiredSuites({ suites }).map(suiteLabel),
       sealedKey,

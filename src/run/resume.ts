@@ -65,7 +65,7 @@ function refuseChanges(state: AttemptState, { outline, sealedKey }: LaunchedEven
   const before = state.launch
   if (before.isolation !== 'enforced' && !state.isAtRest && sealedKey !== before.sealedKey) {
     throw new InputError(
-      'The plan or a sealed file changed while the run was unfinished, and with no sandbox the agent may have done it. Undo the change, or start a new run.',
+      'The plan or a sealed file changed while the run was unfinished, and without an enforced seal the agent may have done it. Undo the change, or start a new run.',
     )
   }
   const regrading = [...state.steps].flatMap(([id, { work }]) => (work?.awaitsRegrading ? id : []))

@@ -1,3 +1,4 @@
+export { abstractSocketLimit } from './abstract-sockets.js'
 export { bubblewrap } from './backends/bubblewrap.js'
 export { prepareCredentialMounts } from './home/credential-mounts.js'
 export {
@@ -23,7 +24,7 @@ export {
   privateCopyPath,
   saveRefreshedLogins,
 } from './home/home-mounts.js'
-export { globInHome, homeFolder } from './home/home-paths.js'
+export { allowedPaths, globInHome, homeFolder } from './home/home-paths.js'
 export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'
 export { withoutLogins } from './home/redact.js'
 export { formatAddress, isAddressAllowed, isLoopback, type NetworkAddress, parseAddress } from './network/addresses.js'
@@ -60,3 +61,4 @@ export {
   type Seal,
   sandboxFix,
 } from './seal.js'
+export { describeSocketRisk, findAllowedSockets, findMissingEngine } from './sockets.js'

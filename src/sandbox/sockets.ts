@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { parentsOf, realPath, tryOrUndefined } from '../support/index.js'
-import { allowedPaths, homeFolder } from './home/home-paths.js'
+import { allowedPaths, findAllowedPaths, homeFolder } from './home/home-paths.js'
 
 const isSocket = (path: string) => tryOrUndefined(() => statSync(path).isSocket()) === true
 
@@ -32,8 +32,13 @@ export function listLinks(path: string): { path: string; target: string }[] {
 /** Where Docker Desktop, Colima, OrbStack and Rancher Desktop put their socket. */
 const enginesInHome = ['.docker/run', '.docker/desktop', '.colima/default', '.orbstack/run', '.rd']
 
-/** The socket of the user's container engine. It is looked for and never connected to. */
-export function findEngineSocket(): string | undefined {
+/** The socket of the user's container engine, if `allow` lacks it. It is looked for and never connected to. */
+export function findMissingEngine(allow: string[]): string | undefined {
+  const engine = findEngineSocket()
+  return engine && !findAllowedPaths(allow).includes(realPath(engine)) ? engine : undefined
+}
+
+function findEngineSocket(): string | undefined {
   const { DOCKER_HOST, XDG_RUNTIME_DIR } = process.env
   if (DOCKER_HOST) return /^unix:\/\/(\/.*)/.exec(DOCKER_HOST)?.slice(1).find(isSocket)
   const rootless = XDG_RUNTIME_DIR

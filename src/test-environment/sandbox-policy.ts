@@ -4,6 +4,7 @@ import { listAgentSettingsFiles } from '../agents/index.js'
 import { expandVariables, findVirtualenv } from '../environment/index.js'
 import { isChainFolder } from '../plan/index.js'
 import {
+  findAllowedSockets,
   findMentionedTemporaryPaths,
   findPathsForAgent,
   findPathsNamedBy,
@@ -80,6 +81,7 @@ export async function createSandboxPolicy(source: FullSource): Promise<SandboxPo
     ]),
     agentNeeds: agentCommands.flatMap((command) => findPathsForAgent(command, listAgentSettingsFiles())),
     allow: settings.allow,
+    sockets: findAllowedSockets(settings.allow).map(realPath),
   }
 }
 

@@ -9,7 +9,7 @@ import {
   type Suite,
   type Surface,
 } from '../runners/index.js'
-import { measureSeal, type Seal } from '../sandbox/index.js'
+import { measureSeal, type SandboxPolicy, type Seal } from '../sandbox/index.js'
 import { type Files, filterFiles, overlayFiles, stateFolder } from '../store/index.js'
 import { sandboxForImage } from './image.js'
 import { createSandboxPolicy } from './sandbox-policy.js'
@@ -56,7 +56,7 @@ export async function openTestEnvironment(
   const sandboxPolicy = await createSandboxPolicy(source)
   const markers = source.sealedPaths.slice(0, 2).map((path) => resolve(root, path))
   const [seal, suites, setupConfig] = await Promise.all([
-    measureSeal(sandboxPolicy, stateFolder(), markers),
+    measureSeal(sandboxPolicy, stateFolder(), markers).then((measured) => countSockets(measured, sandboxPolicy)),
     findSuites(viewTree(store, withChecks), settings.suite, checkFiles),
     createSetupConfig(source, [...withChecks.keys()], sandboxPolicy.hidden),
   ])
@@ -66,6 +66,12 @@ export async function openTestEnvironment(
   const tests = { suites, ...(await detectSurface(source, suites)) }
   const adapted = (await adaptRuntime?.(runtime)) ?? runtime
   return withOwnCheckouts({ runtime: adapted, seal, settings, startFiles: files, commands, ...tests })
+}
+
+/** The program behind a socket acts outside the sandbox, where no probe can follow it. */
+function countSockets(seal: Seal, { sockets = [] }: SandboxPolicy): Seal {
+  if (sockets.length === 0 || seal.isolation !== 'enforced') return seal
+  return { ...seal, isolation: 'tamper-evident', reason: `the plan allows the socket ${sockets.join(' and ')}` }
 }
 
 /** An environment that shares no checkout with any other, so that its tree can be used beside theirs. */

@@ -7,6 +7,7 @@ import { agentCommandLine, openGrading } from '../../project/index.js'
 import { checkRunners } from '../../run/index.js'
 import {
   canLimitHosts,
+  describeSocketRisk,
   findPathsForAgent,
   limitHosts,
   type NetworkAddress,
@@ -68,6 +69,11 @@ async function confineAgent(agentConfig: AgentConfig, grading: GradingContext, {
   requireSandbox(seal, agentConfig.agent)
   const sandboxPolicy = await createAgentPolicy(agentConfig, grading)
   const warn = (message: string) => onProgress?.({ type: 'warning', message })
+  const { sockets = [] } = sandboxPolicy
+  if (sockets.length > 0)
+    warn(
+      `This chain's plan allows a socket, which only its checks get. They run the agent's code. ${describeSocketRisk(sockets)}`,
+    )
   if (!canLimitHosts(runtime.sandbox)) {
     const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
     warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)

@@ -5,7 +5,7 @@ import type { TurnEvidence } from '../model/evidence.js'
 import { agentMs, roundCount } from '../model/figures.js'
 import { weightTally } from '../model/findings.js'
 import { allFindings, type ReportModel } from '../model/report-model.js'
-import { costText, examinerShare, outcomeLabel, ratesText, sealMeanings, sourceNames } from '../model/wording.js'
+import { costText, examinerShare, outcomeLabel, ratesText, sealMeaning, sourceNames } from '../model/wording.js'
 import { activityPanel } from './activity.js'
 import { chain } from './chain.js'
 import type { Controls } from './controls.js'
@@ -54,7 +54,7 @@ function tiles({ summary, figures, turns }: ReportModel): Html {
     ${tile('Defects caught', defects, ratesText(figures))}
     ${tile('Time', formatDuration(activeMs), `${formatDuration(agentMs(turns))} of it the agent’s`)}
     ${tile('Cost', costText(summary), `for ${count(roundCount(summary), 'round')}${examinerShare(summary)}`)}
-    ${tile('Seal', seal, sealMeanings[seal], seal !== 'enforced' && 'waiting')}
+    ${tile('Seal', seal, sealMeaning(summary), seal !== 'enforced' && 'waiting')}
   </dl>`
 }
 

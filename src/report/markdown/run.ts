@@ -14,7 +14,7 @@ import {
   outcomeLabel,
   ratesText,
   runHeadline,
-  sealMeanings,
+  sealMeaning,
   sourceNames,
 } from '../model/wording.js'
 import { behaviourMarkdown } from './behaviour.js'
@@ -88,7 +88,7 @@ function leadOf(model: ReportModel, commands: RunCommands): string[] {
     ...activityLines(readActivities(model).map((activity) => ({ ...activity, latest: [] }))),
     `False "done"s: ${figures.falseDones} of ${count(figures.claimedDone, 'claim')}. Defects caught: ${figures.defects} (${ratesText(figures)}).`,
     `Time: ${formatDuration(figures.activeMs)}. Cost: ${costText(summary)}${examinerShare(summary)}. Agent: ${agentLabel(model)}.`,
-    `Seal: ${summary.isolation}; ${sealMeanings[summary.isolation]}.`,
+    `Seal: ${summary.isolation}; ${sealMeaning(summary)}.`,
     sources.length > 0 && `Checks: ${sources.join('; ')}.`,
     summary.uncommitted.length > 0 &&
       `The first commit holds edits that were uncommitted at the start: ${someOf(summary.uncommitted, 5)}.`,

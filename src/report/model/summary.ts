@@ -35,6 +35,8 @@ export interface Summary {
   attended: boolean
   /** The weakest seal that any round had. */
   isolation: Isolation
+  /** The sockets that the plan let the agent and its code reach, if any. They make the seal tamper-evident. */
+  sockets?: string[]
   agent: string
   branch: string | null
   /** The result branch, and on top of it the steps that wait for approval or rest on one that does. */
@@ -73,6 +75,7 @@ export function summarize({ folder, state, isLive }: Run): Summary {
     voided: voided !== undefined,
     attended: launch.attended,
     isolation: weakestIsolation(state),
+    ...(state.sockets && { sockets: state.sockets }),
     agent: launch.agent,
     branch: branch ?? null,
     pendingBranch: state.pendingBranch ?? null,

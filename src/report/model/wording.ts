@@ -38,9 +38,14 @@ export const sourceNames: Record<CheckOrigin, string> = {
   unknown: 'Source not recorded',
 }
 
-export const sealMeanings: Record<Summary['isolation'], string> = {
+const sealMeanings: Record<Summary['isolation'], string> = {
   enforced: 'the agent could not read or change the checks',
   'tamper-evident': 'a determined agent could have read the checks',
+}
+
+export function sealMeaning({ isolation, sockets }: Summary): string {
+  if (!sockets) return sealMeanings[isolation]
+  return `the plan allowed ${sockets.join(' and ')}, and through such a socket a determined agent could have read the checks, and read or changed any of your files`
 }
 
 export const endingNames: Record<string, string> = {

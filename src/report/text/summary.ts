@@ -8,7 +8,7 @@ import { roundCount, tokenCount } from '../model/figures.js'
 import { describeRefusal } from '../model/refused-decisions.js'
 import type { StepSummary } from '../model/step-summary.js'
 import type { Summary } from '../model/summary.js'
-import { examinerShare, outcomeLabel, statusNames } from '../model/wording.js'
+import { examinerShare, outcomeLabel, sealMeaning, statusNames } from '../model/wording.js'
 import { behaviourBlocks } from './behaviour.js'
 import { nextCommandLines } from './command-lines.js'
 import { decisionBlocks } from './decisions.js'
@@ -23,6 +23,7 @@ export function summaryText(summary: Summary, style: TextStyle, namesRun = false
   const paragraphs = (texts: string[]) => texts.flatMap((text) => wholeLines(text, '', style))
   const worthKnowing = [
     ...cautions(steps, commands).map((line) => clip(line, Math.max(2 * style.width, 300))),
+    ...(summary.sockets ? [`The seal is only tamper-evident: ${sealMeaning(summary)}.`] : []),
     ...(secretFiles.length > 0 ? [`Your secret files, which are never committed: ${someOf(secretFiles, 6)}`] : []),
   ]
   const refusals = steps.flatMap(({ id, refusedDecisions }) =>

@@ -60,7 +60,9 @@ export function eventOfStored(
   if (state.takenDecisions.has(id)) return undefined
   const refuse = (message: string) => ({ type: 'decision-refused' as const, step, decision, text, message, stored: id })
   if (!acceptsDecisionsWhileLive(state))
-    return refuse('The run had no sandbox, so the agent may have made this decision. If it is yours, make it again.')
+    return refuse(
+      'The run had no enforced seal, so the agent may have made this decision. If it is yours, make it again.',
+    )
   const loaded = loadSteps(state).find((each) => each.id === step)
   if (!loaded?.state.work) return refuse(`Step ${step} has no work in this run.`)
   // What a person had to say about the work holds even if it has been moved or graded since, or they have edited it.

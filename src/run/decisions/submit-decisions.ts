@@ -26,7 +26,7 @@ export async function submitDecisions(folder: string, choose: Choose): Promise<R
 }
 
 const unsealedMessage =
-  'This run is under way with no sandbox, so tieoff cannot tell your decision from one that the agent makes. Wait for it to end, or stop it with Ctrl-C.'
+  'This run is under way without an enforced seal, so tieoff cannot tell your decision from one that the agent makes. Wait for it to end, or stop it with Ctrl-C.'
 
 // Two that try for the lock at once both lose, so they must not wait equally long.
 const pause = () => sleep(20 + Math.random() * 100)

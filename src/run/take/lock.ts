@@ -7,7 +7,7 @@ import { lockRun, type Run } from '../run-folder.js'
 /** With no sandbox, the agent can reach the checkout, and the run can still turn out to be void. */
 export function whyTakeMustWait({ state, isLive }: Run): string | undefined {
   return isLive && weakestIsolation(state) !== 'enforced'
-    ? 'The run is going with no sandbox, so its work cannot be taken yet. Wait for it to end, or stop it with Ctrl-C.'
+    ? 'The run is going without an enforced seal, so its work cannot be taken yet. Wait for it to end, or stop it with Ctrl-C.'
     : undefined
 }
 

@@ -42,6 +42,8 @@ const eventSchema = z.discriminatedUnion('type', [
     /** The only hosts that the agent could reach. Absent where it had the whole network. */
     hosts: texts.optional(),
     isolation: z.enum(['enforced', 'tamper-evident']),
+    /** The sockets that the plan let through the sandbox. */
+    sockets: texts.optional(),
     limits: limitsSchema,
     attended: z.boolean(),
     /** Whether a person will decide what is in doubt, and answer the agent's questions. A benchmark has nobody. */

@@ -7,7 +7,7 @@ import {
   readChainFolder,
   waitsForPerson,
 } from '../../../plan/index.js'
-import { describeProblem, findPlan, PlanError } from '../../../project/index.js'
+import { describeProblem, findPlan, findSocketWarnings, PlanError } from '../../../project/index.js'
 import { preflightLines, preflightWarnings, sealText } from '../../../report/index.js'
 import { validatePlan } from '../../../run/index.js'
 import { CannotRunError, count, plainText, someOf } from '../../../support/index.js'
@@ -23,7 +23,8 @@ export async function validate(
   const folder = basename(given) === chainFolderParts.plan ? dirname(given) : given
   const inFolder = isChainFolder(folder) ? await readChainFolder(folder) : undefined
   const { root, plan } = inFolder ? { root: folder, plan: inFolder } : await findPlan(process.cwd(), path)
-  if (options.static) return printPlan(plan, options)
+  const known = [...plan.problems, ...findSocketWarnings(plan)]
+  if (options.static) return printPlan({ ...plan, problems: known }, options)
   try {
     const { seal, report } = await withQuietProgress((progress) => validatePlan(root, plan, options.from, progress))
     const { suites, passed, failed, problems } = report.startResults
@@ -34,13 +35,13 @@ export async function validate(
       suite: { runners: suites, passing: listIds(passed).length, red, problems },
       before: report.previews.map(({ step, passing, failing }) => ({ step: step.id, passing, failing })),
     }
-    const warned = { ...plan, problems: [...plan.problems, ...preflightWarnings(report)] }
+    const warned = { ...plan, problems: [...known, ...preflightWarnings(report)] }
     return printPlan(warned, options, found, [`Seal: ${sealText(seal)}`, ...preflightLines(report)])
   } catch (error) {
     if (error instanceof PlanError) return printPlan(error.plan, options)
     if (!(error instanceof CannotRunError)) throw error
     const problem = { severity: 'error', line: 1, message: error.message } as const
-    printPlan({ ...plan, problems: [...plan.problems, problem] }, options)
+    printPlan({ ...plan, problems: [...known, problem] }, options)
     return exitCodes.error
   }
 }
