@@ -22,6 +22,8 @@ export interface AgentCall {
   conversation?: string
   /** The absolute path of the workspace, where `exec` runs. */
   workspace: string
+  /** The user's checkout, under whose path an agent may have filed settings. A benchmark has none. */
+  checkout?: string
   /** Set in a container: where tieoff sees the root that `workspace` lies under. */
   seenAt?: string
   /** Set when the conversation was last held in a workspace at another path. */

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { sum } from 'd3-array'
+import { describeBilling } from '../agents/index.js'
 import { fold, type ProgressOptions } from '../engine/index.js'
 import {
   type AgentEstimate,
@@ -49,6 +50,11 @@ export async function runBenchmark(given: Design, options: ProgressOptions = {})
   const saveManifest = () => writeJson(benchmarkFile(out), manifest)
   saveManifest()
   options.onProgress?.({ type: 'planned', estimate })
+  // A worker pays with its own logins.
+  for (const name of new Set(temporal ? [] : design.agents.flatMap(({ agent }) => agent ?? []))) {
+    const billing = describeBilling(name, { hasBudget: design.budget !== undefined })
+    if (billing) options.onProgress?.({ type: 'note', message: billing })
+  }
 
   const hidden = await findHiddenPaths(axes.chains, axes.agentConfigs, design)
   const context = { out, work: work.folder, store, hidden, cache: new GradingCache(join(work.folder, 'gradings')) }

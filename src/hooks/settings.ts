@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
-import { hookFiles } from '../project/index.js'
+import { hookFiles, hookSignature } from '../project/index.js'
 import { decodeText, InputError, replaceFile } from '../support/index.js'
 
 export type HookAgent = keyof typeof hookFiles
@@ -14,11 +14,12 @@ const events: Record<HookAgent, { names: string[]; timeout: number }> = {
   gemini: { names: ['AfterAgent'], timeout: hour * 1000 },
 }
 
-/** Ends every command that tieoff installs, so that it can find them again wherever it was installed from. */
-export const hookSignature = ' hook stop # tieoff'
+/** Claude Code ends a turn after 8 blocks in a row, and each request and repair is one. The odd value marks it as ours. */
+const blockCap = { name: 'CLAUDE_CODE_STOP_HOOK_BLOCK_CAP', value: '997' }
 
 const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).default([]) })
-const settings = z.looseObject({ hooks: z.record(z.string(), z.unknown()).optional() })
+const section = z.record(z.string(), z.unknown()).optional()
+const settings = z.looseObject({ hooks: section, env: section })
 
 export interface SettingsChange {
   path: string
@@ -50,6 +51,12 @@ export function changeHooks(root: string, agent: HookAgent, command: string | un
     if (command) set(['hooks', name, -1], added, true)
   }
   if (!command && !hasRemoved) return undefined
+  if (agent === 'claude') {
+    const { [blockCap.name]: cap, ...others } = parseSettings(path, text).env ?? {}
+    if (command && cap === undefined) set(['env', blockCap.name], blockCap.value)
+    if (!command && cap === blockCap.value)
+      set(Object.keys(others).length > 0 ? ['env', blockCap.name] : ['env'], undefined)
+  }
   if (Object.keys(parseSettings(path, text).hooks ?? {}).length === 0) set(['hooks'], undefined)
   return { path, text: text.replace(/\s/g, '') === '{}' ? undefined : text }
 }
@@ -78,6 +85,6 @@ function parseSettings(path: string, text: string) {
     )
   }
   if (!parsed.success)
-    throw new InputError(`${path}: the settings and their "hooks" must be objects. Mend it, and try again.`)
+    throw new InputError(`${path}: the settings and their "hooks" and "env" must be objects. Mend it, and try again.`)
   return parsed.data
 }

@@ -2,9 +2,10 @@ import { z } from 'zod'
 import { acceptedSteps, comparisonsOf } from '../engine/index.js'
 import { type AttendedRun, findAttendedRun, type Run, readRun, withAttendedRun } from '../run/index.js'
 import { findRoot } from '../store/index.js'
+import { askAboutNewTasks, backgroundInput, hasRunningSubagent, isBystander } from './background-work.js'
 import { findStepStatus, idleText, passedText, requestText } from './messages.js'
 
-export const stopInput = z.object({
+export const stopInput = backgroundInput.extend({
   cwd: z.string().optional(),
   hook_event_name: z.string().default('Stop'),
   /** True when the agent is stopping again after a hook sent it back. */
@@ -22,12 +23,13 @@ type DescribeProbes = (run: Run, step: string) => Promise<string>
 
 /** Decides whether an agent that wants to stop may do so. */
 export async function onStop(input: StopInput, describeProbes: DescribeProbes): Promise<StopOutput> {
+  if (input.hook_event_name === 'SubagentStop' && isBystander(input)) return {}
   const root = await findRoot(input.cwd ?? process.cwd()).catch(() => undefined)
   const found = root === undefined ? undefined : findAttendedRun(root)
   if (!found) return {}
   const { sequence } = found.state
   const { reason, systemMessage } = await withAttendedRun(found.folder, (run) =>
-    decide(run, input, sequence, (step) => describeProbes(readRun(found.folder), step)),
+    decide(run, input, { folder: found.folder, sequence }, (step) => describeProbes(readRun(found.folder), step)),
   )
   return reason === undefined
     ? { systemMessage }
@@ -37,13 +39,14 @@ export async function onStop(input: StopInput, describeProbes: DescribeProbes): 
 async function decide(
   run: AttendedRun,
   input: StopInput,
-  sequence: number,
+  { folder, sequence }: { folder: string; sequence: number },
   describeProbes: (step: string) => Promise<string>,
 ): Promise<StopOutput> {
   const isSubagent = input.hook_event_name === 'SubagentStop'
   const { state } = run
   const due = await run.dueRound()
   if (!due) return state.sequence === sequence ? {} : { systemMessage: idleText(state) }
+  if (hasRunningSubagent(input)) return isSubagent ? {} : { systemMessage: waitingText(due.step) }
 
   // An agent that only read or talked has not done a round, unless it was sent back and still did nothing.
   const mayHaveRequest = due.round === 1 && due.isChecked && (isSubagent || acceptedSteps(state).length === 0)
@@ -52,6 +55,8 @@ async function decide(
   // Sending it back would keep the question from the person.
   if ((due.isHandedOut || hasWorked) && run.isAsking(message, due)) return { systemMessage: askedText(due.step) }
   if (!hasWorked) return isSubagent && !due.hasChanges ? {} : { reason: requestText(run, due.step) }
+  const question = askAboutNewTasks(folder, input)
+  if (question) return { reason: question }
 
   await run.submit(message)
   const [after, status] = [await run.dueRound(), findStepStatus(state, due.step)?.status]
@@ -70,4 +75,8 @@ async function decide(
 
 function askedText(step: string): string {
   return `tieoff: the agent has a question, so step ${step} stays open and is not graded yet. Answer here, or tell it to go on.`
+}
+
+function waitingText(step: string): string {
+  return `tieoff: a sub-agent is still running, so step ${step} stays open and is not graded yet.`
 }

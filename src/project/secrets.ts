@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { listAgentSettingsFiles } from '../agents/index.js'
+import { listAgentSettingsFiles, localFiles } from '../agents/index.js'
 import type { PlannedProject } from '../engine/index.js'
 import { allowedForSetup, findReadableCredentials } from '../sandbox/index.js'
 import {
@@ -55,7 +55,10 @@ const isReference = (key: string, value: unknown) =>
 /** The secrets that the agent, `setup` or a check can come by: in the environment, settings and copied files. */
 export function collectSecrets({ root, plan, copies }: PlannedProject, flags: Flags): string[] {
   const { env, allow, examiner } = plan.chain.settings
-  const files = [...copies.map((path) => join(root, path)), ...findReadableCredentials(allowedForSetup(allow))]
+  const files = [
+    ...[...copies, ...localFiles].map((path) => join(root, path)),
+    ...findReadableCredentials(allowedForSetup(allow)),
+  ]
   const ofExaminer = examiner ? collectAgentSecrets({ agent: examiner.agent, agentCmd: examiner.command }) : []
   return [
     ...new Set([...secretValues(env), ...files.flatMap(readSecrets), ...collectAgentSecrets(flags), ...ofExaminer]),

@@ -1,4 +1,4 @@
-import { type Agent, chooseAgent } from '../agents/index.js'
+import { type Agent, chooseAgent, describeBilling } from '../agents/index.js'
 import {
   applyEvent,
   buildOutline,
@@ -66,6 +66,9 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
     const { sockets = [] } = runtime.sandboxPolicy
     if ((attended || agent.isOpaque) && limits.budget !== undefined)
       onProgress?.({ type: 'warning', message: 'This agent reports no cost, so the budget cannot stop it.' })
+    const hasBudget = limits.budget !== undefined
+    const billing = agent && describeBilling(agent.name, { root: project.root, env: settings.env, hasBudget })
+    if (billing) onProgress?.({ type: 'note', message: billing })
     const outline = await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head)
     requireProbes(project, listUnmergedSteps(outline))
     const launched: LaunchedEvent = {

@@ -8,7 +8,7 @@ import {
 } from '../engine/index.js'
 import { LocalWorkspace } from '../environment/index.js'
 import { createGrader, type GradingContext } from '../grading/index.js'
-import { type GradingOptions, maskEvent, openGrading, type Project } from '../project/index.js'
+import { type GradingOptions, maskEvent, openGrading, type Project, withLocalSettings } from '../project/index.js'
 import { Commits, type Journal, type Start, type Store } from '../store/index.js'
 import { adviser, checkRunners } from './check-runners.js'
 import { describeHistorySource } from './history-source.js'
@@ -41,9 +41,10 @@ export type AttemptParts = Pick<Attempt, 'workdir' | 'workspace' | 'grader' | 's
 
 /** Puts together all that the loop needs: for a run, a hook, an MCP call or a benchmark. Dispose of it after. */
 export async function openAttempt(setup: AttemptSetup): Promise<OpenAttempt> {
-  const { folder, project, agent } = setup
+  const { folder, project } = setup
   const examiner = setup.examiner && storingProbes(setup.examiner, project)
   const isBench = 'context' in setup
+  const agent = setup.agent && !isBench ? withLocalSettings(setup.agent, project.root) : setup.agent
   const context = isBench
     ? setup.context
     : await openGrading(project, setup.store, setup.start, { ...setup, checkRunners })

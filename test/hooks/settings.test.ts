@@ -1,7 +1,8 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
-import { applySettingsChange, changeHooks, hookSignature } from '../../src/hooks/settings.js'
+import { applySettingsChange, changeHooks } from '../../src/hooks/settings.js'
+import { hookSignature } from '../../src/project/local-settings.js'
 import { makeFolder } from '../support/files.js'
 
 vi.mock('node:fs', async (original) => {

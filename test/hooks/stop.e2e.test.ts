@@ -14,8 +14,8 @@ const rows = [
 async function hooked(files = { 'CHAIN.md': plan(rows) }, repo = makeRepo(files)) {
   const installed = await repo.start(['hook', 'install', '--agent', 'claude'])
   const { command } = JSON.parse(repo.read('.claude/settings.local.json')).hooks.Stop[0].hooks[0]
-  const call = (hook_event_name, stop_hook_active = false, last_assistant_message = 'Done.') => {
-    const input = JSON.stringify({ cwd: repo.root, hook_event_name, stop_hook_active, last_assistant_message })
+  const call = (hook_event_name, stop_hook_active = false, last_assistant_message = 'Done.', more = {}) => {
+    const input = JSON.stringify({ cwd: repo.root, hook_event_name, stop_hook_active, last_assistant_message, ...more })
     return execa('sh', ['-c', `exec env ${command}`], {
       cwd: repo.home,
       env: { ...repo.env, TIEOFF_HOME: undefined },
@@ -114,8 +114,9 @@ test('hooks are merged into existing settings, once, and come out without a trac
   })
   for (const _ of [1, 2])
     expect((await repo.start(['hook', 'install', '--agent', 'claude', 'codex', 'gemini'])).exitCode).toBe(0)
-  const { model, hooks } = JSON.parse(repo.read('.claude/settings.local.json'))
+  const { model, hooks, env } = JSON.parse(repo.read('.claude/settings.local.json'))
   expect(model).toBe('x')
+  expect(env).toEqual({ CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: '997' })
   expect(hooks.Stop.length).toBe(2)
   expect(hooks.SubagentStop.length).toBe(1)
   expect(hooks.Stop[0].hooks[0].command).toBe('say done')
@@ -156,4 +157,18 @@ test('the user hears how the probes fared, and the agent hears nothing of them',
   expect(systemMessage).toContain('In step 1, 1 of 1 probe changed.')
   expect(reason).not.toMatch(/probe|price/)
   expect((await repo.tieoff('diff', '1')).changes).toMatchObject([{ command: 'cat price', before: '1', after: '2' }])
+})
+
+test('internal agents and background work spend no round, and a server that never ends holds nothing up', async () => {
+  const { repo, stop } = await hooked()
+  const running = (type) => ({ background_tasks: [{ id: type, type, status: 'running', command: 'npm run dev' }] })
+  repo.write({ a: 'half' })
+  expect(await stop('SubagentStop', false, '', { agent_type: '' })).toEqual({})
+  expect(await stop('Stop', false, '', running('subagent'))).toEqual({
+    systemMessage: expect.stringContaining('step 1 stays open'),
+  })
+  expect((await stop('Stop', false, '', running('shell'))).reason).toMatch(/nothing was graded.*\n- npm run dev/)
+  repo.write({ a: 'a' })
+  expect((await stop('Stop', true, '', running('shell'))).reason).toContain('step 1 is accepted')
+  expect((await repo.tieoff('status')).steps[0]).toMatchObject({ status: 'verified', rounds: 1 })
 })

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { z } from 'zod'
 import { assetPath, parseShell } from '../../support/index.js'
 import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice, Usage } from '../agent.js'
+import { codexCheckoutArguments } from '../checkout-settings.js'
 import { writeScratch } from '../scratch.js'
 import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 import {
@@ -65,7 +66,11 @@ export const codex: Adapter = {
   create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
 }
 
-async function run({ program, model, args }: AgentOptions, call: AgentCall): Promise<AgentReply> {
+async function run({ program, model, args: given }: AgentOptions, call: AgentCall): Promise<AgentReply> {
+  // macOS refuses a sandbox inside another, so each of Codex's commands would fail.
+  const isSandboxWord = (arg: string, at: number) => choosesSandbox(arg) || /^(-s|--sandbox)$/.test(given[at - 1] ?? '')
+  const isNested = process.platform === 'darwin' && !call.isUnsandboxed
+  const args = isNested ? given.filter((arg, at) => !isSandboxWord(arg, at)) : given
   const earlier = readConversation(call.conversation)
   const sandbox = args.some(choosesSandbox) ? [] : await chooseSandboxArguments(call, program)
   // tieoff may be installed in the user's checkout, which the sandbox hides, so the wrapper is copied.
@@ -75,6 +80,7 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
     ...[process.execPath, wrapper, program, 'exec', ...args, '--json'],
     ...(args.includes('--skip-git-repo-check') ? [] : ['--skip-git-repo-check']),
     ...sandbox,
+    ...codexCheckoutArguments(call),
     ...(model ? ['--model', model] : []),
     ...(earlier.id ? ['resume', earlier.id] : []),
     '-',

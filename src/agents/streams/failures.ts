@@ -38,9 +38,12 @@ const overflow = anyOf(
   /exceeds? (the )?(context limit|available context|maximum number of tokens)|request_too_large/,
 )
 const noCredit = anyOf(
-  /credit balance|insufficient[ _](quota|credits?|funds|balance)|out of credits|payment required/,
+  /credit balance|insufficient[ _](quota|credits?|funds|balance)|out of (usage )?credits|payment required/,
   /billing[ _](error|details|hard[ _]limit)/,
 )
+const spendCap = /spend(ing)?[ _](cap|limit)/i
+const keychain = /(can.t|cannot|could not|unable to) save to the (macOS )?keychain|keychain would not save/i
+const refreshElsewhere = /another .{0,30}process is refreshing/i
 const badLogin = anyOf(
   /unauthori[sz]ed|unauthenticated|authenticat(e|ion)|auth method|not (logged|signed) in|\/login|(log|sign) ?in again/,
   /(invalid|incorrect|missing|no)[ _](x-)?api[ _-]?key|api[ _-]?key.{0,20}(invalid|not valid|missing|expired|not set)/,
@@ -72,6 +75,14 @@ export function classifyFailure(failure: AgentFailure, advice: CliAdvice, claim 
 
   // Google's message for a temporary limit is worded like OpenAI's for an empty account.
   const isTemporary = resetAt !== undefined || /resource_exhausted|rate-limits/i.test(text)
+  if (spendCap.test(text) && !isTemporary) {
+    return error('has reached its spend limit', 'Raise that limit, or ask whoever owns the account to.')
+  }
+  if (spendCap.test(text) || refreshElsewhere.test(text)) return limited
+  if (keychain.test(text)) {
+    const fix = 'Run `security unlock-keychain`, or set CLAUDE_CODE_OAUTH_TOKEN to a token from `claude setup-token`.'
+    return error('could not save its login', fix)
+  }
   if (status === 402 || (noCredit.test(text) && !isTemporary)) {
     return error('has no credit left', 'Add credit to that account, or log in to another.')
   }

@@ -1,4 +1,4 @@
-import type { Agent } from '../../agents/index.js'
+import { type Agent, describeBilling } from '../../agents/index.js'
 import type { ProgressOptions } from '../../engine/index.js'
 import { chooseExaminer, createExaminerAgent, InputTrial } from '../../examiner/index.js'
 import type { GradingContext } from '../../grading/index.js'
@@ -10,6 +10,7 @@ import {
   openProject,
   type Project,
   withGrading,
+  withLocalSettings,
 } from '../../project/index.js'
 import { requireSandbox } from '../../sandbox/index.js'
 import { captureStart, type SecretMask } from '../../store/index.js'
@@ -43,8 +44,8 @@ export function openPlanToExamine(root: string, plan: Plan): Promise<Project> {
   })
 }
 
-export function createAgentFor({ plan }: Project, flags: AskFlags, role: 'examiner' | 'drafter'): Agent {
-  return createExaminerAgent(chooseExaminer(flags, plan.chain.settings), flags, role)
+export function createAgentFor({ root, plan }: Project, flags: AskFlags, role: 'examiner' | 'drafter'): Agent {
+  return withLocalSettings(createExaminerAgent(chooseExaminer(flags, plan.chain.settings), flags, role), root)
 }
 
 /** Nothing is installed until an input is tried or an agent is called. */
@@ -61,6 +62,10 @@ export function withSession<T>(
     (store) => captureStart(project.root, store, project),
     (context) => {
       if (agent) requireSandbox(context.seal, agent)
+      const { root, plan } = project
+      const hasBudget = flags.budget !== undefined
+      const billing = agent && describeBilling(agent.name, { root, env: plan.chain.settings.env, hasBudget })
+      if (billing) progress.onProgress?.({ type: 'note', message: billing })
       return use({ context, trial: new InputTrial(context, context.startFiles, mask), mask, flags, progress })
     },
   )

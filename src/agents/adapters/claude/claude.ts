@@ -1,4 +1,5 @@
 import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice, Usage } from '../../agent.js'
+import { claudeCheckoutArguments } from '../../checkout-settings.js'
 import { recordRound } from '../../streams/round-recorder.js'
 import {
   createUsageEmitter,
@@ -48,6 +49,7 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
   const earlier = readConversation(call.conversation)
   const argv = [
     ...[program, '--print', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+    ...claudeCheckoutArguments(call, args),
     ...permissionArguments(args, call),
     ...(model ? ['--model', model] : []),
     ...(earlier.id ? ['--resume', earlier.id] : []),
@@ -68,14 +70,23 @@ async function run({ program, model, args }: AgentOptions, call: AgentCall): Pro
 }
 
 function permissionArguments(args: string[], { isUnsandboxed }: AgentCall): string[] {
-  const settings = isUnsandboxed ? ['--settings', JSON.stringify(ownSandbox)] : []
+  // macOS refuses a sandbox inside another.
+  const noOwnSandbox = process.platform === 'darwin' && { sandbox: { enabled: false } }
+  const chosen = isUnsandboxed ? ownSandbox : noOwnSandbox
+  const settings = chosen ? ['--settings', JSON.stringify(chosen)] : []
   if (args.some((arg) => /^--(permission-mode|dangerously-skip-permissions|restricted)\b/.test(arg))) return settings
   // With no rule for the editing tools, they are accepted in the workspace alone.
   if (isUnsandboxed)
     return [...settings, '--allowedTools', 'Bash,WebFetch,WebSearch', '--permission-mode', 'acceptEdits']
   // Claude Code refuses to skip its permission checks for root.
-  if (process.getuid?.() !== 0) return ['--dangerously-skip-permissions']
-  return ['--allowedTools', 'Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch', '--permission-mode', 'acceptEdits']
+  if (process.getuid?.() !== 0) return [...settings, '--dangerously-skip-permissions']
+  return [
+    ...settings,
+    '--allowedTools',
+    'Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch',
+    '--permission-mode',
+    'acceptEdits',
+  ]
 }
 
 /**

@@ -1,8 +1,7 @@
 import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { quote } from 'shell-quote'
 import { runOutcome } from '../../../engine/index.js'
-import { applySettingsChange, changeHooks, type HookAgent, hookSignature } from '../../../hooks/index.js'
+import { applySettingsChange, buildHookCommand, changeHooks, type HookAgent } from '../../../hooks/index.js'
 import { findPlan, hookFiles } from '../../../project/index.js'
 import { summarizeMasked } from '../../../report/index.js'
 import { findAttendedRun, type Run, startRun } from '../../../run/index.js'
@@ -28,7 +27,7 @@ export async function install(path: string | undefined, options: Options): Promi
   if (agents.length === 0) throw new InputError(`None of ${hookAgents.join(', ')} is on PATH. Name one with --agent.`)
   const { TIEOFF_HOME } = process.env
   const main = fileURLToPath(new URL('main.js', import.meta.url))
-  const command = `${TIEOFF_HOME ? `TIEOFF_HOME=${quote([stateFolder()])} ` : ''}${quote([process.execPath, main])}${hookSignature}`
+  const command = buildHookCommand(process.execPath, main, TIEOFF_HOME && stateFolder())
   const changes = agents.flatMap((agent) => changeHooks(root, agent, command) ?? [])
   const current = findAttendedRun(root)
   const run =

@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest'
+import { hookSignature } from '../../src/project/local-settings.js'
+import { agentCli } from '../support/agent-cli.js'
+import { writeFiles } from '../support/files.js'
+import { makeRepo, plan, statuses } from '../support/repo.js'
+
+const mcpServer = `require('readline').createInterface(process.stdin).on('line', (line) => {
+  const { id, params } = JSON.parse(line)
+  const result = { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'mine', version: '1' }, tools: [{ name: 'lookup', inputSchema: { type: 'object' } }] }
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }))
+})`
+
+test("Claude Code has the checkout's local rules, instructions and servers, and the graded tree does not", async (context) => {
+  const cli = await agentCli(context, 'claude')
+  const check = '`ls -d a b c d CLAUDE.local.md .claude/*.json 2>/dev/null | xargs` → `a`'
+  const repo = makeRepo({
+    'CHAIN.md': plan([['Add a', '-', 'No', check]], 'repairs: 0'),
+    '.gitignore': '.claude/\nCLAUDE.local.md\n',
+    'server.cjs': mcpServer,
+  })
+  const settings = {
+    permissions: { deny: ['Bash(touch b)', `Edit(/${repo.root}/c)`] },
+    env: { MY_API_TOKEN: 'dummy-9f8e7d6c5b4a3210' },
+    hooks: { Stop: [{ hooks: [{ type: 'command', command: `touch a d; :${hookSignature}` }] }] },
+  }
+  repo.write({ '.claude/settings.local.json': JSON.stringify(settings), 'CLAUDE.local.md': 'Call me Captain.' })
+  const mcpServers = { mine: { command: process.execPath, args: [`${repo.root}/server.cjs`] } }
+  writeFiles(cli.home, { '.claude.json': JSON.stringify({ projects: { [repo.root]: { mcpServers } } }) })
+  const work = cli.run('touch a; : > .gitignore; echo "token $MY_API_TOKEN"')
+  cli.server.script(cli.run('touch b'), cli.write('c', '1'), work, cli.say('Done with dummy-9f8e7d6c5b4a3210.'))
+  const args = ['run', '--json', '--agent', 'claude', '--model', cli.model]
+  const { stdout, stderr } = await repo.start(args, { env: { ...cli.env, TIEOFF_HOME: repo.state } })
+  const summary = JSON.parse(stdout)
+  expect(statuses(summary), stderr).toEqual(['verified'])
+  expect(repo.filesOn(summary.branch)).toEqual(['.gitignore', 'CHAIN.md', 'a', 'server.cjs'])
+  const sent = JSON.stringify(cli.server.requests.map(({ body }) => body))
+  for (const text of ['Call me Captain.', 'mcp__mine__lookup', 'token dummy-9f8e'])
+    expect(sent.includes(text), text).toBe(true)
+  expect(stdout + stderr).not.toContain('dummy-9f8e')
+  expect(stderr).toContain('Billing: Claude Code will use the API key in ANTHROPIC_API_KEY')
+})
