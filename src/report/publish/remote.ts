@@ -59,7 +59,7 @@ export class GitHub {
   /** The open pull request of the branch. Someone else's fork may have a branch of the same name. */
   find(): PullRequest | undefined {
     const { branch, owner } = this.place
-    const printed = this.#gh(['list', '--head', branch, '--state', 'open', '--json', 'url,body,headRepositoryOwner'])
+    const printed = this.#pr(['list', '--head', branch, '--state', 'open', '--json', 'url,body,headRepositoryOwner'])
     const found = jsonAs(printed, pullRequestList) ?? []
     const isOurs = (login = owner) => !owner || login?.toLowerCase() === owner.toLowerCase()
     return found.find(({ headRepositoryOwner }) => isOurs(headRepositoryOwner?.login))
@@ -70,20 +70,30 @@ export class GitHub {
     const head = repo && owner ? `${owner}:${branch}` : branch
     const more = [...(base ? ['--base', base] : []), ...(draft ? ['--draft'] : [])]
     const args = ['create', '--head', head, '--title', title, '--body-file', '-', ...more]
-    const printed = this.#gh(args, withReport('', report))
+    const printed = this.#pr(args, withReport('', report))
     return printed.split('\n').at(-1) ?? ''
   }
 
   update({ url, body }: PullRequest, report: string, { title, base }: { title?: string; base?: string }): void {
-    const more = [...(title ? ['--title', title] : []), ...(base ? ['--base', base] : [])]
-    this.#gh(['edit', url, '--body-file', '-', ...more], withReport(body, report))
+    const [, host, repo, number] = /^https?:\/\/([^/]+)\/([^/]+\/[^/]+)\/pull\/(\d+)$/.exec(url) ?? []
+    if (!host) throw new CannotRunError(`gh gave ${url} as the pull request's address, which tieoff cannot read.`)
+    // Before gh 2.82.1, `gh pr edit` asks for classic projects, which GitHub now refuses.
+    const args = ['api', `repos/${repo}/pulls/${number}`, '--hostname', host, '--method', 'PATCH', '--input', '-']
+    const changes = { body: withReport(body, report), title: title || undefined, base: base || undefined }
+    this.#gh([...args, '--header', 'Content-Type: application/json'], JSON.stringify(changes))
+  }
+
+  #pr(args: string[], input?: string): string {
+    const { repo } = this.place
+    return this.#gh(['pr', ...args, ...(repo ? ['--repo', repo] : [])], input)
   }
 
   #gh(args: string[], input?: string): string {
-    const { root, repo } = this.place
-    const { isOk, stdout, stderr } = runAsUser('gh', ['pr', ...args, ...(repo ? ['--repo', repo] : [])], root, input)
+    const { isOk, stdout, stderr } = runAsUser('gh', args, this.place.root, input)
     if (!isOk)
-      throw new CannotRunError(`\`gh pr ${args[0]}\` failed. Mend that, and run \`tieoff pr\` again.\n${stderr}`)
+      throw new CannotRunError(
+        `\`gh ${args[0]} ${args[1]}\` failed. Mend that, and run \`tieoff pr\` again.\n${stderr}`,
+      )
     return stdout
   }
 }
