@@ -40,35 +40,43 @@ outputs:
     description: passed, failed, waiting or error.
     value: ${{ steps.tieoff.outputs.outcome }}
   branch:
-    description: The local branch that holds a run's accepted work.
+    description: The local branch that holds a run's accepted work, if there is any.
     value: ${{ steps.tieoff.outputs.branch }}
   reports:
-    description: The folder that holds report.html, report.md and report.xml.
+    description: The folder that holds report.html, report.md and report.xml, and a run's work.
     value: ${{ steps.tieoff.outputs.reports }}
 
 runs:
   using: composite
   steps:
-    # Ubuntu forbids the user namespaces that the seal needs. Only a machine that is thrown away is changed.
-    - name: Install the sandbox
-      if: runner.os == 'Linux' && runner.environment == 'github-hosted'
-      shell: bash
-      run: |
-        command -v bwrap >/dev/null || { sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap; }
-        sudo sysctl --quiet --ignore kernel.apparmor_restrict_unprivileged_userns=0
+    # In a container job, only the variable has the Action's path as the container sees it.
+    - id: machine
+      name: Install the sandbox
+      shell: sh
+      env:
+        JOB_CONTAINER: ${{ job.container.id }}
+      run: sh "$GITHUB_ACTION_PATH/assets/action-prepare.sh" machine
 
-    - name: Build tieoff
-      shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        npm ci --include=dev --ignore-scripts --no-audit --no-fund
-        npm run build
+    - name: Fetch a Node for tieoff
+      if: steps.machine.outputs.node == ''
+      uses: actions/setup-node@v4
+      with:
+        node-version: 22
+
+    - id: build
+      name: Build tieoff
+      shell: sh
+      env:
+        JOB_NODE: ${{ steps.machine.outputs.node }}
+        JOB_PATH: ${{ steps.machine.outputs.path }}
+      run: sh "$GITHUB_ACTION_PATH/assets/action-prepare.sh" build
 
     - id: tieoff
       name: Check the plan
-      shell: bash
+      shell: sh
       working-directory: ${{ inputs.working-directory }}
       env:
+        OWN_NODE: ${{ steps.build.outputs.node }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PLAN: ${{ inputs.plan }}
         INPUT_STEP: ${{ inputs.step }}
@@ -79,9 +87,9 @@ runs:
         INPUT_REPAIRS: ${{ inputs.repairs }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_BUDGET: ${{ inputs.budget }}
-      run: node "$GITHUB_ACTION_PATH/assets/action.mjs"
+      run: exec "$OWN_NODE" "$GITHUB_ACTION_PATH/assets/action.mjs"
 
-    - name: Upload the reports
+    - name: Upload the reports and the work
       if: always() && steps.tieoff.outputs.reports != ''
       uses: actions/upload-artifact@v4
       with:

@@ -1,5 +1,5 @@
 // The GitHub Action's one step. Inputs come as variables and leave as arguments, so no shell ever reads them.
-import { spawnSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -11,7 +11,10 @@ import { fileURLToPath } from 'node:url'
  * @property {string} [run]
  * @property {string} [status]
  * @property {string | null} [branch]
- * @property {{ id: string }[]} [steps]
+ * @property {string | null} [pendingBranch]
+ * @property {unknown[]} [uncommitted]
+ * @property {unknown} [voided]
+ * @property {{ id: string, commit?: string | null, pendingCommit?: string | null }[]} [steps]
  * @property {{ line: number, message: string }[]} [problems]
  */
 /** @typedef {{ code: number, result: Output, subject?: string }} Ended `subject` is what to write reports on. */
@@ -85,13 +88,41 @@ function verify() {
   return { ...ended, subject: ended.result.status && out }
 }
 
-/** @param {string} subject */
-function report(subject) {
-  const folder = mkdtempSync(join(RUNNER_TEMP, 'tieoff-report-'))
+/** The branches that hold graded work, by the name under which each is saved. @param {Output} result */
+function branchesOf({ branch, pendingBranch, voided, steps = [] }) {
+  if (voided) return {}
+  return {
+    accepted: steps.some(({ commit }) => commit) ? branch : null,
+    pending: steps.some(({ pendingCommit }) => pendingCommit) ? pendingBranch : null,
+  }
+}
+
+/** @param {string[]} args */
+const git = (...args) => execFileSync('git', args, { env, encoding: 'utf8', maxBuffer: 2 ** 30 }).trim()
+
+/**
+ * Keeps the work, which would otherwise go with the runner. Grading has searched the steps' commits for secrets, but not
+ * a first commit of what the job's earlier steps left in the checkout. With one of those, only a patch from it is kept.
+ * @param {Output} result
+ * @param {string} folder
+ */
+function saveWork(result, folder) {
+  for (const [name, branch] of Object.entries(branchesOf(result))) {
+    if (!branch) continue
+    const [tip, file] = [`refs/heads/${branch}`, join(folder, name)]
+    const range = `${input('from') || 'HEAD'}..${tip}`
+    const [first] = git('rev-list', '--reverse', range, '--').split('\n')
+    if (!first) continue
+    if (result.uncommitted?.length) git('diff-tree', '-r', '--binary', '-M', `--output=${file}.patch`, first, tip)
+    else git('bundle', 'create', `${file}.bundle`, range)
+  }
+}
+
+/** @type {(subject: string, folder: string) => void} */
+function report(subject, folder) {
   const written = ['html', 'md', 'xml'].map((ending) => tieoff('report', subject, `--out=${folder}/report.${ending}`))
   if (written.some(({ code }) => code !== 0)) throw new Error('The reports could not be written.')
   appendFileSync(GITHUB_STEP_SUMMARY, readFileSync(join(folder, 'report.md')))
-  return folder
 }
 
 /** @type {(name: string, value?: string | null) => void} */
@@ -109,9 +140,16 @@ try {
   const { code, result, subject } = (new Map(Object.entries({ run, verify })).get(input('command')) ?? unknownCommand)()
   process.exitCode = code
   output('outcome', { 0: 'passed', 1: 'failed', 3: 'waiting' }[code] ?? 'error')
-  output('branch', result.branch)
-  if (subject) output('reports', report(subject))
-  else {
+  output('branch', branchesOf(result).accepted)
+  if (subject) {
+    const folder = mkdtempSync(join(RUNNER_TEMP, 'tieoff-report-'))
+    output('reports', folder)
+    try {
+      saveWork(result, folder)
+    } finally {
+      report(subject, folder)
+    }
+  } else {
     process.stderr.write(`${result.error}\n`)
     appendFileSync(GITHUB_STEP_SUMMARY, `tieoff could not run:\n\n${String(result.error).replace(/^/gm, '    ')}\n`)
   }

@@ -17,5 +17,8 @@ export function tieoffCommand(...args: string[]): string {
   const findOnPath = (name: string) => folders.map((folder) => join(folder, name)).find(existsSync)
   const installed = findOnPath('tieoff')
   if (installed && realPath(installed) === main) return typedCommand(['tieoff', ...args])
-  return typedCommand([findOnPath('node') ? 'node' : process.execPath, main, ...args])
+  // The Node on PATH may be a project's, and too old for tieoff.
+  const node = findOnPath('node')
+  const isOwnNode = node && realPath(node) === realPath(process.execPath)
+  return typedCommand([isOwnNode ? 'node' : process.execPath, main, ...args])
 }
