@@ -22,7 +22,7 @@ import { createAppMask, loginIn, passwordsIn } from './secrets.js'
 
 export interface QaOptions
   extends AppOptions,
-    Omit<TestersOptions, 'allow' | 'step'>,
+    Omit<TestersOptions, 'step'>,
     Pick<ModelPoolOptions, 'maxTokens'>,
     Omit<InspectOptions, 'modelTesting' | 'scratch'> {
   /** The text of the requirements. */

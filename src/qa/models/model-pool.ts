@@ -16,6 +16,9 @@ import {
   wholePrompt,
 } from './testers.js'
 
+const withoutKey =
+  'With a subscription, Bedrock, Vertex or Azure, let a coding agent test with its own login: give `--agent claude` in place of --model, or `qa: {agent: claude}` in a plan. For a cloud, also allow its credentials: `--allow aws`, `gcloud` or `azure`, or the plan’s `allow`.'
+
 export interface ModelPoolOptions extends SpendingLimits {
   models: string[]
   /** A provider to use only when the others fail, since it wrote the code. */
@@ -57,7 +60,8 @@ export class ModelPool implements Testers {
         modelPool.lastErrors.set(name, error.message)
       }
     }
-    if (modelPool.models.length === 0) throw new CannotRunError([...modelPool.lastErrors.values()].join(' '))
+    if (modelPool.models.length === 0)
+      throw new CannotRunError([...modelPool.lastErrors.values(), withoutKey].join(' '))
     return modelPool
   }
 

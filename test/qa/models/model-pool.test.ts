@@ -79,7 +79,7 @@ test('an unknown provider and a missing key are told apart', async () => {
   await expect(createPool(['gpt-5'])).rejects.toThrow(/Write PROVIDER\/MODEL/)
   vi.stubEnv('XAI_API_KEY', '')
   await expect(ModelPool.open({ models: ['xai/grok'] }, String)).rejects.toThrow(
-    'xai/grok needs XAI_API_KEY to be set.',
+    /^xai\/grok needs XAI_API_KEY to be set\. .*Bedrock.*--agent claude.*--allow aws/,
   )
 })
 

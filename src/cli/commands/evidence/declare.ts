@@ -69,6 +69,7 @@ function declareQa({ command, exit, rest }: Declaring): void {
     .option('--requirements <file>', 'what the app should do; judging it takes an agent or a model')
     .option('--agent <name>', 'a coding agent as the tester, with its own login and no API key')
     .option('--agent-cmd <command>', 'any shell command as the tester; it gets the prompt on stdin')
+    .option('--allow <name>', 'credentials that the agent needs, such as aws or gcloud; may be repeated', each)
     .option(
       '--model <model>',
       "the agent's model; with no agent, PROVIDER/MODEL of anthropic, openai, google, xai, mistral or compatible, which may be repeated",

@@ -26,6 +26,7 @@ interface QaFlags
     SandboxOption,
     Pick<QaOptions, 'agent' | 'agentCmd' | 'out' | 'avoid' | 'budget' | 'prices' | 'maxSteps' | 'jobs' | 'seed'> {
   requirements?: string
+  allow?: string[]
   model?: string[]
   timeout?: number
   device?: Device[]
