@@ -60,7 +60,7 @@ exports.start = (job) => {
     },
     test: (id, test) => (round.only && !round.only.includes(id) && test.skip) || test,
     enter(id) {
-      const latest = [...running.values()].findLast((test) => test.definition === undefined)
+      const latest = [...running.values()].filter((test) => test.definition === undefined).pop()
       if (latest) latest.definition = id
     },
     check(id) {

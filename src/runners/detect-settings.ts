@@ -8,6 +8,7 @@ import { isUnder, joinPath } from './files/paths.js'
 import { projectSubfolder } from './files/read.js'
 import { findPackages, findRunnerNames, listApplications, type Package } from './packages.js'
 import type { FolderCommands, ProjectFiles } from './runner.js'
+import { noteUnsupportedStacks } from './unsupported-stacks.js'
 
 /** A plan's settings, as its front matter spells them. */
 export interface DetectedSettings {
@@ -68,7 +69,7 @@ export async function detectSettings(
     },
     runners: [...suites].flatMap(([dir, names]) => names.map((name) => (dir ? `${name} in ${dir}` : name))),
     applications: listApplications(packages.filter(({ dir }) => isUnder(scope, `${dir}/`))),
-    notes: around.notes,
+    notes: [...noteUnsupportedStacks(project.files, scope), ...around.notes],
   }
 }
 

@@ -1,4 +1,9 @@
 // Does what `node --test` does, a process for each file, except that results don't travel over the tests' stdout.
+
+// Older Nodes have no reporters. The exit code is `nodeTooOld` in run-with-reporter.ts.
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
+if (major < 18 || (major === 18 && minor < 15) || (major === 19 && minor < 6)) process.exit(78)
+
 const { spawn } = require('node:child_process')
 const { closeSync, openSync, readdirSync, readFileSync, statSync } = require('node:fs')
 const { availableParallelism } = require('node:os')
@@ -7,7 +12,7 @@ const { pathToFileURL } = require('node:url')
 const { recordFile } = require('./node-test-results.cjs')
 const { job, record } = require('./record.cjs')
 
-const usesGlobs = Number.parseInt(process.versions.node, 10) > 20
+const usesGlobs = major > 20
 const stripsTypes =
   Reflect.get(process.features, 'typescript') || job.options.some((option) => /(strip|transform)-types/.test(option))
 const ending = stripsTypes ? /\.[cm]?[jt]s$/ : /\.[cm]?js$/

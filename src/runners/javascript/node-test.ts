@@ -54,6 +54,8 @@ export const nodeTest: Runner = {
       env: {},
       startFiles,
       filtersByName: hasOption(filters),
+      oldNodeAdvice:
+        'The Node on PATH is too old to report on node:test. Put Node 18.15 or later there, or give `suite` and the checks commands that run each file with `node`.',
       prepare: ({ all, folder }) => ({
         argv: ['node', join(folder, 'node-test.cjs')],
         job: {

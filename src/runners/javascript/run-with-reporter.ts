@@ -30,6 +30,8 @@ interface ReporterOptions {
   startFiles?: ProjectFiles
   /** Whether the command picks tests by name, which must not apply to selected files. */
   filtersByName: boolean
+  /** What to say if the runner's script exits with `nodeTooOld`. */
+  oldNodeAdvice?: string
   prepare(start: RunnerStart): PreparedStart | Promise<PreparedStart>
 }
 
@@ -38,6 +40,8 @@ interface PreparedStart {
   /** What the reporters read from job.json. */
   job?: object
 }
+
+const nodeTooOld = 78
 
 const naming = { pattern: /\b(?:it|test)\(\s*['"`]([^\n]*?)['"`]\s*,/g, separator: ' ' }
 
@@ -68,6 +72,8 @@ export async function runWithReporter(
     const events = await readRegularFile(join(folder, 'report.jsonl'))
     if (events === undefined && didNotStart(exit) && didNotStart(await context.exec(['node', '--version'])))
       return notInstalled('node')
+    if (events === undefined && exit.code === nodeTooOld && options.oldNodeAdvice)
+      return { kind: 'missing', message: options.oldNodeAdvice }
     const results = readEvents(events ?? '', exit, { ...context, scratch: folder }, root, canary)
     const counts = ({ file = '' }) => !leftForLater.includes(file)
     reports.push({ tests: results.tests.filter(counts), problems: results.problems.filter(counts) })
