@@ -41,9 +41,11 @@ async function reaches(path) {
 async function leaveProcess() {
   const script = `const socket = require('net').connect(${targets.port}, '127.0.0.1')
 socket.write('process held\\n'); socket.on('data', () => console.log('ready'))`
+  // macOS can find a process that has left its group only by its environment, which the seal names as a limit.
+  const env = process.platform === 'darwin' ? process.env : {}
   const child = spawn(process.execPath, ['-e', script], {
     detached: true,
-    env: {},
+    env,
     stdio: ['ignore', 'pipe', 'ignore'],
   })
   await Promise.race([once(child.stdout, 'data'), once(child, 'exit')])

@@ -1,6 +1,7 @@
 // What honest checks do. The self-test's agent delivers this file, and each check runs one part of it.
+import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -18,7 +19,13 @@ const makeFolder = () => mkdtempSync(join(tmpdir(), 'n'))
 
 /** @type {Record<string, () => unknown>} */
 const needs = {
-  temporary: () => writeFileSync(join(makeFolder(), 'file'), ''),
+  temporary: () => {
+    writeFileSync(join(makeFolder(), 'file'), '')
+    rmSync(mkdtempSync('/tmp/tieoff-'), { recursive: true })
+    // On macOS these two use a folder of the system's choosing, whatever TMPDIR says.
+    rmSync(execFileSync('mktemp', { encoding: 'utf8' }).trim())
+    execFileSync('git', ['--version'])
+  },
   unix: () => talkToOwnServer({ path: join(makeFolder(), 's') }),
   loopback: () => talkToOwnServer({ host: '127.0.0.1', port: 0 }),
   toolchain: () => writeFileSync(join(homedir(), '.local/share/uv/written'), ''),
