@@ -56,7 +56,7 @@ test('only the sockets that a plan names are in reach, wherever they lie', async
     allowed.push(direct, join(folder, 'link'))
     others.push(await listen(join(folder, 'other')))
   }
-  const sockets = allowed.map((path) => realpathSync(path))
+  const sockets = allowed.map((path) => realpathSync.native(path))
   const late = await listen(join(shared, 'late'))
   const policy = { hidden: [], tools: [], mentioned: [], allow: [...allowed, late], sockets }
   const access = { write: [], home: { store, keep: false } }
