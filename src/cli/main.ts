@@ -1,6 +1,14 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
-import { InputError, Interrupted, isOperationalError, messageOf, plainText } from '../support/index.js'
+import {
+  CannotRunError,
+  InputError,
+  Interrupted,
+  isOperationalError,
+  messageOf,
+  plainText,
+  windowsFix,
+} from '../support/index.js'
 import { programOf } from './program.js'
 import { exitCodes } from './terminal/output.js'
 
@@ -13,6 +21,7 @@ const split = takesRest && words.includes('--') ? words.indexOf('--') : words.le
 const args = words.slice(0, split)
 
 try {
+  if (process.platform === 'win32') throw new CannotRunError(windowsFix.join('\n'))
   const setExit = (code: number) => {
     process.exitCode = code
   }

@@ -27,6 +27,7 @@ export {
 export { allowedPaths, globInHome, homeFolder } from './home/home-paths.js'
 export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'
 export { withoutLogins } from './home/redact.js'
+export { isProcMasked } from './machine/mount-table.js'
 export { formatAddress, isAddressAllowed, isLoopback, type NetworkAddress, parseAddress } from './network/addresses.js'
 export { canLimitHosts, type Gateway, limitHosts, openGateway } from './network/gateway.js'
 export { machineNetwork, type Network } from './network/network.js'
@@ -59,6 +60,5 @@ export {
   requireSandboxOnMachine,
   type SandboxChoice,
   type Seal,
-  sandboxFix,
 } from './seal.js'
 export { describeSocketRisk, findAllowedSockets, findMissingEngine } from './sockets.js'

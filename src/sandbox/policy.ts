@@ -5,6 +5,7 @@ import { prepareCredentialMounts } from './home/credential-mounts.js'
 import { type HomeOptions, prepareHomeMounts } from './home/home-mounts.js'
 import { allowedPaths, findAllowedPaths, homeFolder } from './home/home-paths.js'
 import { findPathsForCommands } from './home/needed-paths.js'
+import { listWslMounts } from './machine/mount-table.js'
 import { findToolsIn, temporaryFolders } from './programs.js'
 import { type Mount, orderMounts, type SandboxSpec } from './sandbox.js'
 import { findAllowedSockets, listLinks, listListeningSockets } from './sockets.js'
@@ -123,9 +124,11 @@ function addCommonMounts(
 ): Pick<SandboxSpec, 'mounts' | 'sockets'> {
   const { hidden, tools, allow } = policy
   const isHidden = (path: string) => hidden.some((folder) => isWithin(path, folder))
-  const resolver = [realPath('/etc/resolv.conf')].filter((path) => isWithin(path, '/run'))
+  // /run holds the sockets of other programs, among them the one through which WSL starts programs of Windows.
+  const emptied = ['/run', ...listWslMounts()].filter(existsSync)
+  const resolver = [realPath('/etc/resolv.conf')].filter((path) => emptied.some((folder) => isWithin(path, folder)))
   const shown: Mount[] = [
-    ...mountAll('empty', ['/run'].filter(existsSync)),
+    ...mountAll('empty', emptied),
     ...base.filter(({ path }) => !isHidden(path)),
     ...mountAll('read', [...resolver, ...tools, ...(access.read ?? [])]),
     ...mountAll('write', access.write),

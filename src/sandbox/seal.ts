@@ -5,6 +5,9 @@ import { bubblewrap } from './backends/bubblewrap.js'
 import { seatbelt } from './backends/seatbelt.js'
 import { unconfined } from './backends/unconfined.js'
 import { findToolsOutsideHome } from './home/needed-paths.js'
+import { readMachineFacts } from './machine/machine-facts.js'
+import { findSandboxFix, namespaceFailure } from './machine/sandbox-fix.js'
+import { procFailure, sharedProcLimit, withPathsThroughProc } from './machine/shared-proc.js'
 import type { SandboxPolicy } from './policy.js'
 import { findBreach } from './probe.js'
 import { findProgram } from './programs.js'
@@ -28,16 +31,6 @@ export interface SandboxChoice {
   noSandbox?: boolean
 }
 
-const linuxFix = [
-  'Install bubblewrap (`sudo apt install bubblewrap`, or your system’s like), and allow it user namespaces.',
-  'On Ubuntu 24.04 and later that takes `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`.',
-  'A container must be started with user namespaces allowed.',
-].join('\n')
-
-/** How to get a sandbox that works on this system. */
-export const sandboxFix =
-  process.platform === 'linux' ? linuxFix : 'Run tieoff on Linux with bubblewrap, for example in a virtual machine.'
-
 /**
  * Finds the strongest sandbox that holds here, by trying each from inside.
  * `state` is one of the hidden folders, and `markers` are files in the others.
@@ -46,18 +39,30 @@ export async function measureSeal(
   policy: SandboxPolicy,
   state: string,
   markers: string[],
-  tried = listBackends(),
+  tried?: Sandbox[],
 ): Promise<Seal> {
-  let reason = process.platform === 'linux' ? 'bubblewrap (bwrap) is not installed' : 'this system has no sandbox'
   mkdirSync(state, { recursive: true, mode: 0o700 })
+  const seal = await trySandboxes(tried ?? listBackends(true), policy, state, markers)
+  if (tried || !procFailure.test(seal.reason ?? '')) return seal
+  const shared = await withPathsThroughProc((paths) =>
+    trySandboxes(listBackends(false), policy, state, [...markers, ...paths]),
+  )
+  return shared.reason ? shared : { ...shared, limits: [...shared.limits, sharedProcLimit] }
+}
+
+async function trySandboxes(tried: Sandbox[], policy: SandboxPolicy, state: string, markers: string[]): Promise<Seal> {
+  let reason = process.platform === 'linux' ? 'bubblewrap (bwrap) is not installed' : 'this system has no sandbox'
   for (const sandbox of tried) {
     const folder = mkdtempSync(join(state, 'probe-'))
     const breach = await findBreach(sandbox, policy, folder, markers).catch(messageOf)
     removePath(folder)
     if (!breach) return { isolation: 'enforced', sandbox, limits: sandbox.limits ?? [] }
     reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
+    // The others differ only in their mounts, and would fail in the same way.
+    if (namespaceFailure.test(breach) || procFailure.test(breach)) break
   }
-  return { isolation: 'tamper-evident', sandbox: unconfined, reason, limits: [] }
+  const fix = findSandboxFix(reason, readMachineFacts())
+  return { isolation: 'tamper-evident', sandbox: unconfined, reason, fix, limits: [] }
 }
 
 /** The seal that this machine gives, apart from any project. `state` is tieoff's state folder. */
@@ -76,7 +81,7 @@ export function requireSandbox(seal: Pick<Seal, 'sandbox' | 'reason'>, choice: S
     [
       `No sandbox works here${seal.reason ? ` (${seal.reason})` : ''}, so the agent was not started.`,
       'Without one, the agent and the code that it writes run unattended with all your rights: they can read your credentials and the sealed checks, and change or delete any file of yours.',
-      sandboxFix,
+      ...findSandboxFix(seal.reason ?? '', readMachineFacts()).map((line) => `  ${line}`),
       'Then `tieoff doctor` shows the seal as enforced. To accept the risk instead, add --no-sandbox or set TIEOFF_NO_SANDBOX=1.',
     ].join('\n'),
   )
@@ -87,8 +92,8 @@ export async function requireSandboxOnMachine(state: string, choice: SandboxChoi
   if (!mayRunUnsandboxed(choice)) requireSandbox(await measureMachine(state), choice)
 }
 
-function listBackends(): Sandbox[] {
+function listBackends(ownProc: boolean): Sandbox[] {
   if (process.platform === 'darwin') return [seatbelt]
   const program = findProgram('bwrap')
-  return program ? [bubblewrap(program, true), bubblewrap(program, false)] : []
+  return program ? [bubblewrap(program, true, ownProc), bubblewrap(program, false, ownProc)] : []
 }

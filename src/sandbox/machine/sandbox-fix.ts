@@ -1,3 +1,4 @@
+import { windowsFix } from '../../support/index.js'
 import type { MachineFacts } from './machine-facts.js'
 
 /** Ubuntu lets a program make a user namespace, and then denies it every right there. */
@@ -14,11 +15,6 @@ const installers: [RegExp, string][] = [
   [/^arch$/, 'pacman -S bubblewrap'],
   [/suse/, 'zypper install -y bubblewrap'],
   [/^alpine$/, 'apk add bubblewrap util-linux-misc'],
-]
-
-export const windowsFix = [
-  '# tieoff runs on Windows inside WSL2. Run this in PowerShell, then install tieoff and clone your repository there:',
-  'wsl --install',
 ]
 
 /** What cures a sandbox's `failure` on a machine, as lines for a shell: commands, and comments that explain them. */

@@ -36,7 +36,7 @@ export async function openTaskGrading(chain: LoadedChain, options: BenchGradingO
     signal,
     onActivity: (activity) => onProgress?.({ type: 'doing', activity }),
   }
-  const seal: Seal = { isolation: 'enforced', sandbox }
+  const seal: Seal = { isolation: 'enforced', sandbox, limits: [] }
   return createBareContext(runtime, { chain: plan.chain, start: chain.start, seal, roundLimitMs })
 }
 

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { findReviewTarget, serveReview } from '../../../review/index.js'
+import { isProcMasked } from '../../../sandbox/index.js'
 import { stateFolder } from '../../../store/index.js'
 import { type OutputOptions, printResult } from '../../terminal/output.js'
 import { openInBrowser, writeRedirect } from '../../terminal/report-file.js'
@@ -20,7 +21,8 @@ export async function review(id: string | undefined, options: OutputOptions & { 
   )
   // On macOS a sandboxed agent can list other processes' arguments, but it cannot read the state folder.
   const redirect = process.platform === 'darwin' ? join(stateFolder(), 'reports', `review-${process.pid}.html`) : ''
-  if (options.open) {
+  // Nor is a link safe among the arguments in a container whose /proc is masked, and its files are not the browser's.
+  if (options.open && !isProcMasked()) {
     const link = server.issueOneTimeUrl()
     if (redirect) writeRedirect(redirect, link)
     void openInBrowser(redirect || link)
