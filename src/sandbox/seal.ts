@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError, messageOf, oneLine, removePath } from '../support/index.js'
+import { hideAbstractSockets } from './abstract-sockets.js'
 import { bubblewrap } from './backends/bubblewrap.js'
 import { seatbelt } from './backends/seatbelt.js'
 import { unconfined } from './backends/unconfined.js'
@@ -56,7 +57,10 @@ async function trySandboxes(tried: Sandbox[], policy: SandboxPolicy, state: stri
     const folder = mkdtempSync(join(state, 'probe-'))
     const breach = await findBreach(sandbox, policy, folder, markers).catch(messageOf)
     removePath(folder)
-    if (!breach) return { isolation: 'enforced', sandbox, limits: sandbox.limits ?? [] }
+    if (!breach) {
+      const hiding = await hideAbstractSockets(sandbox)
+      return { isolation: 'enforced', sandbox: hiding.sandbox, limits: [...(sandbox.limits ?? []), ...hiding.limits] }
+    }
     reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
     // The others differ only in their mounts, and would fail in the same way.
     if (namespaceFailure.test(breach) || procFailure.test(breach)) break

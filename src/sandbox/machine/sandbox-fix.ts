@@ -91,7 +91,7 @@ function appArmorFix(bwrap: string): string[] {
   ]
 }
 
-/** Names the confinements that are in force. If none shows and the container `isToBlame`, it names Docker's two. */
+/** Names the confinements that are in force. If none shows and the container `isToBlame`, it names the likely ones. */
 function containerFix({ container, hasSeccompFilter, securityLabel }: MachineFacts, isToBlame: boolean): string[] {
   const seen = [
     // Podman's own filter allows namespaces.
@@ -100,7 +100,7 @@ function containerFix({ container, hasSeccompFilter, securityLabel }: MachineFac
     ...(securityLabel.includes(':container_t:') ? ['label=disable'] : []),
   ]
   if (seen.length === 0 && !isToBlame) return []
-  const options = seen.length > 0 ? seen : ['seccomp=unconfined', 'apparmor=unconfined']
+  const options = seen.length > 0 ? seen : ['seccomp=unconfined', ...(hasSeccompFilter ? [] : ['apparmor=unconfined'])]
   const cost = '# That lifts those filters from the whole container. It adds no capability, device or file of the host.'
   if (container === 'kubernetes') {
     const context = 'securityContext: { seccompProfile: { type: Unconfined }, appArmorProfile: { type: Unconfined } }'
