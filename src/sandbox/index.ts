@@ -1,5 +1,5 @@
 export { abstractSocketLimit } from './abstract-sockets.js'
-export { bubblewrap } from './backends/bubblewrap.js'
+export { bubblewrap, overlayModes } from './backends/bubblewrap.js'
 export { prepareCredentialMounts } from './home/credential-mounts.js'
 export {
   allowedForSetup,
@@ -51,6 +51,7 @@ export {
   searchPath,
   temporaryFolders,
 } from './programs.js'
+export { explainReadOnly } from './read-only-hint.js'
 export type { Mount, Sandbox, SandboxSpec } from './sandbox.js'
 export {
   type Isolation,

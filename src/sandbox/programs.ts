@@ -1,7 +1,7 @@
-import { accessSync, constants, existsSync } from 'node:fs'
+import { accessSync, constants, existsSync, lstatSync, readlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import { isWithin, listFolder, realPath } from '../support/index.js'
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { isWithin, listFolder, parentsOf, realPath, tryOrUndefined } from '../support/index.js'
 
 /** The folders that every program shares for temporary files. */
 export function temporaryFolders(): string[] {
@@ -39,7 +39,9 @@ function existsBelow(replaced: string[], path: string): boolean {
 export function findToolsIn(replaced = listReplacedFolders()): string[] {
   const isInReplaced = (path: string) => existsBelow(replaced, path)
   const folders = [...searchPath(), dirname(process.execPath)].filter(isInReplaced)
-  const linked = folders.flatMap((folder) => listFolder(folder).map((name) => dirname(realPath(join(folder, name)))))
+  // Each link on the way to a program is needed too.
+  const hops = folders.flatMap((folder) => listFolder(folder).flatMap((name) => followLinks(join(folder, name))))
+  const linked = hops.map((path) => dirname(firstLinkIn(path) ?? path))
   const variables = ['NODE_PATH', 'PYTHONPATH', 'GOPATH', 'CARGO_HOME', 'RUSTUP_HOME', 'JAVA_HOME']
   const installations = [...new Set([...folders, ...linked])].map(findInstallation).filter(isInReplaced)
   const values = variables.map((name) => process.env[name] ?? '')
@@ -63,4 +65,23 @@ export function findAbsolutePaths(texts: string[]): string[] {
 function findInstallation(folder: string): string {
   const parent = dirname(folder)
   return basename(parent) === 'node_modules' || existsSync(join(parent, 'lib')) ? parent : folder
+}
+
+/** A path, and each path that it passes through as its links are followed. */
+export function followLinks(path: string): string[] {
+  const paths = [resolve(path)]
+  if (realPath(path) === path) return paths
+  try {
+    for (const current of paths) {
+      const link = firstLinkIn(current)
+      if (link && paths.length < 40) paths.push(resolve(dirname(link), readlinkSync(link), relative(link, current)))
+    }
+  } catch {
+    // The user cannot follow the path any further either.
+  }
+  return paths
+}
+
+function firstLinkIn(path: string): string | undefined {
+  return [...parentsOf(path), path].find((place) => tryOrUndefined(() => lstatSync(place, { throwIfNoEntry: false }))?.isSymbolicLink())
 }

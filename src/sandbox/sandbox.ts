@@ -21,9 +21,11 @@ export interface OverlayMount {
   store: string
   /** Whether new writes are kept there too, or are thrown away. */
   keep: boolean
-  /** The folder to show in place of the user's own. Where overlays are unavailable, it takes the writes itself. */
+  /** The store of another layer, whose writes are seen beneath these. */
+  under?: string
+  /** The folder to show in place of the user's own. */
   source?: string
-  /** What to show where overlays are unavailable: the folder read-only, or only the store. */
+  /** What matters more where overlays are unavailable: to read all of a toolchain, or to store anywhere in a cache. */
   otherwise: 'read' | 'store'
 }
 

@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync } from 'node:fs'
-import { allowedForSetup, outputOf, prepareOpenSpec } from '../../sandbox/index.js'
+import { allowedForSetup, explainReadOnly, outputOf, prepareOpenSpec } from '../../sandbox/index.js'
 import { assetPath, CannotRunError, clipMiddle, formatDuration, listFolder, plainText } from '../../support/index.js'
 import { type Runtime, runToCompletion } from '../runtime.js'
 import { buildVariables, type TreeFolders } from '../variables.js'
@@ -31,23 +31,28 @@ export class SetupFailed extends CannotRunError {
   }
 }
 
-/** Runs the plan's `setup` in a tree that holds no sealed file. `caches` keeps what it downloads. */
-export async function install(runtime: Runtime, folders: TreeFolders, caches: string, read: string[] = []) {
+interface SetupStores {
+  store: string
+  toolchains?: string
+}
+
+/** Runs the plan's `setup` in a tree that holds no sealed file. `stores` keep what it writes in the home folder. */
+export async function install(runtime: Runtime, folders: TreeFolders, stores: SetupStores, read: string[] = []) {
   copySiblings(runtime.setupConfig, folders.folder)
   try {
-    return await runSetup(runtime, folders, caches, read)
+    return await runSetup(runtime, folders, stores, read)
   } finally {
     withholdLogins(runtime.setupConfig, folders.folder, runtime.sandboxPolicy.allow)
   }
 }
 
-async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, read: string[]) {
+async function runSetup(runtime: Runtime, folders: TreeFolders, stores: SetupStores, read: string[]) {
   const { root, setup, python } = runtime.setupConfig
   const sandboxPolicy = { ...runtime.sandboxPolicy, allow: allowedForSetup(runtime.sandboxPolicy.allow) }
   mkdirSync(folders.virtualenv, { recursive: true })
   const run = (argv: string[], cwd: string) => {
     const write = [folders.folder, folders.virtualenv, ...siblingFolders(runtime.setupConfig, folders.folder)]
-    const spec = prepareOpenSpec(sandboxPolicy, { write, read, home: { store: caches, keep: true } })
+    const spec = prepareOpenSpec(sandboxPolicy, { write, read, home: { ...stores, keep: true } })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
     const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...runtime, sandboxPolicy }, folders, false) }
     return runToCompletion(runtime, { argv, cwd, env, timeoutMs: limitMs }, spec)
@@ -67,6 +72,6 @@ async function runSetup(runtime: Runtime, folders: TreeFolders, caches: string, 
   const output = plainText(outputOf(exit)).replaceAll(`${folders.folder}/`, '')
   const ending = exit.ended ? `did not finish within ${formatDuration(limitMs)}` : `exited with ${exit.code}`
   // npm gives the cause first, and pip last.
-  const message = `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}`.trim()
+  const message = `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}\n${explainReadOnly(output, 'setup') ?? ''}`.trim()
   return { message, isOutage: outage.test(output) } satisfies InstallFailure
 }

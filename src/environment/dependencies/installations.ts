@@ -38,6 +38,8 @@ const runnerCaches = ['node_modules/.cache', 'node_modules/.vite', 'node_modules
 export class Installation implements TreeFolders {
   readonly folder: string
   readonly virtualenv: string
+  /** What `setup` wrote to the home folder's toolchains. It may have run the agent's code, so no other installation sees it. */
+  readonly toolchains: string
   checkout: Checkout
   /** Undoes what commands have written to the checkout's `.git`. */
   restoreRepository = () => {}
@@ -51,6 +53,7 @@ export class Installation implements TreeFolders {
   ) {
     this.folder = join(home, 'tree', folderNameOf(runtime.setupConfig.root))
     this.virtualenv = join(home, 'virtualenv')
+    this.toolchains = join(home, 'toolchains')
     this.#record = readJson(join(home, 'record.json'), record)
     const files = readJson(join(home, 'written.json'), written)
     this.checkout = new Checkout(runtime.store, this.folder, this.#record?.extras.tree, files)
@@ -101,7 +104,7 @@ export class Installation implements TreeFolders {
     await this.checkout.reset(source)
     copyInto(setupConfig, this.folder)
     const findReads = setupConfig.setup ? await this.#beforeSetup(source) : () => []
-    const failure = await install(this.runtime, this, caches, [this.repository.objects])
+    const failure = await install(this.runtime, this, { store: caches, toolchains: this.toolchains }, [this.repository.objects])
     if (failure) return failure
     const read = findReads?.()
     for (const path of ['.git', ...runnerCaches]) this.#remove(path)

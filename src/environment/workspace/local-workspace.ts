@@ -69,7 +69,7 @@ export class LocalWorkspace implements TreeFolders {
     if (isCurrent) return undefined
     const installAll = () => {
       copyInto(setupConfig, this.folder)
-      return install(this.runtime, this, this.#downloads, [this.workTree.history.objects])
+      return install(this.runtime, this, { store: this.#downloads }, [this.workTree.history.objects])
     }
     const failure = await this.#runInstall(installAll)
     if (setupConfig.setup) await this.workTree.resetRepository(history)

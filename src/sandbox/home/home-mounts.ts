@@ -26,7 +26,7 @@ import {
 import type { Mount, OverlayMount } from '../sandbox.js'
 import { globInHome, homeFolder } from './home-paths.js'
 import { listSharedFolders } from './needed-paths.js'
-import { findCaches, workingFolders } from './tool-folders.js'
+import { daemonFolders, findCaches, installFolders } from './tool-folders.js'
 
 /** A folder or file in which an agent keeps its settings and conversations. The agent gets a private copy. */
 export interface AgentState {
@@ -46,9 +46,11 @@ export interface AgentState {
 export interface HomeOptions {
   /** Where writes to the caches are kept. */
   store: string
+  /** Where writes to the toolchains are kept, if not in `store`. */
+  toolchains?: string
   /** Whether new writes are kept. */
   keep: boolean
-  /** Makes every hidden folder writable too, and keeps those writes, and the agent's state, in `store`. */
+  /** The agent's `store` keeps its state, and its writes to the toolchains, which lie over those of `setup`. */
   agent?: { store: string; state: AgentState[] }
 }
 
@@ -56,10 +58,11 @@ export interface HomeOptions {
  * The user's home folder, made so that nothing but a refreshed login reaches the real one. It holds only the `shown`
  * paths, the caches and the agent's state. With `hasOwnCaches`, the caches hold just what is in the store.
  */
-export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: string[], hasOwnCaches = false): Mount[] {
+export function prepareHomeMounts(options: HomeOptions, shown: string[], hasOwnCaches = false): Mount[] {
+  const { store, toolchains = store, keep, agent } = options
   const home = homeFolder()
   if (home === '/') return []
-  const overlay = (folder: string, path: string, otherwise: OverlayMount['otherwise']): Mount => {
+  const overlay = (folder: string, path: string, otherwise: OverlayMount['otherwise']): OverlayMount => {
     return { kind: 'layer', path, store: storeFolderOf(folder, path), keep, otherwise }
   }
   // A place outside the home folder is read-only, so a mount point cannot be made there.
@@ -70,7 +73,10 @@ export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: st
     .filter(({ path }) => isMountable(path))
   const deep = [...cached, ...states.map(({ path }) => path), store]
   const shared = listSharedFolders()
-  const madeAnew = globInHome(workingFolders)
+  const madeAnew = globInHome(daemonFolders)
+  const toolchain = (path: string): Mount =>
+    agent ? { ...overlay(agent.store, path, 'read'), under: storeFolderOf(toolchains, path) } : overlay(toolchains, path, 'read')
+  const notYetMade = installFolders.map((name) => realPath(join(home, name))).filter((path) => isWithin(path, home) && !existsSync(path))
 
   const prepareMounts = (path: string): Mount[] => {
     if (madeAnew.includes(path)) return []
@@ -82,8 +88,9 @@ export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: st
     if (!stats?.isDirectory()) return stats?.isFile() ? [{ kind: 'read', path }] : []
     // Rebuilt entry by entry: a deeper mount point may not exist yet, and no overlay may lie over its own store.
     if (deep.some((other) => other !== path && isWithin(other, path))) return prepareEntries(path)
-    const isSetting = dirname(path) !== home || basename(path).startsWith('.')
-    return [agent && isSetting ? overlay(agent.store, path, 'read') : { kind: 'read', path }]
+    // A folder such as `~/code` is shown for one file in it, and `~/miniconda3` as an installation.
+    const isToolchain = dirname(path) !== home || basename(path).startsWith('.') || isFolder(join(path, 'bin'))
+    return [isToolchain ? toolchain(path) : { kind: 'read', path }]
   }
   const prepareEntries = (folder: string) => listFolder(folder).flatMap((name) => prepareMounts(join(folder, name)))
   const inner = (path: string) => overlay(agent?.store ?? store, path, 'read')
@@ -91,6 +98,7 @@ export function prepareHomeMounts({ store, keep, agent }: HomeOptions, shown: st
   return [
     { kind: 'empty', path: home },
     ...prepareEntries(home),
+    ...notYetMade.map(toolchain),
     ...cached.map((path) =>
       hasOwnCaches ? preparePrivateCache(path, store, agent?.store) : overlay(store, path, 'store'),
     ),

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import {
@@ -12,7 +12,7 @@ import {
   realPath,
   shellWords,
 } from '../../support/index.js'
-import { absolutePath, findProgram, findToolsIn, searchPath } from '../programs.js'
+import { absolutePath, findProgram, findToolsIn, followLinks, searchPath } from '../programs.js'
 import { credentials, grantedCredentials, inheritedEnvironment } from './credentials.js'
 import { listEditableModules, listPythonPrefixes, readEditableInstalls } from './editable-installs.js'
 import { globInHome, homeFolder } from './home-paths.js'
@@ -138,22 +138,6 @@ function readLauncher(path: string): string {
   const text = readOrEmpty(path, { mostBytes: largestLauncher }).toString()
   const run = /^#!.*sh\b/.test(text) ? programsRunBy(text.replace(/^\s*(\.|source) .*/gm, '')) : []
   return [...(text.match(/^#!.*|^\s*exec .*/gm) ?? []), ...run].join('\n')
-}
-
-/** A path, and each path that it passes through as its links are followed. */
-function followLinks(path: string): string[] {
-  const paths = [resolve(path)]
-  if (realPath(path) === path) return paths
-  const isLink = (place: string) => lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()
-  try {
-    for (const current of paths) {
-      const link = [...parentsOf(current), current].find(isLink)
-      if (link && paths.length < 40) paths.push(resolve(dirname(link), readlinkSync(link), relative(link, current)))
-    }
-  } catch {
-    // The user cannot follow the path any further either.
-  }
-  return paths
 }
 
 /** It is remembered for each home folder and PATH, which its argument names. */

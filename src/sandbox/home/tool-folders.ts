@@ -68,13 +68,11 @@ const cachesInHome = [
   ...(process.platform === 'darwin' ? ['Library/Caches', 'Library/pnpm/store', 'Library/pnpm/.tools'] : []),
 ]
 
-/**
- * What Gradle writes at every start and makes anew. It fails where these are read-only, and its list of daemons would
- * lead to one that runs outside the sandbox.
- */
-export const workingFolders = ['.tmp', 'daemon', 'kotlin-profile', 'native', 'notifications', 'workers'].map(
-  (name) => `.gradle/${name}`,
-)
+/** Where `setup` may install an interpreter or packages, even if the user never has. */
+export const installFolders = ['uv', 'gem', 'mise', 'pdm', 'hatch'].map((name) => `.local/share/${name}`)
+
+/** Lists of running daemons, which would lead a command to one outside the sandbox. */
+export const daemonFolders = ['.gradle/daemon']
 
 /** Variables that move a cache, and where it then lies under their value. */
 const cacheVariables: [string, string][] = [
