@@ -83,5 +83,7 @@ export function followLinks(path: string): string[] {
 }
 
 function firstLinkIn(path: string): string | undefined {
-  return [...parentsOf(path), path].find((place) => tryOrUndefined(() => lstatSync(place, { throwIfNoEntry: false }))?.isSymbolicLink())
+  return [...parentsOf(path), path].find((place) =>
+    tryOrUndefined(() => lstatSync(place, { throwIfNoEntry: false }))?.isSymbolicLink(),
+  )
 }

@@ -13,7 +13,15 @@ export function explainReadOnly(output: string, writer: 'setup' | 'agent' | 'che
   if (at === -1) return undefined
   // A program names itself first, and some name the path a line or two before the cause.
   const nearest = lines.slice(Math.max(0, at - 2), at + 1).reverse()
-  const [path] = nearest.flatMap((line) => quotedPath.exec(line)?.[1] ?? line.replace(/^\S+: /, '').match(barePath)?.at(-1) ?? [])
+  const [path] = nearest.flatMap(
+    (line) =>
+      quotedPath.exec(line)?.[1] ??
+      line
+        .replace(/^\S+: /, '')
+        .match(barePath)
+        ?.at(-1) ??
+      [],
+  )
   const cause = `The sandbox is the likely cause: it keeps ${path ? shorten(path) : 'that place'} read-only.`
   if (writer === 'check')
     return `${cause} Checks write only to their tree, /tmp and the home folder's caches, even with "allow". Point the tool at one of those with "env", or have "setup" write it.`

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import { CannotRunError, messageOf, oneLine, removePath } from '../support/index.js'
 import { hideAbstractSockets } from './abstract-sockets.js'
-import { bubblewrap } from './backends/bubblewrap.js'
+import { bubblewrap, overlayModes } from './backends/bubblewrap.js'
 import { seatbelt } from './backends/seatbelt.js'
 import { unconfined } from './backends/unconfined.js'
 import { findToolsOutsideHome } from './home/needed-paths.js'
@@ -99,5 +99,5 @@ export async function requireSandboxOnMachine(state: string, choice: SandboxChoi
 function listBackends(ownProc: boolean): Sandbox[] {
   if (process.platform === 'darwin') return [seatbelt]
   const program = findProgram('bwrap')
-  return program ? [bubblewrap(program, true, ownProc), bubblewrap(program, false, ownProc)] : []
+  return program ? overlayModes.map((overlays) => bubblewrap(program, overlays, ownProc)) : []
 }

@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import { createServer as createSocket } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { findProgram } from '../../src/sandbox/programs.js'
+import { oldBubblewrap, withoutOverlays } from '../support/bubblewraps.js'
 import { makeFolder, writeFiles } from '../support/files.js'
 import { needs } from '../support/needs.js'
 import { processesWith } from '../support/processes.js'
@@ -19,15 +19,12 @@ const sealed = {
   ])}\n${answer}\n`,
 }
 
-/** A bubblewrap like those before 0.11, which know no overlays. */
-const withoutOverlays = () => {
-  const script = `#!/bin/sh\ncase "$*" in *--overlay-src*) echo "bwrap: Unknown option" >&2; exit 1;; esac\nexec ${findProgram('bwrap')} "$@"\n`
-  return { PATH: `${makeFolder({ bwrap: script })}:${process.env.PATH}` }
-}
+const onPath = (bwrap) => ({ PATH: `${makeFolder({ bwrap })}:${process.env.PATH}` })
 
 describe.for([
   ['enforced', () => ({})],
-  ['enforced without overlays', withoutOverlays],
+  ['enforced with an old bubblewrap', () => onPath(oldBubblewrap())],
+  ['enforced without overlays', () => onPath(withoutOverlays())],
 ])('%s', ([, variables]) => {
   test('no sealed file can be read: not by its path, in the state folder or through git', async (context) => {
     needs(context, 'bubblewrap')

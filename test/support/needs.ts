@@ -45,6 +45,7 @@ const probes = {
   temporal: () => existsSync(`${toolsFolder}/temporal-server/bin/temporal`),
   'git-lfs': () => succeeds('git', 'lfs', 'version'),
   'node 24': () => existsSync(`${toolsFolder}/runtimes/bin/node`),
+  uv: () => existsSync(`${toolsFolder}/runners/bin/uv`),
   bun: () => existsSync(`${toolsFolder}/runners/bin/bun`),
   chromium: () => findChromium() !== undefined,
   'shared/test-reports': () => existsSync(`${sharedFolder}/test-reports`),

@@ -1,4 +1,4 @@
-import { didNotStart, type Exit, outputOf } from '../../sandbox/index.js'
+import { didNotStart, type Exit, explainReadOnly, outputOf } from '../../sandbox/index.js'
 import { clip, clipStart, oneLine, plainText } from '../../support/index.js'
 import type { AgentReply, CliAdvice } from '../agent.js'
 import { parseResetTime } from './reset-time.js'
@@ -128,5 +128,5 @@ function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply
 
 /** A reply that says what went wrong, and on the next line what to do about it. */
 export function errorReply(problem: string, fix: string): AgentReply {
-  return { kind: 'error', message: `${problem}\n${fix}` }
+  return { kind: 'error', message: `${problem}\n${explainReadOnly(problem, 'agent') ?? fix}` }
 }

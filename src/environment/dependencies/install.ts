@@ -72,6 +72,7 @@ async function runSetup(runtime: Runtime, folders: TreeFolders, stores: SetupSto
   const output = plainText(outputOf(exit)).replaceAll(`${folders.folder}/`, '')
   const ending = exit.ended ? `did not finish within ${formatDuration(limitMs)}` : `exited with ${exit.code}`
   // npm gives the cause first, and pip last.
-  const message = `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}\n${explainReadOnly(output, 'setup') ?? ''}`.trim()
+  const message =
+    `\`${setup}\` ${ending}\n${clipMiddle(output, 2000)}\n${explainReadOnly(output, 'setup') ?? ''}`.trim()
   return { message, isOutage: outage.test(output) } satisfies InstallFailure
 }

@@ -104,7 +104,9 @@ export class Installation implements TreeFolders {
     await this.checkout.reset(source)
     copyInto(setupConfig, this.folder)
     const findReads = setupConfig.setup ? await this.#beforeSetup(source) : () => []
-    const failure = await install(this.runtime, this, { store: caches, toolchains: this.toolchains }, [this.repository.objects])
+    const failure = await install(this.runtime, this, { store: caches, toolchains: this.toolchains }, [
+      this.repository.objects,
+    ])
     if (failure) return failure
     const read = findReads?.()
     for (const path of ['.git', ...runnerCaches]) this.#remove(path)

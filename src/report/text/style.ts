@@ -1,6 +1,7 @@
 import picocolors from 'picocolors'
 import type { Status } from '../../engine/index.js'
 import { condenseFailures } from '../../grading/index.js'
+import { explainReadOnly } from '../../sandbox/index.js'
 import type { Failure } from '../../store/index.js'
 import { clip, oneLine, plainText } from '../../support/index.js'
 import { ownerName } from '../model/wording.js'
@@ -61,5 +62,7 @@ export function failureLines(all: Failure[], style: TextStyle, most: number, mes
       ...shown.map((line) => colors.dim(clip(`    ${line.replace(/\s+/g, ' ')}`, width))),
     ]
   })
-  return failures.length > most ? [...lines, `  and ${failures.length - most} more`] : lines
+  const hint = explainReadOnly(plainText(failures.map(({ message }) => message).join('\n\n\n')), 'check')
+  const more = failures.length > most ? [`  and ${failures.length - most} more`] : []
+  return [...lines, ...more, ...(hint ? [`  ${hint}`] : [])]
 }

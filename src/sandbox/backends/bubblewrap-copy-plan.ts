@@ -65,7 +65,12 @@ export function planCopy({ path, source, store, keep, otherwise }: OverlayMount,
 }
 
 /** Adds to a plan all that commands have written in a copy, which is all but what `isCopied`. */
-export function planWrites(plan: CopyPlan, top: string, isCopied: (name: string, stats: Stats) => boolean, folder = '') {
+export function planWrites(
+  plan: CopyPlan,
+  top: string,
+  isCopied: (name: string, stats: Stats) => boolean,
+  folder = '',
+) {
   for (const name of listFolder(join(top, folder)).map((entry) => join(folder, entry))) {
     const entry = entryAt(join(top, name))
     if (!entry) continue

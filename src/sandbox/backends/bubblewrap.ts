@@ -87,5 +87,7 @@ function mountArguments(mount: Mount, layers: LayerMounter): string[] {
 function isOnShownLink({ kind, path }: Mount, ordered: Mount[]): boolean {
   if (kind === 'hide' || !statsOf(path)?.isSymbolicLink()) return false
   const around = ordered.findLast((other) => other.path !== path && isWithin(path, other.path))
-  return around !== undefined && ['read', 'write', 'layer'].includes(around.kind) && !('source' in around && around.source)
+  return (
+    around !== undefined && ['read', 'write', 'layer'].includes(around.kind) && !('source' in around && around.source)
+  )
 }

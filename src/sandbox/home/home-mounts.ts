@@ -75,8 +75,12 @@ export function prepareHomeMounts(options: HomeOptions, shown: string[], hasOwnC
   const shared = listSharedFolders()
   const madeAnew = globInHome(daemonFolders)
   const toolchain = (path: string): Mount =>
-    agent ? { ...overlay(agent.store, path, 'read'), under: storeFolderOf(toolchains, path) } : overlay(toolchains, path, 'read')
-  const notYetMade = installFolders.map((name) => realPath(join(home, name))).filter((path) => isWithin(path, home) && !existsSync(path))
+    agent
+      ? { ...overlay(agent.store, path, 'read'), under: storeFolderOf(toolchains, path) }
+      : overlay(toolchains, path, 'read')
+  const notYetMade = installFolders
+    .map((name) => realPath(join(home, name)))
+    .filter((path) => isWithin(path, home) && !existsSync(path))
 
   const prepareMounts = (path: string): Mount[] => {
     if (madeAnew.includes(path)) return []

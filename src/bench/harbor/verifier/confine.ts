@@ -8,6 +8,7 @@ import {
   findProgram,
   killProcess,
   measureSeal,
+  overlayModes,
   type SandboxPolicy,
   type Seal,
 } from '../../../sandbox/index.js'
@@ -54,7 +55,7 @@ function hideTaskFolders(policy: SandboxPolicy, { folder }: VerifierJob, { tests
 /** Tries the forms of bubblewrap that may still work inside a container. */
 function measureNestedSeal(policy: SandboxPolicy, { folder }: VerifierJob): Promise<Seal> {
   const program = findProgram('bwrap')
-  const nested = program ? [true, false].map((overlays) => bubblewrap(program, overlays, false)) : []
+  const nested = program ? overlayModes.map((overlays) => bubblewrap(program, overlays, false)) : []
   return measureSeal(policy, stateFolder(), [join(folder, testParts.record)], nested)
 }
 

@@ -1,4 +1,4 @@
-import { oneLine } from '../../../support/index.js'
+import { explainReadOnly } from '../../../sandbox/index.js'
 
 /** What can be learnt of the user's side without running anything there. */
 export interface UserSide {
@@ -29,14 +29,12 @@ const missingModule =
 const refused = /ECONNREFUSED|connection refused|ConnectionRefused|connect call failed/i
 const offline =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|name resolution|name or service not known|could not resolve host|no such host|network is unreachable|UnknownHostException|dial tcp: lookup|failed to lookup address/i
-const readOnly = /EROFS|read-only file system/i
 const noHistory = /fatal: .*(unknown revision|bad (revision|object)|invalid object name|no such remote)/i
 const unsetVariable = /KeyError: '[A-Z][A-Z\d]*_\w+'|environment variable.*(not set|missing|required|not found)/i
 
 /** Reads a failure's message, and looks for what it misses on the user's side. */
 export function findEnvironmentCause(message: string, user: UserSide): EnvironmentCause | undefined {
   const lines = message.split('\n')
-  const lineWith = (pattern: RegExp) => oneLine(lines.find((line) => pattern.test(line)) ?? '')
   const shown = findShownCause(lines, user)
   if (shown) return { text: shown, certainty: 'shown' }
   const likely = (text: string): EnvironmentCause => ({ text, certainty: 'likely' })
@@ -47,8 +45,8 @@ export function findEnvironmentCause(message: string, user: UserSide): Environme
     )
   if (offline.test(message) && !user.hasNetwork)
     return likely('Tests have no network. To allow it, set "network: true".')
-  if (readOnly.test(message))
-    return likely(`Tests can write only to their tree and to /tmp. Point them there with "env": ${lineWith(readOnly)}`)
+  const readOnly = explainReadOnly(message, 'check')
+  if (readOnly) return likely(readOnly)
   if (noHistory.test(message))
     return possible('The graded tree’s repository has one commit and no remote. No setting brings the history.')
   if (unsetVariable.test(message)) return possible('A variable is not set. Export it, or give it in "env".')
