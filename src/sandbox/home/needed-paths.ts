@@ -19,7 +19,14 @@ import { globInHome, homeFolder } from './home-paths.js'
 import { findCaches, toolFolders } from './tool-folders.js'
 
 /** Folders in which unrelated programs keep their files, so that none is shown whole. */
-const sharedFolders = ['.config', '.local', '.local/share', '.local/state', 'Library', 'snap']
+const sharedFolders = [
+  '.config',
+  '.local',
+  '.local/share',
+  '.local/state',
+  'snap',
+  ...['Library', 'Library/Application Support', 'Library/Preferences'],
+]
 
 const toolPaths = [
   ...toolFolders,

@@ -15,7 +15,13 @@ const toolNames = [
 ]
 
 const usualPlaces = ['.', '.config/', '.local/share/', '.local/state/']
-export const toolFolders = toolNames.flatMap((name) => usualPlaces.map((place) => place + name))
+const placesOnMac = ['Library/', 'Library/Application Support/', 'Library/Preferences/']
+const foldersOnMac = ['Python', 'Java', 'Android', 'Fonts'].map((name) => `Library/${name}`)
+const inEach = (places: string[]) => toolNames.flatMap((name) => places.map((place) => place + name))
+export const toolFolders = [
+  ...inEach(usualPlaces),
+  ...(process.platform === 'darwin' ? [...inEach(placesOnMac), ...foldersOnMac] : []),
+]
 
 const settingsFile =
   /(rc|^config|\.(toml|xml|ya?ml|ini|conf|cfg|properties|gradle|kts|sbt|env)|(auth|config|credentials)\.json)(~|\.(bak|old|orig))?$|credentials/
