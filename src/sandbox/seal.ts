@@ -62,8 +62,8 @@ async function trySandboxes(tried: Sandbox[], policy: SandboxPolicy, state: stri
       return { isolation: 'enforced', sandbox: hiding.sandbox, limits: [...(sandbox.limits ?? []), ...hiding.limits] }
     }
     reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
-    // The others differ only in their mounts, and would fail in the same way.
-    if (namespaceFailure.test(breach) || procFailure.test(breach)) break
+    // The others would fail in the same way. A later one may fail alone, as nested overlays do with a setuid bubblewrap.
+    if (sandbox === tried[0] && (namespaceFailure.test(breach) || procFailure.test(breach))) break
   }
   const fix = findSandboxFix(reason, readMachineFacts())
   return { isolation: 'tamper-evident', sandbox: unconfined, reason, fix, limits: [] }
