@@ -23,6 +23,7 @@ const probes = {
   bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', '--proc', '/proc', 'true'),
   root: () => process.getuid() === 0,
   'a base image': () => existsSync(`${toolsFolder}/base-image.tar`) && succeeds('buildah', '--version'),
+  podman: () => ['podman', 'runc', 'debootstrap'].every((name) => succeeds(name, '--version')),
   python: () => succeeds('python3', '--version'),
   pip: () => succeeds('python3', '-m', 'pip', '--version'),
   pytest: () => succeeds('python3', '-c', 'import pytest'),
