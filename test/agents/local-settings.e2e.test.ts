@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { hookSignature } from '../../src/project/local-settings.js'
 import { agentCli } from '../support/agent-cli.js'
@@ -26,16 +28,38 @@ test("Claude Code has the checkout's local rules, instructions and servers, and 
   repo.write({ '.claude/settings.local.json': JSON.stringify(settings), 'CLAUDE.local.md': 'Call me Captain.' })
   const mcpServers = { mine: { command: process.execPath, args: [`${repo.root}/server.cjs`] } }
   writeFiles(cli.home, { '.claude.json': JSON.stringify({ projects: { [repo.root]: { mcpServers } } }) })
-  const work = cli.run('touch a; : > .gitignore; echo "token $MY_API_TOKEN"')
-  cli.server.script(cli.run('touch b'), cli.write('c', '1'), work, cli.say('Done with dummy-9f8e7d6c5b4a3210.'))
+  const work = cli.run(': > .gitignore; echo "token $MY_API_TOKEN"')
+  cli.server.script(
+    cli.run('touch b'),
+    cli.write('c', '1'),
+    cli.write('a', '1'),
+    work,
+    cli.say('Done with dummy-9f8e7d6c5b4a3210.'),
+  )
   const args = ['run', '--json', '--agent', 'claude', '--model', cli.model]
   const { stdout, stderr } = await repo.start(args, { env: { ...cli.env, TIEOFF_HOME: repo.state } })
   const summary = JSON.parse(stdout)
-  expect(statuses(summary), stderr).toEqual(['verified'])
+  expect(statuses(summary), summary.error ?? stderr).toEqual(['verified'])
   expect(repo.filesOn(summary.branch)).toEqual(['.gitignore', 'CHAIN.md', 'a', 'server.cjs'])
   const sent = JSON.stringify(cli.server.requests.map(({ body }) => body))
   for (const text of ['Call me Captain.', 'mcp__mine__lookup', 'token dummy-9f8e'])
     expect(sent.includes(text), text).toBe(true)
   expect(stdout + stderr).not.toContain('dummy-9f8e')
   expect(stderr).toContain('Billing: Claude Code will use the API key in ANTHROPIC_API_KEY')
+})
+
+test("Codex has the checkout's trust, and so its ignored settings", async (context) => {
+  const cli = await agentCli(context, 'codex')
+  const repo = makeRepo({
+    'CHAIN.md': plan([['Add a', '-', 'No', '`ls a` → `a`']], 'repairs: 0'),
+    '.gitignore': '.codex/\nAGENTS.override.md\n',
+  })
+  repo.write({ '.codex/config.toml': 'developer_instructions = "Be terse."', 'AGENTS.override.md': 'Call me Captain.' })
+  appendFileSync(join(cli.home, '.codex/config.toml'), `\n[projects."${repo.root}"]\ntrust_level = "trusted"\n`)
+  cli.server.script(cli.run('touch a'), cli.say('Done.'))
+  const args = ['run', '--json', '--agent', 'codex', '--model', cli.model]
+  const { stdout, stderr } = await repo.start(args, { env: { ...cli.env, TIEOFF_HOME: repo.state } })
+  expect(statuses(JSON.parse(stdout)), stdout + stderr).toEqual(['verified'])
+  const sent = JSON.stringify(cli.server.requests.map(({ body }) => body))
+  for (const text of ['Call me Captain.', 'Be terse.']) expect(sent.includes(text), text).toBe(true)
 })
