@@ -48,7 +48,7 @@ export function prepareOpenSpec(policy: SandboxPolicy, access: SandboxAccess): S
     ...prepareHomeMounts(access.home, findShownInHome(policy, access)),
     ...mountAll('write', shared),
   ]
-  return { network: true, ...addCommonMounts(mounts, policy, access) }
+  return { network: true, home: access.home, ...addCommonMounts(mounts, policy, access) }
 }
 
 function prepareIsolatedSpec(
@@ -72,7 +72,7 @@ function prepareIsolatedSpec(
   const common = addCommonMounts(base, { ...policy, sockets: [] }, access)
   const mounts = [...common.mounts, ...mountAll('hide', store ? unseen : [])]
   for (const folder of folders) clearMountPoints(folder, mounts)
-  return { network: true, mounts, sockets: common.sockets, isAgent: store !== undefined }
+  return { network: true, home: access.home, mounts, sockets: common.sockets, isAgent: store !== undefined }
 }
 
 /** Shows `source` in place of a folder that everyone shares. Only Linux can; elsewhere the folder is read-only. */
@@ -109,7 +109,7 @@ function pinParents(policy: SandboxPolicy, shared: string[]): Mount[] {
 export function prepareClosedSpec(policy: SandboxPolicy, access: SandboxAccess, network: boolean): SandboxSpec {
   const ofHome = prepareHomeMounts(access.home, findShownInHome(policy, access))
   const mounts = [...mountAll('empty', temporaryFolders()), ...ofHome, ...mountAll('read', policy.mentioned)]
-  return { network, ...addCommonMounts(mounts, policy, access) }
+  return { network, home: access.home, ...addCommonMounts(mounts, policy, access) }
 }
 
 function findShownInHome({ allow, planNeeds = [], agentNeeds = [] }: SandboxPolicy, { home }: SandboxAccess): string[] {

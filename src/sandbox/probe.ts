@@ -2,6 +2,7 @@ import { closeSync, constants, existsSync, mkdirSync, mkdtempSync, openSync, wri
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inheritedEnvironment } from './home/credentials.js'
+import { findMacFault } from './macos/probe.js'
 import { prepareOpenSpec, type SandboxPolicy } from './policy.js'
 import { outputOf } from './process.js'
 import type { Sandbox } from './sandbox.js'
@@ -30,6 +31,8 @@ export async function findBreach(sandbox: Sandbox, policy: SandboxPolicy, folder
   if (exit.stdout.trim() === 'read') return 'a sealed file could be read'
   if (exit.stdout.trim() !== 'blind') return outputOf(exit) || `it exited with ${exit.code}`
   if (existsSync(`${marker}.written`)) return 'a sealed folder could be written'
+  // macOS promises nothing of stray processes, which its limits say.
+  if (sandbox.name === 'sandbox-exec') return findMacFault(sandbox, policy, cwd, store)
   return (await losesItsReader(join(cwd, 'pipe'))) ? undefined : 'a process outlived its round'
 }
 

@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process'
-import type { Readable } from 'node:stream'
+import type { Readable, Writable } from 'node:stream'
 import { CannotRunError } from '../support/index.js'
 
 export interface Command {
@@ -39,12 +39,18 @@ export interface Sweeper {
   /** The name of a variable that they all inherit. */
   mark: string
   sweep(): void
+  /** Leaves the command descriptor 3, which ends when the command or tieoff does. */
+  sharesPipe?: boolean
 }
 
 function wrapperScript(sweeper: Sweeper | undefined): string {
   if (!sweeper) return `${withWatchdog()} exec "$@" 3<&-`
-  const sweep = `kill -9 $(grep -l ${sweeper.mark}=1 /proc/[0-9]*/environ | cut -d/ -f3)`
-  return `${withWatchdog(sweep)} export ${sweeper.mark}=1; exec "$@" 3<&-`
+  const { mark, sharesPipe } = sweeper
+  const marked =
+    process.platform === 'linux'
+      ? `grep -l ${mark}=1 /proc/[0-9]*/environ | cut -d/ -f3`
+      : `ps -xEww -o pid=,command= | awk '/${mark}=1( |$)/ { print $1 }'`
+  return `${withWatchdog(`kill -9 $(${marked})`)} export ${mark}=1; exec "$@" ${sharesPipe ? '' : '3<&-'}`
 }
 
 /** Runs a command in a process group of its own, which ends when the command does. */
@@ -80,6 +86,7 @@ export function runProcess(command: Command, sweeper?: Sweeper): Promise<Exit> {
       exit.code = code ?? 137
       killGroup(child)
       sweeper?.sweep()
+      if (sweeper?.sharesPipe) (child.stdio[3] as Writable).on('error', () => {}).end()
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
       // A process that left the group can hold the pipes open for ever.

@@ -4,7 +4,7 @@ import type { Command, Exit } from './process.js'
 /** How one absolute path looks from inside. All that no mount names is read-only, and a deeper mount wins. */
 export type Mount =
   | { kind: 'hide'; path: string }
-  /** With a `source`, bubblewrap shows that in its place, and the macOS sandbox hides the path. */
+  /** With a `source`, that is shown in its place. */
   | { kind: 'read'; path: string; source?: string }
   /** Writes go to `source` instead, where the sandbox can remap paths. */
   | { kind: 'write'; path: string; source?: string }
@@ -40,6 +40,8 @@ export interface SandboxSpec {
   ports?: number[]
   /** The only Unix sockets of other programs that a command may connect to, free of links. `mounts` shows them too. */
   sockets?: string[]
+  /** Whose home folder the mounts make, for a sandbox that must build it of links. */
+  home?: { store: string; keep: boolean; agent?: { store: string } }
   /** Set on an agent's own commands. */
   isAgent?: boolean
 }

@@ -5,10 +5,10 @@ import { type Command, type Exit, killProcess, runProcess } from '../process.js'
 import type { Sandbox } from '../sandbox.js'
 
 /** No sandbox at all: it only ends what a command leaves running. */
-export const unconfined: Sandbox = { name: 'none', run: runAndSweep }
+export const unconfined: Sandbox = { name: 'none', run: (command) => runAndSweep(command) }
 
 /** Runs a command, then ends the processes that left its group. They are recognised by a variable that they inherit. */
-export function runAndSweep(command: Command): Promise<Exit> {
+export function runAndSweep(command: Command, { sharesPipe = false } = {}): Promise<Exit> {
   const mark = `TIEOFF_MARK_${randomUUID().replaceAll('-', '')}`
   const sweep = () => {
     // A process may fork while we look, so look again, but not for ever at one that will not die.
@@ -18,7 +18,7 @@ export function runAndSweep(command: Command): Promise<Exit> {
       strays.forEach(killProcess)
     }
   }
-  return runProcess(command, { mark, sweep })
+  return runProcess(command, { mark, sweep, sharesPipe })
 }
 
 function findMarked(mark: string): number[] {

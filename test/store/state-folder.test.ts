@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { afterEach, expect, test, vi } from 'vitest'
+import { stateFolder } from '../../src/store/state-folder.js'
+import { makeFolder } from '../support/files.js'
+
+vi.hoisted(() => Object.defineProperty(process, 'platform', { value: 'darwin' }))
+afterEach(() => vi.unstubAllEnvs())
+
+const [former, current] = ['Library/Application Support/tieoff', '.local/state/tieoff']
+
+function useHome(files) {
+  const home = makeFolder(files)
+  for (const [name, value] of Object.entries({ HOME: home, TIEOFF_HOME: '', XDG_STATE_HOME: '' }))
+    vi.stubEnv(name, value)
+  return { home, read: (...parts) => readFileSync(join(home, ...parts), 'utf8') }
+}
+
+test('a Mac’s older state moves to a path without a space, and its old paths still lead there', () => {
+  const { home, read } = useHome({ [`${former}/projects/a/runs/1/journal.jsonl`]: 'old' })
+  expect([stateFolder(), stateFolder()]).toEqual([join(home, current), join(home, current)])
+  for (const top of [former, current]) expect(read(top, 'projects/a/runs/1/journal.jsonl')).toBe('old')
+})
+
+test('where both folders hold runs, they are joined and nothing is overwritten', () => {
+  const { read } = useHome({
+    [`${former}/projects/a/runs/1`]: 'old',
+    [`${former}/projects/a/asked`]: 'old',
+    [`${current}/projects/a/runs/2`]: 'new',
+    [`${current}/projects/a/asked`]: 'new',
+  })
+  stateFolder()
+  expect(['runs/1', 'runs/2', 'asked'].map((path) => read(current, 'projects/a', path))).toEqual(['old', 'new', 'new'])
+  expect(read(former, 'projects/a/asked')).toBe('old')
+})
