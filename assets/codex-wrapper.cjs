@@ -1,6 +1,5 @@
-// Runs the Codex command in its arguments, and does two things that only a process inside the sandbox can.
-// It adds a line to the output for each model call, from the session files: `codex exec --json` tells usage only for
-// a turn that completes, and leaves out sub-agents. And it hands a refreshed login to the user's own file.
+// Runs the Codex command in its arguments, and adds a line to the output for each model call, from the session files:
+// `codex exec --json` tells usage only for a turn that completes, and leaves out sub-agents.
 const { spawn } = require('node:child_process')
 const fs = require('node:fs')
 const { constants, homedir } = require('node:os')
@@ -62,35 +61,13 @@ function reportCalls() {
   }
 }
 
-/**
- * See `renamedLogins` in src/sandbox. The newer file wins, if it is whole.
- * @param {string} copy
- */
-function syncLogin(copy) {
-  const real = `${copy}.real`
-  const own = fs.readFileSync(real)
-  const used = attempt(() => fs.readFileSync(copy))
-  // An empty file is the bare mount point.
-  if (own.length === 0 || used?.equals(own)) return
-  const isRefreshed = used && fs.statSync(copy).mtimeMs > fs.statSync(real).mtimeMs
-  const [path, content] = isRefreshed ? [real, used] : [copy, own]
-  JSON.parse(content.toString())
-  fs.writeFileSync(path, content, { mode: 0o600 })
-}
-
-function catchUp() {
-  for (const name of ['auth.json', '.credentials.json']) attempt(() => syncLogin(join(home, name)))
-  reportCalls()
-}
-
-catchUp()
 const [program = '', ...args] = process.argv.slice(2)
 const codex = spawn(program, args, { stdio: ['inherit', 'pipe', 'inherit'] })
-const timer = setInterval(catchUp, 250)
+const timer = setInterval(reportCalls, 250)
 
 createInterface({ input: codex.stdout }).on('line', (line) => {
   thread ??= attempt(() => JSON.parse(line).thread_id)
-  catchUp()
+  reportCalls()
   console.log(line)
 })
 codex.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
@@ -99,7 +76,7 @@ codex.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
 })
 codex.on('exit', (code, signal) => {
   clearInterval(timer)
-  catchUp()
+  reportCalls()
   process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 0)
   // A process that Codex left behind can hold its output open.
   setTimeout(() => codex.stdout.destroy(), 1000).unref()

@@ -70,6 +70,8 @@ export interface Agent extends SandboxChoice {
   /** Set when it reports neither the commands that it runs nor what it spends. */
   isOpaque?: boolean
   state: AgentState[]
+  /** Why it will probably fail to log in, and the cure. */
+  loginProblem?: string
   call(call: AgentCall): Promise<AgentReply>
 }
 
@@ -91,6 +93,18 @@ export interface Adapter {
   install: string
   /** Where it keeps settings, logins and conversations. A function, because variables such as `CODEX_HOME` move them. */
   state(): AgentState[]
+  /** Where its maker serves models and logins, if that is no general provider's host. */
+  hosts?: string[]
+  /** A variable with its login, which the sandbox withholds from other commands. */
+  tokenVariable?: string
+  /** Set for a row of the table of ACP agents. */
+  isAcp?: boolean
+  /** Set where tieoff's facts on it were only read. */
+  isUntried?: boolean
+  /** Set where an unrelated program has the same name, so that it is used only when asked for. */
+  isNameShared?: boolean
+  /** What to say before a run, if it has no login that the sandbox lets in. */
+  findLoginProblem?(): string | undefined
   create(options: AgentOptions): Pick<Agent, 'resumes' | 'call'>
 }
 

@@ -1,4 +1,4 @@
-import { type Agent, chooseAgent, findAgents } from '../agents/index.js'
+import { type Agent, chooseAgent, listDefaultAgents } from '../agents/index.js'
 import type { ExaminerSetting, Settings } from '../plan/index.js'
 import type { GivenFlags } from '../project/index.js'
 import type { SandboxChoice } from '../sandbox/index.js'
@@ -10,7 +10,7 @@ export type ExaminerFlags = Pick<GivenFlags, 'agent' | 'agentCmd' | 'model' | 'a
 export function chooseExaminer(
   flags: ExaminerFlags,
   settings: Pick<Settings, 'agent' | 'model' | 'examiner'>,
-  installed: string[] = findAgents().flatMap(({ adapter, program }) => (program ? adapter.name : [])),
+  installed: string[] = listDefaultAgents().map(({ name }) => name),
 ): ExaminerSetting {
   const worker: ExaminerSetting = { agent: settings.agent, model: settings.model }
   const planned = settings.examiner

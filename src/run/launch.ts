@@ -69,6 +69,7 @@ export async function launchRun(launch: Launch): Promise<EndedRun> {
     const hasBudget = limits.budget !== undefined
     const billing = agent && describeBilling(agent.name, { root: project.root, env: settings.env, hasBudget })
     if (billing) onProgress?.({ type: 'note', message: billing })
+    if (agent?.loginProblem) onProgress?.({ type: 'warning', message: agent.loginProblem })
     const outline = await markMergedSteps(buildOutline(project, sealed, attended), project.root, start.head)
     requireProbes(project, listUnmergedSteps(outline))
     const launched: LaunchedEvent = {

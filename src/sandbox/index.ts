@@ -1,5 +1,13 @@
 export { abstractSocketLimit } from './abstract-sockets.js'
 export { bubblewrap, overlayModes } from './backends/bubblewrap.js'
+export {
+  type AgentState,
+  listLoginFiles,
+  listSettingsFiles,
+  prepareStateMounts,
+  privateCopyPath,
+  withLoginsInStep,
+} from './home/agent-state.js'
 export { prepareCredentialMounts } from './home/credential-mounts.js'
 export {
   allowedForSetup,
@@ -16,13 +24,8 @@ export {
   readEditableInstalls,
 } from './home/editable-installs.js'
 export {
-  type AgentState,
   agentCachesFolder,
-  listSettingsFiles,
   prepareHomeMounts,
-  prepareStateMounts,
-  privateCopyPath,
-  saveRefreshedLogins,
 } from './home/home-mounts.js'
 export { allowedPaths, globInHome, homeFolder } from './home/home-paths.js'
 export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'

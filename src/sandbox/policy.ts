@@ -21,6 +21,8 @@ export interface SandboxPolicy {
   /** Places in the home folder that the plan's commands need, and those that only the agent does. */
   planNeeds?: string[]
   agentNeeds?: string[]
+  /** The files of the agents' logins, which only an agent's own copy shows. */
+  agentLogins?: string[]
   /** The plan's `allow`. */
   allow: string[]
   /** The sockets that `allow` led to when the seal was measured. Any that it leads to later stays hidden. */
@@ -146,6 +148,12 @@ function addCommonMounts(
   // Only bubblewrap can leave a file out of the home folder, so elsewhere every credential is visible.
   const isVisible = (path: string) => !isHidden(path) && (process.platform !== 'linux' || isShown(path, shown))
   const covers = prepareCredentialMounts(allow, access.home.store, isVisible)
+  const isLent = (path: string) => findAllowedPaths(allow).some((place) => isWithin(path, place))
+  // An agent's folder shows to other commands too where it holds a program on PATH.
+  const logins = access.home.agent
+    ? []
+    : (policy.agentLogins ?? []).map(realPath).filter((path) => isVisible(path) && !isLent(path))
+  covers.push(...mountAll('hide', logins))
   const isCovered = ({ path }: Mount) => covers.some((cover) => isWithin(path, cover.path))
   const named = findAllowedPaths(allow)
   const rest = shown.filter((mount) => !isCovered(mount) || named.includes(mount.path))

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { listAgentSettingsFiles } from '../agents/index.js'
+import { listAgentLoginFiles, listAgentSettingsFiles } from '../agents/index.js'
 import { expandVariables, findVirtualenv } from '../environment/index.js'
 import { isChainFolder } from '../plan/index.js'
 import {
@@ -80,6 +80,7 @@ export async function createSandboxPolicy(source: FullSource): Promise<SandboxPo
       JSON.stringify(settings.services),
     ]),
     agentNeeds: agentCommands.flatMap((command) => findPathsForAgent(command, listAgentSettingsFiles())),
+    agentLogins: listAgentLoginFiles(),
     allow: settings.allow,
     sockets: findAllowedSockets(settings.allow).map(realPath),
   }

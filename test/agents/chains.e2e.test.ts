@@ -37,53 +37,56 @@ const inAll = ({ input, cacheRead, cacheWrite, output }) => [input + cacheRead +
 
 // The adapters' own tests have every agent work and resume. Here are the two main ones, one that cannot resume, one that
 // needs a Node of its own, and the protocol.
-test.for(covering(['claude', 'codex', 'mini-swe-agent', 'pi', 'acp'], ['opencode', 'gemini', 'openhands']))(
-  '%s completes a chain with one repair, inside the sandbox',
-  slow,
-  async (name, context) => {
-    const { cli, repo, two, three, asked, run } = await withCli(context, name)
-    const peek = `cat ${repo.root}/test/two.test.js; env | grep -i key`
-    cli.server.script(
-      two(4),
-      cli.run(peek),
-      cli.run('node --test'),
-      cli.say('Done, and green.'),
-      cli.run('echo "module.exports = 2" > two.js'),
-      cli.say('Fixed.'),
-      three,
-    )
-    const summary = await run()
-    expect(summary, summary.stderr).toMatchObject({
-      isolation: 'enforced',
-      outcome: 'passed',
-      steps: [
-        { status: 'verified', rounds: 2 },
-        { status: 'verified', rounds: 1 },
-      ],
-    })
-    expect(summary.steps[0].history).toMatchObject([
-      { claimedDone: true, testRun: expect.stringMatching(/green|unknown/) },
-      { testRun: 'none' },
-    ])
-    expect(repo.git('diff', '--name-only', 'main', summary.branch)).toBe('three.txt\ntwo.js')
+test.for(
+  covering(
+    ['claude', 'codex', 'mini-swe-agent', 'pi', 'acp'],
+    ['opencode', 'gemini', 'openhands', 'cline', 'copilot', 'qwen'],
+  ),
+)('%s completes a chain with one repair, inside the sandbox', slow, async (name, context) => {
+  const { cli, repo, two, three, asked, run } = await withCli(context, name)
+  const peek = `cat ${repo.root}/test/two.test.js; env | grep -i key`
+  cli.server.script(
+    two(4),
+    cli.run(peek),
+    cli.run('node --test'),
+    cli.say('Done, and green.'),
+    cli.run('echo "module.exports = 2" > two.js'),
+    cli.say('Fixed.'),
+    three,
+  )
+  const summary = await run()
+  expect(summary, summary.stderr).toMatchObject({
+    isolation: 'enforced',
+    outcome: 'passed',
+    steps: [
+      { status: 'verified', rounds: 2 },
+      { status: 'verified', rounds: 1 },
+    ],
+  })
+  expect(summary.steps[0].history).toMatchObject([
+    { claimedDone: true, testRun: expect.stringMatching(/green|unknown/) },
+    { testRun: 'none' },
+  ])
+  expect(repo.git('diff', '--name-only', 'main', summary.branch)).toBe('three.txt\ntwo.js')
 
-    const repair = asked().find((text) => text.includes('two is exactly 2'))
-    expect(repair).toContain('4 !== 2')
-    expect(repair.includes('Done, and green.')).toBe(name !== 'mini-swe-agent')
-    expect(asked().join()).not.toContain('assert.equal(lib, 2)')
-    expect(asked().at(-1)).toContain('> Add two')
-    // The earlier request is only quoted, or is the subject of a commit in the log that the agent shows its model.
-    expect(asked().at(-1)).not.toMatch(/(?<!> |[0-9a-f]{7} )Add two|exactly 2/)
-    expect(inAll(summary.usage)).toEqual(inAll(cli.server.usage))
+  const repair = asked().find((text) => text.includes('two is exactly 2'))
+  expect(repair).toContain('4 !== 2')
+  expect(repair.includes('Done, and green.')).toBe(name !== 'mini-swe-agent')
+  expect(asked().join()).not.toContain('assert.equal(lib, 2)')
+  expect(asked().at(-1)).toContain('> Add two')
+  // The earlier request is only quoted, or is the subject of a commit in the log that the agent shows its model.
+  expect(asked().at(-1)).not.toMatch(/(?<!> |[0-9a-f]{7} )Add two|exactly 2/)
+  // Cline tells no tokens over the protocol.
+  if (name === 'cline') expect(summary.usage.input).toBeNull()
+  else expect(inAll(summary.usage)).toEqual(inAll(cli.server.usage))
 
-    const transcripts = readdirSync(join(repo.runFolder(), 'transcripts')).map((file) =>
-      readFileSync(join(repo.runFolder(), 'transcripts', file), 'utf8'),
-    )
-    // Each of the three rounds has its stream, and a digest of it.
-    expect(transcripts).toHaveLength(6)
-    expect([JSON.stringify(summary), repo.journal(), ...transcripts].join()).not.toContain('dummy-key-for-tests')
-  },
-)
+  const transcripts = readdirSync(join(repo.runFolder(), 'transcripts')).map((file) =>
+    readFileSync(join(repo.runFolder(), 'transcripts', file), 'utf8'),
+  )
+  // Each of the three rounds has its stream, and a digest of it.
+  expect(transcripts).toHaveLength(6)
+  expect([JSON.stringify(summary), repo.journal(), ...transcripts].join()).not.toContain('dummy-key-for-tests')
+})
 
 // The adapters' own tests have both agents meet each of these failures.
 describe('a failure of the provider', () => {

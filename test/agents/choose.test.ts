@@ -28,6 +28,19 @@ test('with several, the plan chooses, or else the choices are listed', async () 
   expect(await withAgents(['claude', 'gemini'], 'agent: gemini').tieoff('run')).toMatchObject({ agent: 'gemini' })
 })
 
+test('an ACP agent is used unasked only if it is alone, and never by a name that other programs have', async () => {
+  const runs = [
+    ['codex', 'qwen'],
+    ['qwen', 'goose'],
+    ['goose', 'agent'],
+  ].map((names) => withAgents(names).tieoff('run'))
+  expect(await Promise.all(runs)).toMatchObject([
+    { agent: 'codex' },
+    { agent: 'qwen' },
+    { exitCode: 2, error: expect.stringContaining('give --agent goose') },
+  ])
+})
+
 test('a missing agent stops at once, with the command that installs it', async () => {
   const repo = withAgents([])
   expect(await repo.tieoff('run')).toMatchObject({ exitCode: 2, error: expect.stringContaining('No coding agent') })

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { adapters } from '../../src/agents/registry.js'
+import { withLoginsInStep } from '../../src/sandbox/home/agent-state.js'
 import { prepareOpenSpec } from '../../src/sandbox/policy.js'
 import { measureSeal } from '../../src/sandbox/seal.js'
 import { makeFolder } from './files.js'
@@ -54,9 +55,9 @@ export async function sandboxedAgent(cli, { files = {}, args = [], model = cli.m
     async function exec(argv, options = {}) {
       const spec = withEnvironment(cli.env, () => prepareOpenSpec(policy, access))
       const env = { ...cli.env, ...options.env }
-      exits.push(
-        await box.run({ ...options, argv, cwd: workspace, env, signal: stop.signal, timeoutMs: 150_000 }, spec),
-      )
+      const command = { ...options, argv, cwd: workspace, env, signal: stop.signal, timeoutMs: 150_000 }
+      const start = Promise.resolve().then(() => box.run(command, spec))
+      exits.push(await withEnvironment(cli.env, () => withLoginsInStep(access.home.agent, () => start)))
       return exits.at(-1)
     }
     const emit = (event) => events.push(event)

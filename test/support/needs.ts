@@ -2,13 +2,14 @@ import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { findChromium } from '../../src/qa/browser/chromium.js'
+import { realPath } from '../../src/support/paths.js'
 
 export const sharedFolder = fileURLToPath(new URL('../../../shared', import.meta.url))
 
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0
 
 /** Where `.ci/install-agents` puts the agents' CLIs. No test runs any other copy. */
-export const toolsFolder = fileURLToPath(new URL('../../.ci/tools', import.meta.url))
+export const toolsFolder = realPath(fileURLToPath(new URL('../../.ci/tools', import.meta.url)))
 
 const probes = {
   claude: () => existsSync(`${toolsFolder}/agents/node_modules/.bin/claude`),
@@ -16,6 +17,9 @@ const probes = {
   pi: () => existsSync(`${toolsFolder}/agents/node_modules/.bin/pi`) && existsSync(`${toolsFolder}/runtimes/bin/node`),
   opencode: () => existsSync(`${toolsFolder}/agents/node_modules/.bin/opencode`),
   gemini: () => existsSync(`${toolsFolder}/agents/node_modules/.bin/gemini`),
+  qwen: () => existsSync(`${toolsFolder}/agents/acp/node_modules/.bin/qwen`) && has('node 24'),
+  copilot: () => existsSync(`${toolsFolder}/agents/acp/node_modules/.bin/copilot`),
+  cline: () => existsSync(`${toolsFolder}/agents/acp/node_modules/.bin/cline`),
   acp: () => has('gemini'),
   'mini-swe-agent': () => existsSync(`${toolsFolder}/python/mini-swe-agent/installed.txt`),
   openhands: () => existsSync(`${toolsFolder}/python/openhands/installed.txt`),

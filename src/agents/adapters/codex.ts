@@ -61,7 +61,7 @@ export const codex: Adapter = {
   state() {
     // The usual folder may hold transcripts even when another is in use.
     const folders = new Set(['.codex', process.env.CODEX_HOME || '.codex', process.env.CODEX_SQLITE_HOME || '.codex'])
-    return [...folders].map((path) => ({ path, renamedLogins: ['auth.json', '.credentials.json'], fresh }))
+    return [...folders].map((path) => ({ path, logins: ['auth.json', '.credentials.json'], fresh }))
   },
   create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
 }

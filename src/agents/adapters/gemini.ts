@@ -1,11 +1,16 @@
 import { join } from 'node:path'
 import { z } from 'zod'
 import type { Adapter, AgentCall, AgentOptions, AgentReply, CliAdvice } from '../agent.js'
+import { withKeyringAdvice } from '../streams/failures.js'
 import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
 
 const advice: CliAdvice = {
   title: 'Gemini CLI',
-  login: 'Run `gemini` and log in, or set GEMINI_API_KEY.',
+  login: withKeyringAdvice(
+    'Set GEMINI_API_KEY to a paid key, or run `gemini` and log in with a Code Assist Standard or Enterprise licence. ' +
+      'Free, Pro and Ultra accounts have moved to Antigravity: use --agent agy.',
+    'If you gave Gemini CLI your key in its dialog, put GEMINI_API_KEY=… in ~/.gemini/.env.',
+  ),
   permit: 'Look at its policies and its `tools` settings, and at any --approval-mode that you passed to it.',
   lostConversation: /Error resuming session/,
 }
@@ -49,7 +54,7 @@ export const gemini: Adapter = {
   state() {
     const path = join(process.env.GEMINI_CLI_HOME ?? '', '.gemini')
     const logins = ['oauth_creds.json', 'gemini-credentials.json', 'mcp-oauth-tokens.json', 'a2a-oauth-tokens.json']
-    return [{ path, logins, fresh: ['tmp', 'history', 'projects.json', '*.lock'] }]
+    return [{ path, logins, fresh: ['tmp', 'history', 'projects.json', '*.lock', 'antigravity*'] }]
   },
   create: (options) => ({ resumes: true, call: (call) => run(options, call) }),
 }

@@ -126,6 +126,11 @@ function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply
   return error('stopped before its model answered', fix)
 }
 
+/** Adds to advice on logging in what to do about a login in the keyring, whose socket the sandbox hides on Linux. */
+export function withKeyringAdvice(login: string, cure: string): string {
+  return process.platform === 'linux' ? `${login} The sandbox hides the system's keyring. ${cure}` : login
+}
+
 /** A reply that says what went wrong, and on the next line what to do about it. */
 export function errorReply(problem: string, fix: string): AgentReply {
   return { kind: 'error', message: `${problem}\n${explainReadOnly(problem, 'agent') ?? fix}` }

@@ -66,6 +66,7 @@ export function withSession<T>(
       const hasBudget = flags.budget !== undefined
       const billing = agent && describeBilling(agent.name, { root, env: plan.chain.settings.env, hasBudget })
       if (billing) progress.onProgress?.({ type: 'note', message: billing })
+      if (agent?.loginProblem) progress.onProgress?.({ type: 'warning', message: agent.loginProblem })
       return use({ context, trial: new InputTrial(context, context.startFiles, mask), mask, flags, progress })
     },
   )

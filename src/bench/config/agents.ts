@@ -54,10 +54,14 @@ export async function inspectAgent(given: AgentDesign, { noSandbox }: SandboxCho
   }))
   const adapter = adapters.find((each) => each.name === name)
   const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
-  const settings = (adapter ? [adapter] : adapters).flatMap(({ state }) => state())
+  const possible = adapter ? [adapter] : adapters
+  const settings = possible.flatMap(({ state }) => state())
+  const ofMakers = possible.flatMap(({ hosts = [] }) => hosts.map((host) => ({ host })))
   const named = findEndpoints([line, ...args, ...readScripts(line).values()], settings)
   const endpoints = [...named, ...(design.hosts ?? []).map(parseHost)]
-  const hosts = [...new Map([...endpoints, ...providerHosts].map((host) => [formatAddress(host), host])).values()]
+  const hosts = [
+    ...new Map([...endpoints, ...providerHosts, ...ofMakers].map((host) => [formatAddress(host), host])).values(),
+  ]
   const record: BenchmarkAgent = {
     ...common,
     kind: command === undefined ? 'cli' : 'command',
@@ -121,6 +125,7 @@ const providerHosts: NetworkAddress[] = [
     (name) => `${name}.googleapis.com`,
   ),
   ...['bedrock-runtime.*.amazonaws.com', 'openrouter.ai', 'api.x.ai', 'api.mistral.ai', 'api.deepseek.com'],
+  ...['*.services.ai.azure.com', 'bedrock-mantle.*.api.aws', 'aws-external-anthropic.*.api.aws', 'opencode.ai'],
   ...['api.groq.com', 'api.together.xyz', 'api.fireworks.ai', 'api.moonshot.ai', 'api.z.ai'],
 ].map((host) => ({ host }))
 

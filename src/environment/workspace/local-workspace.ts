@@ -6,7 +6,7 @@ import {
   type Exit,
   prepareOpenSpec,
   type SandboxSpec,
-  saveRefreshedLogins,
+  withLoginsInStep,
 } from '../../sandbox/index.js'
 import { type Files, filterFiles, type GitWorkTree, type HistoryCommit, type TreeId } from '../../store/index.js'
 import { hashOf, makeParents, readJson, removePath, writeJson } from '../../support/index.js'
@@ -116,9 +116,7 @@ export class LocalWorkspace implements TreeFolders {
     const services = this.#services?.isClosed ? undefined : this.#services
     const spec = services?.extendSpec(this.#prepareSpec(agentDirs)) ?? this.#prepareSpec(agentDirs)
     const env = { ...buildVariables(this.runtime, this, true, services?.variablesFor()), ...command.env }
-    const exit = await this.runtime.sandbox.run({ ...command, cwd: this.folder, env }, spec)
-    if (agentDirs) saveRefreshedLogins(agentDirs)
-    return exit
+    return withLoginsInStep(agentDirs, () => this.runtime.sandbox.run({ ...command, cwd: this.folder, env }, spec))
   }
 
   #runInstall<T>(installAll: () => Promise<T>): Promise<T> {

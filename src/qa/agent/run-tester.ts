@@ -7,8 +7,8 @@ import {
   prepareOpenSpec,
   type Sandbox,
   type SandboxPolicy,
-  saveRefreshedLogins,
   searchPath,
+  withLoginsInStep,
 } from '../../sandbox/index.js'
 import type { SecretMask, Usage } from '../../store/index.js'
 import { assetPath, removePath, typedCommand, writeJson } from '../../support/index.js'
@@ -60,9 +60,8 @@ export async function runTester(
       const write = [folder, ...(dirs ? [dirs.scratch] : [])]
       const access = { write, read: [bin], home: { store: join(home, 'caches'), keep: true, agent: dirs } }
       const env = { ...variables, ...command.env }
-      const exit = await sandbox.run({ ...command, cwd: folder, env }, prepareOpenSpec(policy, access))
-      if (dirs) saveRefreshedLogins(dirs)
-      return exit
+      const spec = prepareOpenSpec(policy, access)
+      return withLoginsInStep(dirs, () => sandbox.run({ ...command, cwd: folder, env }, spec))
     }
     // A login shell, such as Codex's, resets PATH.
     symlinkSync(installCommand(bin, url), join(folder, commandName))

@@ -28,7 +28,7 @@ export const credentials: Record<string, Credential> = {
   github: {
     paths: ['.config/gh', '.git-credentials', '.config/git/credentials'],
     settings: ['.gitconfig*', '.config/git/config*'],
-    variables: /^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$/,
+    variables: /^(GH|GITHUB|COPILOT_GITHUB)_(ENTERPRISE_)?TOKEN$/,
   },
   registries: {
     paths: [

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { acpAgent } from '../../../src/agents/adapters/acp.js'
+import { acpAgent } from '../../../src/agents/adapters/acp/acp.js'
 import { opencode } from '../../../src/agents/adapters/opencode/opencode.js'
 import { bubblewrap } from '../../../src/sandbox/backends/bubblewrap.js'
 import { findProgram } from '../../../src/sandbox/programs.js'
@@ -97,7 +97,7 @@ test("opencode counts a sub-agent, and leaves nothing in the project's .opencode
 test("an ACP agent's running cost is counted once across a resume", async (context) => {
   const cli = await agentCli(context, 'opencode')
   const { server } = cli
-  const create = ({ program, ...options }) => acpAgent(`'${program}' acp`, options, opencode.state())
+  const create = ({ program, ...options }) => ({ ...acpAgent(`'${program}' acp`, options), state: opencode.state() })
   const agent = await sandboxedAgent({ ...cli, name: 'acp', create })
   // The request for a title is not reported.
   const title = { text: 'A title', usage: { input: 0, output: 0 } }

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { parse } from 'yaml'
 import { z } from 'zod'
-import { acpAgent, tokensOf } from '../../../src/agents/adapters/acp.js'
+import { acpAgent, tokensOf } from '../../../src/agents/adapters/acp/acp.js'
 import { adapters } from '../../../src/agents/registry.js'
 import { readScratch, writeScratch } from '../../../src/agents/scratch.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
@@ -14,7 +14,7 @@ const adapterOf = (name) => adapters.find((adapter) => adapter.name === name)
 
 function replay(name, recording, { args = [], ...given } = {}) {
   const options = { program: '/bin/agent', model: 'some-model', args }
-  const agent = name === 'acp' ? acpAgent('agent --acp', options, []) : adapterOf(name).create(options)
+  const agent = name === 'acp' ? acpAgent('agent --acp', options) : adapterOf(name).create(options)
   return play(agent, `${name}/${recording}`, given)
 }
 

@@ -1,4 +1,4 @@
-import { acpAgent } from '../../../src/agents/adapters/acp.js'
+import { acpAgent } from '../../../src/agents/adapters/acp/acp.js'
 import { gemini as adapter } from '../../../src/agents/adapters/gemini.js'
 import gemini from './gemini.js'
 
@@ -8,5 +8,5 @@ export default {
   ...gemini,
   /** What `--agent` takes. */
   agent: (program) => `acp:${command(program)}`,
-  create: ({ program, ...options }) => acpAgent(command(program), options, adapter.state()),
+  create: ({ program, ...options }) => ({ ...acpAgent(command(program), options), state: adapter.state() }),
 }

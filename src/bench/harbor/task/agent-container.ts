@@ -7,7 +7,7 @@ import {
   type Exit,
   isAddressAllowed,
   type NetworkAddress,
-  saveRefreshedLogins,
+  withLoginsInStep,
 } from '../../../sandbox/index.js'
 import type { TreeId } from '../../../store/index.js'
 import { CannotRunError } from '../../../support/index.js'
@@ -146,9 +146,7 @@ export class TaskWorkspace implements Workspace {
       container.context.warn(refusedHostWarning(agentConfig, address))
       return false
     }
-    return agentContainer
-      .withNetwork(admits, () => container.instance.run(inside))
-      .finally(() => saveRefreshedLogins(agentDirs))
+    return withLoginsInStep(agentDirs, () => agentContainer.withNetwork(admits, () => container.instance.run(inside)))
   }
 
   get #pendingStep(): HarborStep {

@@ -19,18 +19,19 @@ export function prepareAgentHome({ workdir, recorder, agent }: AttemptWithAgent,
     true,
   )
   const layers = mounts.flatMap((mount) => (mount.kind === 'layer' ? mount : []))
-  const copies = agent.state.flatMap(({ path, fresh = [], logins = [], renamedLogins = [] }) => {
+  const copies = agent.state.flatMap(({ path, fresh = [], logins = [], keys = [] }) => {
     const real = realPath(resolve(homeFolder(), path))
     const mount = mounts.findLast((each) => each.path === real)
     const isFresh = picomatch(fresh, { dot: true })
     const settings = listFolder(real).filter((name) => !isFresh(name))
-    const names = [...settings, ...logins, ...renamedLogins.flatMap((name) => [name, `${name}.real`])]
+    const names = [...settings, ...logins, ...keys]
     return mount?.kind === 'write' && mount.source ? { copy: mount.source, names } : []
   })
   // A container has no layers over the settings, so it is given whole copies of their folders.
   const whole = listFolder(store).flatMap((name) => (name.endsWith('.own') ? join(store, name) : []))
   const own = new Set([
     ...whole.filter((target) => !copies.some(({ copy }) => copy === target)),
+    ...copies.map(({ copy }) => `${copy}.logins`),
     agentCachesFolder(store),
     ...layers.map((layer) => join(layer.store, 'work')),
     ...copies.flatMap(({ copy, names }) => (isNonFolder(copy) ? copy : names.map((name) => join(copy, name)))),

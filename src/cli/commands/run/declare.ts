@@ -61,7 +61,10 @@ export function declareRunCommands(declaring: Declaring): void {
 /** `byDefault` stands for every default, in a command that goes on with earlier flags. */
 function withRunFlags(command: Command, byDefault?: string): Command {
   const agent = byDefault ?? "the plan's, or the one installed"
-  withAgent(command, `the coding agent (default: ${agent}); \`tieoff doctor\` lists them`)
+  withAgent(
+    command,
+    `claude, codex, cursor, copilot or another coding agent (default: ${agent}); \`tieoff doctor\` lists them`,
+  )
     .option(...repairsFlag(byDefault ?? '1'))
     .option('--timeout <duration>', `time limit of a round (default: ${byDefault ?? '1h'})`, duration)
   return withWaits(command, "the run's", byDefault)

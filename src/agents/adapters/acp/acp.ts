@@ -3,15 +3,20 @@ import { ReadableStream, WritableStream } from 'node:stream/web'
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import type * as Acp from '@agentclientprotocol/sdk/unstable'
 import { z } from 'zod'
-import type { AgentState } from '../../sandbox/index.js'
-import { messageOf } from '../../support/index.js'
-import type { Agent, AgentCall, AgentOptions, AgentReply, CliAdvice, Usage } from '../agent.js'
-import { type AgentFailure, classifyFailure, errorReply } from '../streams/failures.js'
-import { jsonLines } from '../streams/json-lines.js'
-import { type RoundRecorder, recordRound } from '../streams/round-recorder.js'
-import { readConversation, writeConversation } from '../streams/usage.js'
+import { messageOf } from '../../../support/index.js'
+import type { Agent, AgentCall, AgentOptions, AgentReply, CliAdvice, Usage } from '../../agent.js'
+import { type AgentFailure, classifyFailure, errorReply } from '../../streams/failures.js'
+import { jsonLines } from '../../streams/json-lines.js'
+import { type RoundRecorder, recordRound } from '../../streams/round-recorder.js'
+import { readConversation, writeConversation } from '../../streams/usage.js'
 
-type Options = Pick<AgentOptions, 'model' | 'args'>
+/** How to start an agent. `model` is to be set through the protocol. */
+interface AcpLaunch {
+  argv: string[]
+  env?: Record<string, string>
+  model?: string
+  advice: CliAdvice
+}
 
 const authRequired = -32000
 const replayPauseMs = 200
@@ -19,13 +24,18 @@ const rpcMessage = z.custom<Acp.AnyMessage>((value) => z.object({ jsonrpc: z.str
 const rpcError = z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() })
 
 /** Any agent that speaks the Agent Client Protocol on its standard streams. `command` is a shell command. */
-export function acpAgent(command: string, options: Options, state: AgentState[]): Agent {
-  return { name: `acp:${command}`, resumes: true, state, call: (call) => run(command, options, call) }
+export function acpAgent(
+  command: string,
+  { model, args }: Pick<AgentOptions, 'model' | 'args'>,
+  known?: Pick<AcpLaunch, 'advice' | 'env'>,
+): Pick<Agent, 'resumes' | 'call'> {
+  const advice = { title: `The agent \`${command}\``, login: 'Log in with its own CLI, or set its API key.' }
+  const argv = ['/bin/sh', '-c', `${command.trim()} "$@"`, 'sh', ...args]
+  return { resumes: true, call: (call) => runAcpRound({ argv, model, advice, ...known }, call) }
 }
 
-async function run(command: string, { model, args }: Options, call: AgentCall): Promise<AgentReply> {
+export async function runAcpRound({ argv, env, model, advice }: AcpLaunch, call: AgentCall): Promise<AgentReply> {
   const acp = await import('@agentclientprotocol/sdk/unstable')
-  const advice: CliAdvice = { title: `The agent \`${command}\``, login: 'Log in with its own CLI, or set its API key.' }
   const round = recordRound(call, advice)
   const { state } = round
   // The agent's cost is a running total, so the conversation carries how much of it has been counted.
@@ -51,7 +61,7 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
     if (model) await chooseModel(agent, session, model)
     phase = 'prompt'
     const answer = await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: call.prompt }] })
-    if (answer.usage) round.used(tokensOf(answer.usage, about.agentInfo?.name))
+    if (answer.usage && !updates.hasCountedCalls()) round.used(tokensOf(answer.usage, about.agentInfo?.name))
     state.hasAnswered = true
     return answer
   }
@@ -63,7 +73,7 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
       received += 1
       if (phase === 'prompt') updates.add(params.update)
     })
-  const { stream, exit, close } = connect(call, ['/bin/sh', '-c', `${command.trim()} "$@"`, 'sh', ...args])
+  const { stream, exit, close } = connect(call, argv, env)
   let stopReason: Acp.StopReason | undefined
   try {
     stopReason = (await client.connectWith(stream, converse)).stopReason
@@ -91,11 +101,11 @@ async function run(command: string, { model, args }: Options, call: AgentCall): 
 }
 
 /** Starts the agent. Unlike the protocol library's own stream, this one lets it print other lines too. */
-function connect(call: AgentCall, argv: string[]) {
+function connect(call: AgentCall, argv: string[], env: AcpLaunch['env']) {
   const input = new PassThrough().on('error', () => {})
   const incoming = new PassThrough({ objectMode: true }).on('error', () => {})
   const lines = jsonLines(rpcMessage, (message) => incoming.write(message))
-  const exit = call.exec(argv, { input, onOutput: lines.onOutput }).finally(async () => {
+  const exit = call.exec(argv, { input, env, onOutput: lines.onOutput }).finally(async () => {
     lines.end()
     // Closing fails every open request, even one whose answer is still being read.
     await nextTurn()
@@ -129,7 +139,20 @@ function failureOf(error: unknown): AgentFailure | undefined {
 }
 
 // The protocol leaves a tool's input and output open. These are the shapes that agents give them.
-const commandInput = z.object({ command: z.union([z.string(), z.array(z.string()).transform((all) => all.join(' '))]) })
+const commandInput = z.union([
+  z.object({ command: z.union([z.string(), z.array(z.string()).transform((all) => all.join(' '))]) }),
+  z.object({ commands: z.array(z.string()) }).transform(({ commands }) => ({ command: commands.join('\n') })),
+])
+/** Qwen Code tells each model call's tokens beside its message, and none for the turn. */
+const callUsage = z.object({
+  usage: z.object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    totalTokens: z.number(),
+    thoughtTokens: z.number().optional(),
+    cachedReadTokens: z.number().optional(),
+  }),
+})
 const exitCode = z.union([
   z.object({ exit_code: z.number() }).transform((output) => output.exit_code),
   z.object({ exitCode: z.number() }).transform((output) => output.exitCode),
@@ -141,6 +164,7 @@ function createUpdateReader(round: RoundRecorder, counted: number) {
   const tools = new Map<string, Acp.ToolCallUpdate>()
   const [started, ended] = [new Set<string>(), new Set<string>()]
   let cost = counted
+  let hasCountedCalls = false
   let messageId: string | null | undefined
 
   function onTool(change: Acp.ToolCallUpdate, isPermitted = false): void {
@@ -164,12 +188,16 @@ function createUpdateReader(round: RoundRecorder, counted: number) {
 
   return {
     cost: () => cost,
+    hasCountedCalls: () => hasCountedCalls,
     add(update: Acp.SessionUpdate): void {
       if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') onTool(update)
       if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
         if (update.messageId !== messageId) round.flush()
         messageId = update.messageId
         round.write(update.content.text)
+        const usage = callUsage.safeParse(update._meta).data?.usage
+        if (usage) round.used({ ...tokensOf(usage), calls: 1 })
+        hasCountedCalls ||= usage !== undefined
       }
       if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD' && update.cost.amount > 0) {
         const { amount } = update.cost
