@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 /**
@@ -14,7 +14,7 @@ import { fileURLToPath } from 'node:url'
  * @property {string | null} [pendingBranch]
  * @property {unknown[]} [uncommitted]
  * @property {unknown} [voided]
- * @property {{ id: string, commit?: string | null, pendingCommit?: string | null }[]} [steps]
+ * @property {{ id: string, commit?: string | null, pendingCommit?: string | null, waitsFor?: string, refs?: string[] }[]} [steps]
  * @property {{ line: number, message: string }[]} [problems]
  */
 /** @typedef {{ code: number, result: Output, subject?: string }} Ended `subject` is what to write reports on. */
@@ -107,9 +107,14 @@ const git = (...args) => execFileSync('git', args, { env, encoding: 'utf8', maxB
  * @param {string} folder
  */
 function saveWork(result, folder) {
-  for (const [name, branch] of Object.entries(branchesOf(result))) {
-    if (!branch) continue
-    const [tip, file] = [`refs/heads/${branch}`, join(folder, name)]
+  const branches = Object.entries(branchesOf(result)).map(([name, branch]) => [name, branch && `refs/heads/${branch}`])
+  // Work that passed and waits for a person may be on neither branch.
+  const waiting = (result.voided ? [] : (result.steps ?? []))
+    .filter(({ waitsFor, pendingCommit }) => !pendingCommit && (waitsFor === 'review' || waitsFor === 'edits'))
+    .flatMap(({ refs = [] }) => refs.slice(-1).map((ref) => [basename(ref), ref]))
+  for (const [name, tip] of [...branches, ...waiting]) {
+    if (!name || !tip) continue
+    const file = join(folder, name)
     const range = `${input('from') || 'HEAD'}..${tip}`
     const [first] = git('rev-list', '--reverse', range, '--').split('\n')
     if (!first) continue

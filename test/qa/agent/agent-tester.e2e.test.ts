@@ -36,6 +36,7 @@ if (is('broken')) {
   const hasPassword = (task + JSON.stringify(process.env)).includes('${password}')
   const left = call('act', { action: 'open', text: '${elsewhere}' }).includes('outside the app')
   const seen = { role: process.env.TIEOFF_ROLE, files: fs.readdirSync('.'), readable, hasPassword, isRefused: left }
+  seen.clouds = [process.env.AWS_ACCESS_KEY_ID, process.env.AZURE_CLIENT_SECRET].map(Boolean)
   const now = call('advise', { title: 'What the tester saw', expected: '-', actual: JSON.stringify(seen) })
   call('act', { action: 'click', ref: /Use card" \\[ref=(\\w+)/.exec(now)[1] })
   task = call('conclude', { verdict: 'broken', that: 'shows', text: 'Total: 70', title: 'The card is added' })
@@ -61,8 +62,9 @@ test.concurrent(
     const places = [join(project, 'app.js'), spec, login, join(out, 'earlier.txt')]
     const tester = join(makeFolder({ 'tester.cjs': script(places, other.url) }), 'tester.cjs')
     const flags = ['--requirements', spec, '--login', login, '--out', out, '--device', 'desktop', '--max-steps', '4']
-    const args = ['qa', app.url, ...flags, '--agent-cmd', `node ${tester}`]
-    const result = await tieoff(args, { TIEOFF_QA_PASSWORD: password }, project)
+    const args = ['qa', app.url, ...flags, '--allow', 'aws', '--agent-cmd', `node ${tester}`]
+    const clouds = { AWS_ACCESS_KEY_ID: 'dummy', AZURE_CLIENT_SECRET: 'dummy' }
+    const result = await tieoff(args, { TIEOFF_QA_PASSWORD: password, ...clouds }, project)
 
     expect(
       result.criteria?.map(({ status, reason }) => [status, reason]),
@@ -84,6 +86,7 @@ test.concurrent(
       readable: [],
       hasPassword: false,
       isRefused: true,
+      clouds: [true, false],
     })
     expect(other.requests).toEqual([])
     // One for the criteria, one for the first two, one for each of the others, and one for both reviews.

@@ -124,6 +124,12 @@ test('the Action’s step runs and verifies a plan, and leaves its reports whate
     outcome: 'waiting',
     summary: expect.stringContaining('Look at the logo'),
   })
+  const waiting = await play({ 'agent-cmd': 'echo x > logo' })
+  expect(waiting).toMatchObject({ outcome: 'waiting', branch: '' })
+  expect(waiting.files).toEqual([...files, expect.stringMatching(/^step-1-\w+\.patch$/)])
+  expect(readFileSync(join(waiting.reports, waiting.files[3]), 'utf8').match(/^diff .*/gm)).toEqual([
+    'diff --git a/logo b/logo',
+  ])
   expect(await play({ command: 'verify', step: '2' }, { before })).toMatchObject({
     exitCode: 0,
     summary: expect.stringContaining('Taken as approved by a person: Look at the logo'),
