@@ -61,7 +61,7 @@ async function trySandboxes(tried: Sandbox[], policy: SandboxPolicy, state: stri
       const hiding = await hideAbstractSockets(sandbox)
       return { isolation: 'enforced', sandbox: hiding.sandbox, limits: [...(sandbox.limits ?? []), ...hiding.limits] }
     }
-    reason = `${sandbox.name} did not hold: ${oneLine(breach)}`
+    reason = `${sandbox.name} did not hold: ${oneLine(breach).replace(/\.$/, '')}`
     // The others would fail in the same way. A later one may fail alone, as nested overlays do with a setuid bubblewrap.
     if (sandbox === tried[0] && (namespaceFailure.test(breach) || procFailure.test(breach))) break
   }

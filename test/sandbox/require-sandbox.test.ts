@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { claude } from '../../src/agents/adapters/claude/claude.js'
@@ -27,6 +27,16 @@ test('each command that starts an agent refuses, and leaves nothing behind', asy
   expect(existsSync(out)).toBe(false)
   expect(repo.git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main')
   expect((await repo.tieoff('status')).error).toContain('There is no run')
+})
+
+test('the refusal gives the cure for the failure that bubblewrap met, after one try', async () => {
+  const bwrap = '#!/bin/sh\necho try >> "$0.log"; echo "bwrap: setting up uid map: Permission denied" >&2; exit 1\n'
+  const bin = makeFolder({ bwrap })
+  const repo = makeRepo({ a: '' }, { PATH: `${bin}:${process.env.PATH}`, TIEOFF_NO_SANDBOX: '0' })
+  const { stderr } = await repo.start(['worker', '--temporal', '127.0.0.1:1'])
+  expect(stderr).toContain('sysctl -w kernel.apparmor_restrict_unprivileged_userns=0')
+  expect(stderr).not.toContain('install')
+  expect(readFileSync(join(bin, 'bwrap.log'), 'utf8')).toBe('try\n')
 })
 
 test('--no-sandbox holds for one command, and a resume that calls no agent needs none', async () => {

@@ -28,6 +28,11 @@ export function findSandboxFix(failure: string, facts: MachineFacts): string[] {
       '# WSL1 has no namespaces. In PowerShell, convert this distribution, by the name that `wsl --list` gives it:',
       'wsl --set-version NAME 2',
     ]
+  if (facts.isRoot && /source path .*Permission denied/.test(failure))
+    return [
+      '# In the sandbox, root cannot enter another user’s folders. Run tieoff as that user, or:',
+      'export HOME=/root',
+    ]
   const lines = [...(facts.bwrap ? [] : installBubblewrap(facts)), ...allowNamespaces(failure, facts)]
   if (lines.length === 0) return ['# The cause is not a known one. This shows whether bubblewrap works at all:', trial]
   // Root often has no sudo, above all in a container. What is to be run on its host keeps it.
@@ -46,7 +51,7 @@ function installBubblewrap({ distributions, isRoot }: MachineFacts): string[] {
 
 function allowNamespaces(failure: string, facts: MachineFacts): string[] {
   const { settings, container, bwrap, isRoot } = facts
-  const isRefused = namespaceFailure.test(failure) || /Permission denied|not permitted/.test(failure)
+  const isRefused = namespaceFailure.test(failure) || /Can't mount .*(Permission denied|not permitted)/.test(failure)
   if (bwrap && !isRefused) return []
   const isPrivileged = isRoot && !container
   const isRestricted =

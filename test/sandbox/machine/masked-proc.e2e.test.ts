@@ -16,7 +16,8 @@ function startMasked(repo, args, env = {}) {
 
 test('with /proc masked, a run with a service is sealed, and no process leads out of the sandbox', async (context) => {
   needs(context, 'bubblewrap', 'root')
-  const server = "require('http').createServer((_, r) => r.end(require('fs').readFileSync('a'))).listen(process.env.PORT)"
+  const server =
+    "require('http').createServer((_, r) => r.end(require('fs').readFileSync('a'))).listen(process.env.PORT)"
   const check = '`curl -s $APP_URL` → `marmalade`'
   const files = { a: 'old', 'server.cjs': server }
   const chain = plan([['Change a', '-', 'No', check]], 'services:\n  app: node server.cjs')

@@ -35,7 +35,9 @@ test('the recipe takes only what the package ships, and ends as an ordinary user
     base=$(buildah $STORE from scratch); buildah $STORE add $base $TOOLS/base-image.tar /
     buildah $STORE copy --chmod 755 $base bin /usr/bin; buildah $STORE commit -q $base base; ${build('package')}
     } >&2; buildah $STORE run --isolation chroot $(buildah $STORE from tieoff) tieoff`)
-  expect(stdout).toMatch(/^1234 \/home\/tieoff 1234\n[\s\S]*bubblewrap[\s\S]*install --omit=dev[\s\S]*safe.directory \*/)
+  expect(stdout).toMatch(
+    /^1234 \/home\/tieoff 1234\n[\s\S]*bubblewrap[\s\S]*install --omit=dev[\s\S]*safe.directory \*/,
+  )
 })
 
 test.runIf(isThorough)('the built image runs a sealed plan under Podman', { timeout: 900_000 }, async (context) => {

@@ -67,6 +67,12 @@ test.for([
     { ...docker, container: 'podman', securityLabel: 'system_u:system_r:container_t:s0' },
     ['podman run --security-opt label=disable …'],
   ],
+  [
+    'root in another user’s home',
+    "bwrap: Can't find source path /home/me/.local/state/tieoff/probe-1: Permission denied",
+    { ...docker, isRoot: true },
+    ['export HOME=/root'],
+  ],
   ['WSL1', refused, { kernel: '4.4.0-19041-Microsoft' }, ['wsl --set-version NAME 2']],
   ['WSL2', missing, { kernel: '6.6.87.2-microsoft-standard-WSL2', bwrap: undefined }, [apt]],
   ['Windows', 'this system has no sandbox', { platform: 'win32' }, ['wsl --install']],
@@ -83,7 +89,10 @@ test('an odd path to bubblewrap stays text in the command', () => {
 
 test('/proc is masked by a container’s mounts, and not by those of a desktop', () => {
   const desktop = 'proc /proc proc rw 0 0\nsystemd-1 /proc/sys/fs/binfmt_misc autofs rw 0 0\n'
-  expect([desktop, `${desktop}tmpfs /proc/kcore tmpfs rw 0 0\n`].map((table) => isProcMasked(table))).toEqual([false, true])
+  expect([desktop, `${desktop}tmpfs /proc/kcore tmpfs rw 0 0\n`].map((table) => isProcMasked(table))).toEqual([
+    false,
+    true,
+  ])
 })
 
 test('WSL’s drives and shared folders are found wherever they are mounted, and its drivers are left', () => {
