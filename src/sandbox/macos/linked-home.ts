@@ -25,8 +25,8 @@ interface Placement {
 const sharedCache = /\/(\.cache|Library\/Caches)$/
 /** The downloads in those that a project takes for granted. */
 const downloads = ['ms-playwright/*-*', 'Cypress/*', 'puppeteer/*/*', 'huggingface/hub/*--*', 'node/corepack/v1/*/*']
-/** Gradle cannot use its caches without writing to them. */
-const needsWrites = /\/\.?gradle\/\w+$/
+/** Gradle cannot start without writing to these. */
+const needsWrites = /\/\.?gradle\/(caches|wrapper|jdks|native|\.tmp|kotlin-profile|notifications|workers)$/
 
 /** Turns mounts into rules, and makes the links. `scratch` takes the home folder of a command that keeps nothing. */
 export function prepareLinkedHome(spec: SandboxSpec, env: Record<string, string>, scratch: string): LinkedHome {
@@ -87,7 +87,8 @@ export function prepareLinkedHome(spec: SandboxSpec, env: Record<string, string>
 const listEntries = (folder: string) => listFolder(folder).map((name) => join(folder, name))
 /** A command could make a link there, which tieoff would later follow. */
 const isMissing = ({ target, access }: Placement) => access === 'write' && !existsSync(target)
-const isCache = (mount: Mount): mount is OverlayMount => mount.kind === 'layer' && mount.otherwise === 'store'
+const isCache = (mount: Mount): mount is OverlayMount =>
+  mount.kind === 'layer' && (mount.otherwise === 'store' || needsWrites.test(mount.path))
 
 function placementOf(mount: Mount): Placement {
   const { kind, path } = mount

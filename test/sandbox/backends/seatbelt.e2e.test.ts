@@ -4,7 +4,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
 import { createSeatbelt } from '../../../src/sandbox/backends/seatbelt.js'
-import { measureSeal, prepareClosedSpec, prepareOpenSpec } from '../../../src/sandbox/index.js'
+import { measureSeal, prepareClosedSpec, prepareOpenSpec, withLoginsInStep } from '../../../src/sandbox/index.js'
 import { makeFolder, writeFiles } from '../../support/files.js'
 import { makeMacPrograms } from '../../support/mac.js'
 import { processesWith } from '../../support/processes.js'
@@ -19,6 +19,7 @@ function makeMac(edit?) {
     '.ssh/id': '',
     '.nvm/node': '',
     '.npm/index': '',
+    '.gradle/native/lock': '',
     '.npmrc': 'fund=false\n//registry.test/:_authToken=dummy-Token-12345\n',
     '.claude/settings.json': '{}',
     '.claude/hooks/stop.sh': 'hook',
@@ -48,7 +49,8 @@ function makeMac(edit?) {
   const sandbox = createSeatbelt(join(programs.folder, 'sandbox-exec'))
   const run = async (role, script = ':', { env, ...more } = {}) => {
     const command = { argv: ['sh', '-c', script], cwd, env: { PATH: process.env.PATH, HOME: home, ...env } }
-    const { stdout } = await sandbox.run(command, { ...specs[role](), ...more })
+    const spec = { ...specs[role](), ...more }
+    const { stdout } = await withLoginsInStep(spec.home.agent, () => sandbox.run(command, spec))
     const may = programs.readLastProfile()
     const access = (path) =>
       ['read', 'write'].filter((verb) => may(`file-${verb}-data`, path.replace(/^~/, home))).join(' ') || 'hidden'
@@ -82,7 +84,7 @@ test('each role reaches what it needs, and no more', async () => {
     '~/.claude/settings.json': all(hidden),
     '~/.claude/projects/old.jsonl': all(hidden),
     '~/.claude/hooks/stop.sh': ['read', hidden, hidden],
-    '~/.claude/.credentials.json': ['read write', hidden, hidden],
+    '~/.claude/.credentials.json': all(hidden),
     '~/Library/Keychains/login.keychain-db.sb-new': ['read write', hidden, hidden],
     '/opt/homebrew/bin/node': all('read'),
     '/dev/null': all('read write'),
@@ -143,6 +145,8 @@ test('the agent has a home of its own, with its login, a copy of its settings an
     'check',
     'cd; cat .npm/index Library/Caches/tool/file Library/Caches/planted; echo $JAVA_TOOL_OPTIONS',
   )
+  const gradle = await run('check', 'cd ~/.gradle/native && pwd -P')
+  expect(gradle.access(gradle.stdout)).toBe('read write')
   expect(check.stdout).toMatch(/^fetched\nfetched\n.*preferIPv4Stack=true$/)
 })
 
