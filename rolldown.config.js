@@ -6,7 +6,7 @@ import { defineConfig } from 'rolldown'
 
 /** What nearly every command loads, and the helper that runs `using` on Node 20. Other packages stay where npm put them. */
 const inlined =
-  /^(@oxc-project\/runtime\/helpers\/usingCtx|commander|csv-parse|d3-array|encoding-sniffer|ignore|jsonc-parser|lru-cache|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
+  /^(@oxc-project\/runtime\/helpers\/usingCtx|@hono\/node-server|commander|csv-parse|d3-array|encoding-sniffer|hono|ignore|jsonc-parser|lru-cache|mdast-util-from-markdown|pico\w+|saxes|shell-quote|unbash|smol-toml|tap-parser|yaml|zod)(\/|$)/
 
 const licencesIn = (fileName) => ({
   name: 'licences',

@@ -11,8 +11,9 @@ const pollsPerActivity = 4
  * Tells a page when to fetch its body again, and what a live run is doing. It polls, since a killed run changes no file,
  * and only while the page listens. The first event is always `changed`: the run may have moved on since the page was made.
  */
-export function streamEvents(c: Context, review: ReviewContext): Response {
+export function streamEvents(c: Context, review: ReviewContext, waitMs: number): Response {
   return streamSSE(c, async (stream) => {
+    await stream.sleep(waitMs)
     let sent: string | undefined
     for (let poll = 0; !stream.aborted; poll++) {
       const version = review.version()

@@ -21,12 +21,12 @@ export function renderPage(review: ReviewContext, body: Html): string {
 }
 
 /** The inside of `<main>`. A run that cannot be read gives a message, which the page replaces once it can. */
-export async function renderBody(review: ReviewContext): Promise<Html> {
+export async function renderBody(review: ReviewContext, isBrief: boolean): Promise<Html> {
   const notice = newerRunNotice(review)
   try {
     if (!review.folder) return await questionsBody(review, notice)
     const model = review.model()
-    const states = maskStates(await review.actions.read(review.planVersion()), model.mask)
+    const states = maskStates(await review.actions.read(review.planVersion(), isBrief), model.mask)
     return runBody(model, readEvidence(model), { notice, states })
   } catch (error) {
     if (!isRefusal(error)) throw error

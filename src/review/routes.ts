@@ -1,17 +1,24 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
 import { type ActionResult, readChange, renderPart, reviewActionSchema } from '../report/index.js'
+import { tryOrUndefined } from '../support/index.js'
 import type { ReviewContext } from './context.js'
 import { streamEvents } from './events.js'
 import { putNote, readNotes } from './notes/index.js'
 import { renderBody, renderPage } from './page.js'
 
 const freshMs = 10_000
+/** The first page of a longer run comes without the buttons that are slow to find. Its first refresh brings them. */
+const mostStepsAtOnce = 50
+/** So long that refresh waits, since the page and the diff that is opened first would queue behind it. */
+const briefMs = 1000
 
 /** Everything behind the secret. A path here is relative to the page's address. */
 export function reviewRoutes(review: ReviewContext): Hono {
   const app = new Hono()
-  const cacheBody = () => review.cached(() => renderBody(review))
+  let hasRefreshed = false
+  const isBrief = () => !hasRefreshed && (tryOrUndefined(() => review.model().steps.length) ?? 0) > mostStepsAtOnce
+  const cacheBody = () => review.cached(() => renderBody(review, isBrief()))
   let [body, cachedAt] = [cacheBody(), Date.now()]
   // The first page is made while the browser starts. Its request reports any error.
   setImmediate(() => body().catch(() => {}))
@@ -20,8 +27,11 @@ export function reviewRoutes(review: ReviewContext): Hono {
     if (Date.now() - cachedAt > freshMs) [body, cachedAt] = [cacheBody(), Date.now()]
     return c.html(renderPage(review, await body()))
   })
-  app.get('/body', async (c) => c.html((await body()).source))
-  app.get('/events', (c) => streamEvents(c, review))
+  app.get('/body', async (c) => {
+    if (!hasRefreshed) [hasRefreshed, body] = [true, cacheBody()]
+    return c.html((await body()).source)
+  })
+  app.get('/events', (c) => streamEvents(c, review, isBrief() ? briefMs : 0))
   app.post('/actions', async (c) => {
     const { data, error } = reviewActionSchema.safeParse(await c.req.json())
     if (error) return c.json<ActionResult>({ isDone: false, message: z.prettifyError(error) }, 400)

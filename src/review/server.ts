@@ -27,7 +27,8 @@ export async function serveReview(target: ReviewTarget): Promise<ReviewServer> {
   const [review, access] = [new ReviewContext(target), new ReviewAccess()]
   const getPath = (request: Request) => new URL(request.url).pathname.replace(/^\/[^/]*\/?/, '/')
   const app = new Hono<{ Bindings: HttpBindings }>({ getPath })
-    .use(access.guard, bodyLimit({ maxSize: largestBody, onError: answerTooLarge }))
+    .use(access.guard)
+    .on(['POST', 'PUT'], '*', bodyLimit({ maxSize: largestBody, onError: answerTooLarge }))
     .route('/', reviewRoutes(review))
     .onError(answerError)
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler: refusal }))

@@ -4,6 +4,8 @@ export function followBarHeight(): void {
   if (!bar) return
   new ResizeObserver(() => {
     const height = getComputedStyle(bar).position === 'sticky' ? bar.offsetHeight : 0
-    document.documentElement.style.setProperty('--sticky-top', `${height}px`)
+    // Setting it has the style of every element worked out again.
+    if (getComputedStyle(bar).getPropertyValue('--sticky-top') !== `${height}px`)
+      document.documentElement.style.setProperty('--sticky-top', `${height}px`)
   }).observe(bar)
 }

@@ -23,7 +23,8 @@ const nearScreen = new IntersectionObserver(
 
 function watchChanges(): void {
   nearScreen.disconnect()
-  for (const change of document.querySelectorAll('.change')) if (!filled.has(change)) nearScreen.observe(change)
+  for (const change of document.querySelectorAll('.change:not(details:not([open]) *)'))
+    if (!filled.has(change)) nearScreen.observe(change)
 }
 
 /** What a person unfolds is filled wherever it lies. A group of steps may hold hundreds, so the rest wait their turn. */

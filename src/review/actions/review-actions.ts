@@ -63,15 +63,18 @@ export class ReviewActions {
     return result
   }
 
-  /** The questions take the whole plan to find, so they are kept until `planVersion` differs. */
-  async read(planVersion: string): Promise<ActionStates> {
+  /**
+   * The questions take the whole plan to find, so they are kept until `planVersion` differs.
+   * With `isBrief`, Take and the apps are left out, which takes most of the time away.
+   */
+  async read(planVersion: string, isBrief = false): Promise<ActionStates> {
     const asked = this.#readQuestions(planVersion)
     if (!this.#run) return { apps: new Map(), questions: await asked }
     const run = readRun(this.#run.folder)
     const [questions, take, apps] = await Promise.all([
       asked,
-      this.#run.taking.read(),
-      this.#apps.read(run).catch(unlessRefused(new Map())),
+      isBrief ? undefined : this.#run.taking.read(),
+      isBrief ? new Map() : this.#apps.read(run).catch(unlessRefused(new Map())),
     ])
     return { resume: readResume(run, this.#run.resume), take, apps, questions }
   }

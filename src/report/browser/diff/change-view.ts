@@ -4,10 +4,10 @@ import { drawChunk, FileView, isSideBySide, nameView, sizeView } from './file-vi
 import { hasMark, isServed, setMark, splitMark, syncMarks } from './marks.js'
 
 const groups = { source: 'Source', test: 'Tests', generated: 'Generated' }
-/** So many rows are drawn unasked, so that the browser's search finds all of an ordinary change. */
+/** So many rows are drawn unasked, so that an ordinary change is whole for a search, a printer or a screen reader. */
 const rowsAtOnce = 1200
-/** They are drawn in slices of this length, between which the page stays responsive. */
-const sliceMs = 30
+/** They are drawn in slices, with pauses in which what is on the screen comes first. */
+const [sliceMs, pauseMs] = [20, 150]
 /** In a larger change, the list of files has a scroll bar of its own. */
 const mostListed = 16
 
@@ -107,7 +107,7 @@ function drawFirstRows(change: HTMLElement): void {
   for (const chunk of change.querySelectorAll('.change-lines:not([hidden]) > .line-chunk')) {
     if (rows > rowsAtOnce) return
     if (rows > 0 && chunk.children.length === 0 && performance.now() > until)
-      return void requestAnimationFrame(() => setTimeout(drawFirstRows, 0, change))
+      return void requestAnimationFrame(() => setTimeout(drawFirstRows, pauseMs, change))
     drawChunk(chunk)
     rows += chunk.children.length
   }

@@ -3,7 +3,7 @@ import { button, element } from './element.js'
 import { languageOf } from './languages.js'
 import { arrangeRows, type DiffLine, parseHunks, revealBefore } from './lines.js'
 import { hasMark, isServed, setMark, splitMark } from './marks.js'
-import { drawRows, type RowOptions } from './rows.js'
+import { drawRows, plainRows, type RowOptions } from './rows.js'
 
 export const narrowScreen = matchMedia('(max-width: 720px)')
 export const isSideBySide = () => hasMark(splitMark) && !narrowScreen.matches
@@ -153,10 +153,13 @@ export class FileView {
   }
 }
 
+/** Until it is drawn, a chunk holds its lines as plain text, which costs little and which the browser's search finds. */
 function chunkOf(rows: DiffLine[][], options: RowOptions): HTMLElement {
-  const chunk = element('div', { class: 'line-chunk', style: `min-height:${rows.length * rowHeight}px` })
+  const style = `min-height:${rows.length * rowHeight}px`
+  const chunk = element('div', { class: 'line-chunk line-plain', style }, plainRows(rows))
   undrawn.set(chunk, () => {
-    chunk.append(...drawRows(rows, options))
+    chunk.classList.remove('line-plain')
+    chunk.replaceChildren(...drawRows(rows, options))
     chunk.dispatchEvent(new Event('tieoff:lines-drawn', { bubbles: true }))
   })
   nearScreen.observe(chunk)

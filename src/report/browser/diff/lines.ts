@@ -23,7 +23,7 @@ export function parseHunks(hunks: string): DiffLine[] {
   let paired = 0
   for (const text of hunks === '' ? [] : hunks.split('\n')) {
     const kind = kinds[text.charAt(0)] ?? 'context'
-    const line: DiffLine = { kind, text: kind === 'hunk' ? text : text.slice(1), ...next }
+    const line: DiffLine = { kind, text: kind === 'hunk' ? text : text.slice(1), old: next.old, new: next.new }
     if (kind === 'hunk') {
       const [, old, oldCount, now, newCount] = /^@@ -(\d+)(,\d+)? \+(\d+)(,\d+)?/.exec(text) ?? []
       // Git numbers an empty range by the line before it.

@@ -33,6 +33,12 @@ export function drawRows(rows: DiffLine[][], options: RowOptions): HTMLElement[]
   })
 }
 
+export function plainRows(rows: DiffLine[][]): string {
+  const signs: Partial<Record<DiffLine['kind'], string>> = { added: '+', removed: '-' }
+  const plain = ({ kind, text }: DiffLine) => `${signs[kind] ?? ' '} ${text.slice(0, longestLine)}`
+  return rows.map((row) => row.map(plain).join('\t')).join('\n')
+}
+
 /** Each side of each hunk is coloured as one text, so that a string or a comment can span lines. */
 function classifyLines(lines: DiffLine[], language?: string): Syntax {
   const syntax: Syntax = new Map()

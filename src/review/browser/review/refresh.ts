@@ -67,5 +67,7 @@ function morph(target: Element | null, source: string, morphStyle: 'innerHTML' |
 
 function isLeftAlone(old: Node, fresh: Node): boolean {
   if (!(old instanceof Element && fresh instanceof Element)) return false
+  // Most rows of a long run are as they were, and the browser finds that out far sooner than a morph does.
+  if (old.matches('.chain > li') && old.isEqualNode(fresh)) return true
   return old.matches('[data-keep], textarea[id]') || (old.matches('.result') && fresh.matches('.result:empty'))
 }

@@ -10,7 +10,7 @@ const settleMs = 700
 const places = new WeakMap<HTMLButtonElement, { place: string; seen?: string; appearedAt: number; movedAt: number }>()
 
 function placeOf(button: HTMLButtonElement): string {
-  if (!button.checkVisibility()) return ''
+  if (button.closest('details:not([open])') || !button.checkVisibility()) return ''
   const { left, top } = button.getBoundingClientRect()
   // The bar stays put while the page scrolls.
   return `${Math.round(left)} ${Math.round(button.closest('.bar') ? top : top + scrollY)}`
