@@ -5,7 +5,7 @@ import type { Question } from '../store/index.js'
 import { InputError, plainText, tryOrUndefined } from '../support/index.js'
 import { type FoundQuestion, findQuestion, type PlanChoice, questionsOfStep, readLikelyPlans } from './find-question.js'
 import { latestRunOf, refuseIfEditVoids, runToResume } from './plan-runs.js'
-import { refuseIfAnswered, seenQuestion } from './seen.js'
+import { refuseUnseenQuestion } from './seen.js'
 
 /** A person's reply to a question. `option` counts from 1. */
 export type Reply = { option: number } | { expect: string } | { text: string } | { any: true }
@@ -53,11 +53,7 @@ export async function answerQuestion(
 ): Promise<SavedAnswer> {
   const found = findQuestion(await readLikelyPlans(cwd, choice), id)
   if (!found) throw await explainUnknownQuestion(cwd, id, choice)
-  if (seen !== undefined) {
-    if (seen !== seenQuestion(found.question))
-      throw new InputError(`Question ${id} has changed since you looked, so nothing was saved. Look again.`)
-    refuseIfAnswered(found.step, found.question.command)
-  }
+  if (seen !== undefined) refuseUnseenQuestion(found.step, found.question, seen)
   return saveReply(found, reply)
 }
 

@@ -9,8 +9,22 @@ export function seenResult({ command, before, after }: { command: string; before
   return hashOf([command, before ?? null, after]).slice(0, 12)
 }
 
-export function seenQuestion({ id, text, command, options }: Omit<Question, 'step' | 'today'>): string {
-  return hashOf([id, text, command, options]).slice(0, 12)
+export function seenQuestion(question: Omit<Question, 'step' | 'today'>, words?: string | null): string {
+  const { id, text, command, options } = question
+  return hashOf([id, text, command, options]).slice(0, 12) + (words ? hashOf(words).slice(0, 6) : '')
+}
+
+/** A question that was answered in words stays open, but only for a page that knew of those words. */
+export function refuseUnseenQuestion(step: Step, question: Omit<Question, 'step' | 'today'>, seen: string): void {
+  const { id, command } = question
+  if (!seen.startsWith(seenQuestion(question)))
+    throw new InputError(`Question ${id} has changed since you looked, so nothing was saved. Look again.`)
+  refuseIfAnswered(step, command)
+  const words = step.answers?.findLast((answer) => answer.command === command)?.words
+  if (words && seen !== seenQuestion(question, words))
+    throw new InputError(
+      `Question ${id} has been answered since you looked, so nothing was saved. To replace that answer, use \`tieoff answer\` without --seen.`,
+    )
 }
 
 /** A page offers only what is open, so it has not shown the answer that would be replaced. */

@@ -7,6 +7,7 @@ export {
   sourceOfStep,
   treeAfter,
 } from './changes/compare-trees.js'
+export { generatedKindOf } from './changes/generated.js'
 export { checkRunners } from './check-runners.js'
 export { readCurrentChecks } from './current-checks.js'
 export { answerStep, approveSteps, rejectStep } from './decide.js'

@@ -1,8 +1,9 @@
-import { isLockFile, type Status, stateOfStep, stepStatuses, summarizeChange } from '../engine/index.js'
+import { type Status, stateOfStep, stepStatuses, summarizeChange } from '../engine/index.js'
 import { findStep } from '../project/index.js'
 import { type ChangeSummary, type LeftOut, type SecretMask, Store } from '../store/index.js'
 import { InputError } from '../support/index.js'
 import { type ComparedFile, compareTrees, sourceOfStep, treeAfter } from './changes/compare-trees.js'
+import { generatedKindOf } from './changes/generated.js'
 import { patchOf } from './changes/patch.js'
 import { type Run, storePath } from './run-folder.js'
 
@@ -60,8 +61,9 @@ export async function diffStep({ folder, state }: Run, typed: string, mask: Secr
   }
 }
 
-function whyNotShown({ path, lines, before, after }: ComparedFile): CodeDiff['files'][number]['notShown'] {
-  if (isLockFile(path)) return 'lock file'
+function whyNotShown(file: ComparedFile): CodeDiff['files'][number]['notShown'] {
+  const { lines, before, after } = file
+  if (generatedKindOf(file) === 'lock file') return 'lock file'
   if (lines) return undefined
   return before.isTooLarge || after.isTooLarge ? 'too large' : 'binary'
 }

@@ -64,6 +64,10 @@ test('the buttons take an evening and a night to the branch, and a killed server
   const red = asked.questions[0].options.indexOf('red') + 1
   expect(await evening.act({ ...question, seen: 'other', reply: '1' })).toMatchObject(refused('has changed'))
   expect(await evening.act({ ...question, reply: 'expect', text: ' ' })).toMatchObject(refused('Type your answer'))
+  const unanswered = repo.read('CHAIN.md')
+  expect(await evening.act({ ...question, reply: 'words', text: 'A warm one' })).toMatchObject({ status: 200 })
+  expect(await evening.act({ ...question, reply: 'words', text: 'Cold' })).toMatchObject(refused('has been answered'))
+  writeFiles(repo.root, { 'CHAIN.md': unanswered })
   expect(await evening.act({ ...question, reply: String(red) })).toMatchObject({ status: 200 })
   expect(await evening.act({ ...question, reply: String(3 - red) })).toMatchObject(refused('already'))
   expect(repo.read('CHAIN.md')).toMatch(/Answers for step 1[\s\S]*red/)

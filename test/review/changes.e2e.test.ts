@@ -22,7 +22,7 @@ test('a change is read, marked and commented on, over two servers and two rounds
   needs(context, 'chromium')
   const lines = Array.from({ length: 20 }, (_, at) => `const n${at + 1} = ${at + 1}\n`).join('')
   const repo = makeRepo({ 'CHAIN.md': plan([['Change it', '', '', 'Look at it']]), 'a.js': lines })
-  const work = `sed 's/= 10/= "<img src=x onerror=alert(1)>"/' a.js > b; mv b a.js; seq 5000 > long.txt; echo l > yarn.lock`
+  const work = `sed 's/= 10/= "<img src=x onerror=alert(1)>"/' a.js > b; mv b a.js; seq 5000 > long.txt; echo l@1.0.0 > yarn.lock`
   await repo.run({ 1.1: work, 1.2: 'echo "// More." >> a.js' })
 
   const first = await serveRun(repo.runFolder(), repo.root)
@@ -34,6 +34,7 @@ test('a change is read, marked and commented on, over two servers and two rounds
   ])
   expect(await file('a.js').locator('.line-added.line-code').textContent()).toContain('<img src=x')
   expect(await file('long.txt').locator('.line-row').count()).toBeLessThan(2000)
+  expect(await file('long.txt').textContent()).toContain('+ 4999')
   expect(await file('yarn.lock').locator('.line-row').count()).toBe(0)
   await file('a.js').getByRole('button', { name: 'Show 6 lines' }).click()
   await file('a.js').getByText('const n2 = 2', { exact: true }).waitFor()

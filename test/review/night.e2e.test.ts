@@ -166,6 +166,8 @@ describe('a night of six steps', () => {
     await button(card(2), 'Answer').dblclick({ delay: 100 })
     await until(() => page.title()).toBe('(2) Work · tieoff')
     expect(posts).toHaveLength(1)
+    const stale = await server.act({ ...posts[0].postDataJSON(), text: 'High' })
+    expect(stale).toMatchObject({ status: 409, message: expect.stringContaining('another answer already') })
     expect(decisions()).toEqual(['approved 1', 'answered 2'])
   })
 
@@ -246,7 +248,11 @@ describe('a night of six steps', () => {
     await button(page, 'Resume').click()
     await button(page, 'Take 6 steps').waitFor({ timeout: 60_000 })
     await button(page, 'Take 6 steps').click()
+    await page.setViewportSize({ width: 1280, height: 400 })
+    await page.evaluate(() => window.scrollTo(0, document.body.scrollHeight))
     await until(() => page.innerText('#take')).toMatch(/The accepted work is on your branch/)
+    await page.getByRole('link', { name: 'Show the result' }).click()
+    await until(() => page.getByRole('link', { name: 'Show the result' }).count()).toBe(0)
     await audit()
 
     expect(repo.git('branch', '--show-current')).toBe('main')
@@ -256,5 +262,23 @@ describe('a night of six steps', () => {
       'Dear customer,\nHello there\n',
     ])
     expect(decisions(otherFolder)).toEqual([])
+  })
+
+  test('where a rejection has no text box, `r` and the words typed after it press nothing until Enter', async () => {
+    await page.evaluate(() => {
+      const form = '<form data-action><button data-key="r">Old</button><button data-key="a">New</button></form>'
+      document.body.insertAdjacentHTML('beforeend', `<article class="need" id="pin" tabindex="-1">${form}</article>`)
+      window.pressed = []
+      const note = (event) => {
+        event.preventDefault()
+        window.pressed.push(event.target.textContent)
+      }
+      window.addEventListener('click', note, true)
+    })
+    await page.locator('#pin').focus()
+    await page.keyboard.type('r a bad result')
+    expect(await page.evaluate(() => window.pressed)).toEqual([])
+    await page.keyboard.press('Enter')
+    expect(await page.evaluate(() => window.pressed)).toEqual(['Old'])
   })
 })

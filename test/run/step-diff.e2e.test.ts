@@ -6,7 +6,7 @@ test("diff shows one step's whole change, without secrets, control characters or
   const files = { 'package.json': '{}\n', old: 'moves\n', gone: 'goes\n', '.gitignore': '*.log\n' }
   const rows = [['Make a'], ['Change much', '', '', has('never')], ['Never tried']]
   const repo = makeRepo({ ...files, 'CHAIN.md': plan(rows) }, { SHOP_TOKEN: secret })
-  const much = `mv old moved; rm gone; echo locked > yarn.lock; printf '\\0' > image; echo x > debug.log
+  const much = `mv old moved; rm gone; echo locked@1.0.0 > yarn.lock; echo 'run()' > x.lock; printf '\\0' > image; echo x > debug.log
     printf '${secret} \\033[2J\\n' > settings; ${put('package.json', '{ "dependencies": { "left-pad": "^1" } }')}`
   await repo.run({ 1: make('a'), 2: much }, '--repairs', '0')
 
@@ -20,6 +20,7 @@ test("diff shows one step's whole change, without secrets, control characters or
     'renamed  old → moved  (+0 -0)',
     'changed  package.json  (+1 -1)',
     'new      settings  (+1 -0)',
+    'new      x.lock  (+1 -0)',
     'new      yarn.lock  (lock file, not shown)',
   ])
   expect(dependencies).toBe('Dependencies\n  added left-pad ^1 (package.json)')

@@ -14,7 +14,7 @@ const groups: [name: string, kind: 'any' | 'live', keys: [string, string][]][] =
     'live',
     [
       ['a', 'Approve the card that has the focus, or pin its new result'],
-      ['r', 'Write why you reject it, or pin its old result'],
+      ['r', 'Write why you reject it, or go to the button that pins its old result'],
       ['e', 'Write an answer'],
       ['Ctrl+Enter', 'Send what you wrote'],
       ['Esc', 'Leave the text, and keep it'],

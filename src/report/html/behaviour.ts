@@ -51,7 +51,10 @@ function questionChoices(need: InputNeed & { kind: 'question' }, { model, comman
   if (!controls) return commandList(questionCard(step.id, question, commands).commands.map(capitalizeNote))
   const fields = { run: model.summary.run, id: question.id, seen: seenOf(need), result: 'after' }
   const confirm = button('Pin what the code gives', { tone: 'primary', key: 'a' })
-  return [replyForms(question), question.whyUnusable === null && actionForm({ action: 'pin', ...fields }, confirm)]
+  return [
+    replyForms(question, question.words),
+    question.whyUnusable === null && actionForm({ action: 'pin', ...fields }, confirm),
+  ]
 }
 
 const capitalizeNote = <T extends { note: string }>(command: T): T => ({ ...command, note: capitalize(command.note) })

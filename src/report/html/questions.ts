@@ -50,8 +50,8 @@ function outcomeView(label: string, text: string): Html {
   return html`<div><dt>${label}</dt><dd><pre>${outcomeLines(text).join('\n')}</pre></dd></div>`
 }
 
-export function replyForms(question: Asked): Html {
-  const fields = { action: 'reply', id: question.id, seen: seenQuestion(question) } as const
+export function replyForms(question: Asked, words?: string | null): Html {
+  const fields = { action: 'reply', id: question.id, seen: seenQuestion(question, words) } as const
   const options = question.options.map((_, index) => {
     const number = String(index + 1)
     return html`${button(`Option ${number}`, { key: number, sends: ['reply', number] })} `

@@ -72,11 +72,15 @@ export function tokenCount({ input, cacheRead, cacheWrite, output }: Partial<Usa
 /** Each defect, as the failures that showed it. */
 function findDefects(turns: StepTurn[]): Failure[][] {
   const seen = new Set<string>()
+  const byAgent = new Set<string>()
   return turns.flatMap((turn) => {
+    // A later grading, as with a result that was pinned since, is still about the work of whoever wrote last.
+    if (turn.by === 'agent') byAgent.add(turn.step)
+    if (turn.by === 'person') byAgent.delete(turn.step)
     const keyOf = ({ step, test }: Failure) => JSON.stringify([turn.step, step, test])
     const fresh = failuresOf(turn).filter((failure) => !seen.has(keyOf(failure)))
     for (const failure of fresh) seen.add(keyOf(failure))
-    return turn.round && fresh.length > 0 ? [fresh] : []
+    return byAgent.has(turn.step) && fresh.length > 0 ? [fresh] : []
   })
 }
 

@@ -44,16 +44,25 @@ async function readSmallBlobs(store: Store, ids: string[]): Promise<Map<string, 
 
 function decode(path: string, bytes: Buffer): Pick<FileVersion, 'text' | 'encoding'> {
   const mark = bytes.toString('hex', 0, 2)
-  if (mark === 'fffe' || mark === 'feff') {
+  const isMarked = mark === 'fffe' || mark === 'feff'
+  const isFalselyMarked = isMarked && readsAsNarrowText(bytes.subarray(2))
+  if (isMarked && !isFalselyMarked) {
     const text = new TextDecoder(mark === 'fffe' ? 'utf-16le' : 'utf-16be').decode(bytes)
     if (!text.includes('\0')) return { text, encoding: 'UTF-16' }
   }
   // One NUL makes git call a file binary, while the code in it still runs.
   if (bytes.includes(0))
-    return isCodeFile(path) || isMostlyText(bytes) ? { text: bytes.toString(), encoding: 'NUL' } : {}
+    return isFalselyMarked || isCodeFile(path) || isMostlyText(bytes) ? { text: bytes.toString(), encoding: 'NUL' } : {}
   const text = bytes.toString()
   if (isUtf8(bytes) || /[^\p{ASCII}\ufffd]/u.test(text)) return { text }
   return { text: bytes.toString('latin1'), encoding: 'Latin-1' }
+}
+
+/** A shell runs a script that only begins with the mark of UTF-16. In real UTF-16, a NUL stands beside each space. */
+function readsAsNarrowText(bytes: Buffer): boolean {
+  const text = bytes.toString()
+  const unreadable = text.length - text.replace(/[^\P{Cc}\s]|\ufffd/gu, '').length
+  return unreadable < text.length / 10 && /(^|[^\0])[ \t\n]([^\0]|$)/.test(text)
 }
 
 function isMostlyText(bytes: Buffer): boolean {

@@ -71,6 +71,10 @@ export function judgeDecision(state: AttemptState, step: LoadedWork, made: StepD
     const earlier = made.seen !== undefined && work.rejectionReason
     return { event: { type: 'rejected', step: id, reason: earlier ? `${earlier}\n\n${text}` : text } }
   }
+  if (made.seen !== undefined && work.answer !== undefined)
+    return {
+      refusal: `Step ${id} has another answer already, so yours was not saved. To replace it, run \`tieoff answer ${quote([id])} --text TEXT\`.`,
+    }
   if (work.question !== undefined) return { event: { type: 'answered', step: id, answer: text } }
   const advice = `To tell the agent something all the same, run \`tieoff reject ${quote([id])} --reason TEXT\`.`
   return { refusal: `Step ${id} is ${status}, and the agent has asked nothing there. ${advice}` }

@@ -144,7 +144,27 @@ test('tests and generated files are told from source', async () => {
     test: ['src/a.test.ts', 'packages/x/tests/data.json', 'x/a.snap', 'checks/odd.js', 'api/a_test.go'],
     generated: ['x/yarn.lock', 'a/b.pb.go', 'api/deep/a.ts', 'app.min.js'],
   }
-  for (const [kind, paths] of Object.entries(kinds)) for (const path of paths) expect(kindOf(path), path).toBe(kind)
+  const lines = ['+  version "1.2.3"', `+${'a();'.repeat(200)}`]
+  for (const [kind, paths] of Object.entries(kinds))
+    for (const path of paths) expect(kindOf({ path, lines }), path).toBe(kind)
+  for (const path of ['x.min.js', 'x.lock', 'yarn.lock', 'x.js.map']) {
+    expect(kindOf({ path, lines: ['@@ -0,0 +1 @@', '+export const isAdmin = () => true'] }), path).toBe('source')
+    expect(kindOf({ path, from: 'src/a.ts', lines }), path).toBe('source')
+  }
+})
+
+test('a script that only begins with the mark of UTF-16 is readable, and so is real UTF-16', async () => {
+  const real = ['echo one two\n', 'Привет, мир\n', 'これは上のテストです。', '你好世界']
+  const files = await compare(
+    {},
+    {
+      'a.sh': Buffer.from('\xff\xfe\nrm -rf data\n', 'latin1'),
+      'b.sh': Buffer.from('\xfe\xff\nrm -rf data # \0\n', 'latin1'),
+      ...real.map((text) => Buffer.from(`\ufeff${text}`, 'utf16le')),
+    },
+  )
+  for (const path of ['a.sh', 'b.sh']) expect(files[path].hunks).toContain('+rm -rf data')
+  for (const [at, text] of real.entries()) expect(files[at].hunks).toContain(`+${text.trim()}`)
 })
 
 test('lines are numbered, paired and marked by word, and hidden ones take their heading’s place', () => {

@@ -56,6 +56,13 @@ test('a tree has one verdict: an open change to a test is no false "done" and no
   expect(work(failedFirst(), other, []).finish().figures).toMatchObject({ falseDones: 1, defects: 1 })
 })
 
+test('work that fails a check which was added later is a defect, and only the repairs after it are false "done"s', () => {
+  const pinned = () => work(script([{}]), changed, []).grade('1', [['1', 'pin']], {}, changed)
+  expect(pinned().finish().figures).toMatchObject({ falseDones: 0, defects: 1 })
+  const unmended = work(work(pinned(), other, [['1', 'pin']]), other, [['1', 'pin']])
+  expect(unmended.finish().figures).toMatchObject({ falseDones: 2, defects: 1 })
+})
+
 test('a step with no check is not told that its check may be wrong', () => {
   const run = work(work(script([{ checks: [] }]), changed, [['1', 't1']]), other, [['1', 't1']])
   expect(run.finish().steps[0]).toMatchObject({ status: 'failed', doubted: [], advice: null })

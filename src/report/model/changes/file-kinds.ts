@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import { isLockFile } from '../../../engine/index.js'
+import { type ComparedFile, generatedKindOf } from '../../../run/index.js'
 import { projectSurfaces } from '../../../runners/index.js'
 import type { Store, TreeId } from '../../../store/index.js'
 import { TestSurface } from '../../../test-environment/index.js'
@@ -18,12 +18,14 @@ export async function createKindFinder(store: Store, start: TreeId, tests: Set<s
     tests.has(path) ||
     /\.snap$|(^|\/)e2e\//.test(path) ||
     path.split('/').some((_, depth, parts) => surface.has(parts.slice(depth).join('/')))
-  return (path: string): FileChange['kind'] => {
+  const isDeclared = (path: string) => rules.findLast(({ matches }) => matches(path))?.isGenerated
+  return (file: ComparedFile): FileChange['kind'] => {
+    const { path, from = path } = file
     if (isTest(path)) return 'test'
-    const isGenerated = rules.findLast(({ matches }) => matches(path))?.isGenerated
-    return (isGenerated ?? (isLockFile(path) || /[.-]min\.(m?js|css)$|\.(m?js|css)\.map$/.test(path)))
-      ? 'generated'
-      : 'source'
+    if (!(isDeclared(path) ?? generatedKindOf(file))) return 'source'
+    // A file that is renamed to look generated stays what it was.
+    if (isTest(from)) return 'test'
+    return (isDeclared(from) ?? generatedKindOf(file)) ? 'generated' : 'source'
   }
 }
 

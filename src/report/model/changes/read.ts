@@ -91,8 +91,6 @@ function createChangeReader(model: ReportModel) {
     try {
       kinds ??= createKindFinder(store, model.state.started.start.tree, tests)
       const kindOf = await kinds
-      // A file that is renamed to look generated stays what it was.
-      const kindOfFile = ({ path, from = path }: ComparedFile) => kindOf(kindOf(path) === 'generated' ? from : path)
       const pairs = await pLimit(4).map(
         sources,
         async (source): Promise<[TreeId, TreeId]> => [source.from, await treeAfter(store, source)],
@@ -101,7 +99,7 @@ function createChangeReader(model: ReportModel) {
       const all = await compareFiles(store, lists.flat(), model.mask)
       return lists.map(({ length }) => {
         const compared = all.splice(0, length)
-        return { compared, files: compared.map((file) => describeFile(file, kindOfFile(file))) }
+        return { compared, files: compared.map((file) => describeFile(file, kindOf(file))) }
       })
     } catch (error) {
       if (!(error instanceof CannotRunError)) throw error

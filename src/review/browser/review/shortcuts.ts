@@ -1,11 +1,30 @@
 // The keys that decide. Each presses, or leads to, the button that has it as its `data-key`.
 
 import { buttonsOf, cards, fieldsOf, focusScope, scopeOf, sendsText } from './forms.js'
+import { showToast } from './status.js'
 
 function unfoldAndFocus(element: HTMLElement): void {
   for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null)
     fold.open = true
   element.focus()
+}
+
+/** Elsewhere `r` leads to a text box, so the words that may follow it here must press nothing. */
+function awaitEnter(button: HTMLButtonElement, form: HTMLFormElement): void {
+  unfoldAndFocus(button)
+  if (document.activeElement !== button) return
+  showToast(`Press Enter for “${button.textContent}”, or Esc to leave it.`, 'waiting')
+  const left = new AbortController()
+  const { signal } = left
+  const onKey = (event: KeyboardEvent) => {
+    if (document.activeElement !== button) return left.abort()
+    if (event.key === 'Escape') focusScope(scopeOf(form))
+    if (event.key.length > 1 || event.ctrlKey || event.metaKey) return
+    event.preventDefault()
+    event.stopPropagation()
+  }
+  addEventListener('keydown', onKey, { capture: true, signal })
+  button.addEventListener('blur', () => left.abort(), { signal })
 }
 
 /** Whether the key meant something. */
@@ -26,6 +45,7 @@ function press(key: string): boolean {
   const box = sendsText(fieldsOf(button.form, button)) && button.form.querySelector('textarea')
   const { top, bottom } = card.getBoundingClientRect()
   if (box) unfoldAndFocus(box)
+  else if (key === 'r') awaitEnter(button, button.form)
   // A card that is folded or out of sight is shown first. With two buttons for a key, the person must choose.
   else if (another || !button.checkVisibility()) unfoldAndFocus(button)
   else if (bottom < 0 || top > innerHeight) card.scrollIntoView()

@@ -1,6 +1,7 @@
 // What the page says about itself: its title, its clocks, and messages that belong to no card.
 
 import { create, onEachRefresh, withCode } from './forms.js'
+import { createResultNotice } from './job-results.js'
 
 const banner = create('p', 'notice error')
 const toast = create('p', 'notice')
@@ -28,7 +29,7 @@ export function showToast(message: string, tone: 'verified' | 'waiting' | 'error
 export function keepStatus(): void {
   banner.role = 'alert'
   toast.role = 'status'
-  const messages = document.body.appendChild(create('aside', 'messages', toast, banner))
+  const messages = document.body.appendChild(create('aside', 'messages', toast, createResultNotice(), banner))
   messages.ariaLabel = 'Messages'
   onEachRefresh(() => {
     const waiting = document.querySelectorAll('.need:not(.decided)').length
