@@ -30,6 +30,7 @@ export {
 export { allowedPaths, globInHome, homeFolder } from './home/home-paths.js'
 export { findPathsForAgent, findPathsNamedBy, findToolsOutsideHome } from './home/needed-paths.js'
 export { withoutLogins } from './home/redact.js'
+export { withholdWrittenLogins } from './home/written-logins.js'
 export { isProcMasked } from './machine/mount-table.js'
 export { formatAddress, isAddressAllowed, isLoopback, type NetworkAddress, parseAddress } from './network/addresses.js'
 export { canLimitHosts, type Gateway, limitHosts, openGateway } from './network/gateway.js'

@@ -78,6 +78,17 @@ describe.for([
   })
 })
 
+test('the agent and the checks get the settings that setup saves in the home folder, without the logins', async (context) => {
+  needs(context, 'bubblewrap')
+  const save = `printf '[global]\\nindex-url = https://ann:dummy-12345678@mirror.example/\\n' | tee ~/.config/pip/pip.conf ~/.gem/credentials`
+  const read = 'cat ~/.config/pip/pip.conf; ls ~/.gem'
+  const check = '`cat a && grep -o "//.*" ~/.config/pip/pip.conf` → `//mirror.example/`'
+  const repo = makeRepo({ 'save.sh': save, 'CHAIN.md': plan([['Make a', '-', 'No', check]], 'setup: sh save.sh') })
+  writeFiles(repo.home, { '.config/pip/.keep': '', '.gem/.keep': '' })
+  expect(statuses(await repo.run({ 1: `touch a; { ${read}; } > $LOG/read` }))).toEqual(['verified'])
+  expect(repo.logged('read')).toBe('[global]\nindex-url = https://mirror.example/\n')
+})
+
 test('the plan can allow credentials and a writable path', async (context) => {
   needs(context, 'bubblewrap')
   const repo = makeRepo({ 'CHAIN.md': plan([['Make a', '-', 'No', has('a')]], 'allow: [ssh, ~/notes]') })

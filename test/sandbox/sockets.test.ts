@@ -7,7 +7,13 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import type { Plan } from '../../src/plan/index.js'
 import { findSocketWarnings } from '../../src/project/index.js'
 import { abstractSocketLimit, hideAbstractSockets } from '../../src/sandbox/abstract-sockets.js'
-import { bubblewrap, findProgram, inheritedEnvironment, prepareClosedSpec, prepareOpenSpec } from '../../src/sandbox/index.js'
+import {
+  bubblewrap,
+  findProgram,
+  inheritedEnvironment,
+  prepareClosedSpec,
+  prepareOpenSpec,
+} from '../../src/sandbox/index.js'
 import type { Sandbox, SandboxSpec } from '../../src/sandbox/sandbox.js'
 import { makeFolder } from '../support/files.js'
 import { needs } from '../support/needs.js'
@@ -84,12 +90,17 @@ test('an abstract socket is either out of reach or named as a limit', async (con
 
 test('a sandbox that cannot refuse an abstract socket says so', async () => {
   const leaky: Sandbox = { name: 'bubblewrap', run: async () => ({ code: 0, stdout: '0', stderr: '' }) }
-  expect(await hideAbstractSockets(leaky)).toEqual({ sandbox: leaky, limits: expect.arrayContaining([abstractSocketLimit]) })
+  expect(await hideAbstractSockets(leaky)).toEqual({
+    sandbox: leaky,
+    limits: expect.arrayContaining([abstractSocketLimit]),
+  })
 })
 
 test('the way to the desktop is withheld', () => {
   setVariables({ DISPLAY: ':77', XAUTHORITY: '/nowhere', DBUS_SESSION_BUS_ADDRESS: 'unix:abstract=dummy' })
-  expect(Object.keys(inheritedEnvironment([])).filter((name) => /^(DISPLAY|XAUTH|DBUS_SESSION_BUS_A)/.test(name))).toEqual([])
+  expect(
+    Object.keys(inheritedEnvironment([])).filter((name) => /^(DISPLAY|XAUTH|DBUS_SESSION_BUS_A)/.test(name)),
+  ).toEqual([])
 })
 
 test('a plan is told what it lacks for a container engine, and what the engine gives away', async () => {

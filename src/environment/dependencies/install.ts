@@ -1,5 +1,11 @@
 import { mkdirSync, readFileSync } from 'node:fs'
-import { allowedForSetup, explainReadOnly, outputOf, prepareOpenSpec } from '../../sandbox/index.js'
+import {
+  allowedForSetup,
+  explainReadOnly,
+  outputOf,
+  prepareOpenSpec,
+  withholdWrittenLogins,
+} from '../../sandbox/index.js'
 import { assetPath, CannotRunError, clipMiddle, formatDuration, listFolder, plainText } from '../../support/index.js'
 import { type Runtime, runToCompletion } from '../runtime.js'
 import { buildVariables, type TreeFolders } from '../variables.js'
@@ -55,7 +61,9 @@ async function runSetup(runtime: Runtime, folders: TreeFolders, stores: SetupSto
     const spec = prepareOpenSpec(sandboxPolicy, { write, read, home: { ...stores, keep: true } })
     // Checks write no bytecode, so what uv leaves uncompiled would be compiled again in every run.
     const env = { UV_COMPILE_BYTECODE: '1', ...buildVariables({ ...runtime, sandboxPolicy }, folders, false) }
-    return runToCompletion(runtime, { argv, cwd, env, timeoutMs: limitMs }, spec)
+    return runToCompletion(runtime, { argv, cwd, env, timeoutMs: limitMs }, spec).finally(() =>
+      withholdWrittenLogins(spec.mounts, runtime.sandboxPolicy.allow),
+    )
   }
   if (python?.installs && listFolder(folders.virtualenv).length === 0) {
     // Where this fails, as it does with no Python, `setup` still runs, and says what it lacks.
