@@ -9,7 +9,7 @@ import { isThorough } from '../support/thorough.js'
 
 function startSelfTest(variables: { PATH?: string }, ...flags: string[]) {
   const folder = makeFolder()
-  const env = { PATH: process.env.PATH, HOME: folder, TMPDIR: folder, ...variables }
+  const env = { PATH: process.env.PATH, HOME: makeFolder(), TMPDIR: folder, ...variables }
   const options = { cwd: folder, env, extendEnv: false, reject: false }
   return { folder, running: execa(process.execPath, [cli, 'doctor', '--self-test', ...flags], options) }
 }
@@ -42,7 +42,11 @@ test('Ctrl-C leaves nothing behind', async () => {
   const hasBegun = () => readdirSync(`${folder}/${readdirSync(folder)[0]}/state/projects`)
   await vi.waitFor(hasBegun, { timeout: 60_000 })
   running.kill('SIGINT')
-  expect(await running).toMatchObject({ exitCode: 4, stdout: '', stderr: expect.stringContaining('Stopped on request.') })
+  expect(await running).toMatchObject({
+    exitCode: 4,
+    stdout: '',
+    stderr: expect.stringContaining('Stopped on request.'),
+  })
   expect(readdirSync(folder)).toEqual([])
 })
 

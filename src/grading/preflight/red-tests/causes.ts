@@ -9,6 +9,8 @@ export interface UserSide {
   /** A path outside the graded tree that exists for the user: absolute, or from the top of the project. */
   findOutside(name: string): { path: string; place: 'checkout' | 'home' | 'other' } | undefined
   isListening(port: number): boolean
+  /** The socket of the user's container engine, if tests cannot reach it. */
+  findEngine?(): string | undefined
   /** The variables of the user's shell that commands do not get. */
   withheld: string[]
   hasNetwork: boolean
@@ -29,6 +31,8 @@ const missingModule =
 const refused = /ECONNREFUSED|connection refused|ConnectionRefused|connect call failed/i
 const offline =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|name resolution|name or service not known|could not resolve host|no such host|network is unreachable|UnknownHostException|dial tcp: lookup|failed to lookup address/i
+const noEngine =
+  /(docker|podman)\.sock|connect to the Docker (daemon|API)|valid Docker environment|working container runtime|fetching server API version|rootless Docker not found|Docker\w*(Unavailable|NotAvailable)/i
 const noHistory = /fatal: .*(unknown revision|bad (revision|object)|invalid object name|no such remote)/i
 const unsetVariable = /KeyError: '[A-Z][A-Z\d]*_\w+'|environment variable.*(not set|missing|required|not found)/i
 
@@ -55,6 +59,9 @@ export function findEnvironmentCause(message: string, user: UserSide): Environme
 }
 
 function findShownCause(lines: string[], user: UserSide): string | undefined {
+  const engine = lines.some((line) => noEngine.test(line)) && user.findEngine?.()
+  if (engine)
+    return `Tests cannot reach your container engine. Add "allow: [${engine}]", and "network: true" for the containers' ports. That gives the agent all your files and the sealed checks.`
   const lacking = lines.filter((line) => missing.test(line))
   for (const name of lacking.flatMap(namesIn)) {
     const ignored = user.findIgnored(name)

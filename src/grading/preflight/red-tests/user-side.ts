@@ -1,7 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { basename, isAbsolute, join, relative, resolve } from 'node:path'
 import { listSitePackages } from '../../../environment/index.js'
-import { credentials, homeFolder, inheritedEnvironment, temporaryFolders } from '../../../sandbox/index.js'
+import {
+  credentials,
+  findMissingEngine,
+  homeFolder,
+  inheritedEnvironment,
+  temporaryFolders,
+} from '../../../sandbox/index.js'
 import { listIgnoredPaths } from '../../../store/index.js'
 import { isWithin, memoize, parentsOf } from '../../../support/index.js'
 import { findUsersVirtualenv, type TestEnvironment } from '../../../test-environment/index.js'
@@ -59,6 +65,7 @@ export async function readUserSide({ runtime, settings, seal }: TestEnvironment,
     findInstalled,
     findOutside,
     isListening,
+    findEngine: () => (seal.sandbox.name === 'none' ? undefined : findMissingEngine(settings.allow)),
     withheld: Object.keys(users).filter((name) => !given[name] && users[name] && !(name in settings.env)),
     hasNetwork: settings.network || seal.sandbox.name === 'none',
   }

@@ -46,3 +46,12 @@ test.each([
   expect(cures).toHaveLength(1)
   expect(halt?.message.includes(cures[0]) ?? false).toBe(halts)
 })
+
+test.each([
+  'Could not find a working container runtime strategy',
+  'Could not find a valid Docker environment. Please see logs and check configuration',
+  'dial unix /mock/docker.sock: connect: no such file or directory',
+])('%s names the socket to allow', (message) => {
+  const cause = findEnvironmentCause(message, { ...user, findEngine: () => '/mock/docker.sock' })
+  expect(cause?.text).toMatch(/allow: \[\/mock\/docker.sock\].*network: true.*all your files/)
+})
