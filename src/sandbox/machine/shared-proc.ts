@@ -5,7 +5,7 @@ import { relative } from 'node:path'
 export const procFailure = /mount proc/i
 
 export const sharedProcLimit =
-  'The container masks /proc, so commands see the arguments of its other processes, and `ps` gives ids that `kill` does not know. Docker’s `--security-opt systempaths=unconfined` or Podman’s `--security-opt unmask=/proc/*` ends that.'
+  'The container masks /proc, so commands see the arguments of its other processes, and tools that look a process up by its id, such as `ps`, find the wrong one. Docker’s `--security-opt systempaths=unconfined` or Podman’s `--security-opt unmask=/proc/*` ends that.'
 
 /** Calls `attempt` with each way in which /proc leads to what tieoff's own process can read. */
 export async function withPathsThroughProc<T>(attempt: (paths: string[]) => Promise<T>): Promise<T> {

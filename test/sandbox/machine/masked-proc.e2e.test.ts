@@ -6,8 +6,9 @@ import { processesWith } from '../../support/processes.js'
 import { cli, makeRepo, plan, statuses } from '../../support/repo.js'
 
 // As a container's runtime does. Mounts made outside a user namespace cannot be undone from inside it.
-const masks =
-  'mount --bind /dev/null /proc/keys; mount --bind /proc/sys /proc/sys; mount -o remount,bind,ro /proc/sys; exec "$@"'
+// Any other whole /proc, such as a chroot's, would let bubblewrap mount its own.
+const masks = `findmnt -rnt proc -o TARGET | grep -v '^/proc' | xargs -r umount -l
+mount --bind /dev/null /proc/keys; mount --bind /proc/sys /proc/sys; mount -o remount,bind,ro /proc/sys; exec "$@"`
 
 function startMasked(repo, args, env = {}) {
   const argv = ['--mount', 'sh', '-c', masks, 'sh', process.execPath, cli, ...args]
