@@ -33,7 +33,8 @@ test('the recipe takes only what the package ships, and ends as an ordinary user
   })
   const { stdout } = await shellIn(folder)(`{
     base=$(buildah $STORE from scratch); buildah $STORE add $base $TOOLS/base-image.tar /
-    buildah $STORE copy --chmod 755 $base bin /usr/bin; buildah $STORE commit -q $base base; ${build('package')}
+    buildah $STORE copy --chmod 755 $base bin /usr/local/bin; buildah $STORE config --env PATH=/usr/local/bin:/usr/sbin:/usr/bin $base
+    buildah $STORE commit -q $base base; ${build('package')}
     } >&2; buildah $STORE run --isolation chroot $(buildah $STORE from tieoff) tieoff`)
   expect(stdout).toMatch(
     /^1234 \/home\/tieoff 1234\n[\s\S]*bubblewrap[\s\S]*install --omit=dev[\s\S]*safe.directory \*/,
