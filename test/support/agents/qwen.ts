@@ -9,7 +9,9 @@ export default {
       security: { auth: { selectedType: 'openai' } },
       privacy: { usageStatisticsEnabled: false },
       general: { enableAutoUpdate: false },
-      memory: { enableManagedAutoMemory: false },
+      memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
+      // Its request for a suggestion would take a turn of the script.
+      ui: { enableFollowupSuggestions: false },
     }),
   }),
   env: (url) => ({ OPENAI_BASE_URL: `${url}/v1` }),
