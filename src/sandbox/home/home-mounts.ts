@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { isWithin, listFolder, realPath } from '../../support/index.js'
+import { isFolder, isWithin, listFolder, realPath } from '../../support/index.js'
 import type { Mount, OverlayMount } from '../sandbox.js'
 import { type AgentState, prepareStateMounts, privateCopyPath, storeFolderOf } from './agent-state.js'
 import { globInHome, homeFolder } from './home-paths.js'
