@@ -24,6 +24,9 @@ export async function findBreach(sandbox: Sandbox, policy: SandboxPolicy, folder
   const argv = [process.execPath, '--input-type=commonjs', '-e', probe, marker, ...markers]
   const store = join(folder, 'home')
   const spec = prepareOpenSpec(policy, { write: [cwd], home: { store, keep: true, agent: { store, state: [] } } })
+  // An overlay may fail on any one of the user's folders, but to copy them would show nothing.
+  if (sandbox.copiesLayers)
+    spec.mounts = spec.mounts.map((mount) => (mount.kind === 'layer' ? { kind: 'read', path: mount.path } : mount))
   // This mount makes the probe try an overlay even where the home folder is empty.
   const lower = mkdtempSync(join(folder, 'lower-'))
   spec.mounts.push({ kind: 'layer', path: lower, store: join(folder, 'layer'), keep: true, otherwise: 'read' })

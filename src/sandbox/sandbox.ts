@@ -50,6 +50,8 @@ export interface Sandbox {
   name: 'bubblewrap' | 'sandbox-exec' | 'none'
   /** What it lacks on this machine, in plain sentences. */
   limits?: string[]
+  /** Set where each new layer costs a copy of the user's folder. */
+  copiesLayers?: boolean
   run(command: Command, spec: SandboxSpec): Promise<Exit>
   /** Absent where commands always share the machine's loopback. */
   privateNetwork?(): Promise<Network>

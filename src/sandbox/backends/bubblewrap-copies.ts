@@ -52,6 +52,14 @@ export function copiedLayers(mounts: Mount[]): LayerMounter {
   }
 }
 
+/** Leaves only what commands wrote. In an overlay, old copies and empty mount points would cover the user's files. */
+export function removeCopies({ store, under }: OverlayMount): void {
+  for (const folder of [store, ...(under ? [under] : [])].filter((each) => statsOf(recordOf(each)))) {
+    updateCopy(folder, new Map(), true)
+    removePath(recordOf(folder))
+  }
+}
+
 function addWrites(plan: CopyPlan, store: string): void {
   const record = readRecord(store)
   planWrites(plan, join(store, 'writes'), (name, stats) => record.get(name)?.[1] === stampOf(stats))

@@ -1,6 +1,6 @@
 import { lstatSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
-import { listFolder, realPath, tryOrUndefined } from '../../support/index.js'
+import { listFolder, memoize, realPath, tryOrUndefined } from '../../support/index.js'
 import type { OverlayMount } from '../sandbox.js'
 
 export interface PlannedEntry {
@@ -13,10 +13,12 @@ export interface PlannedEntry {
 /** The entries of a layer's copy by their relative paths, each after its folder. */
 export type CopyPlan = Map<string, PlannedEntry>
 
+type Part = [name: string, entry: PlannedEntry]
+
 const largeFile = 8 << 20
 const largeProgram = 32 << 20
 // A budget counts entries. So many bytes count as one more, and a mount as a hundred.
-const budgets = { cache: 10_000, toolchain: 1000, bytes: 32 << 10, mount: 100 }
+const budgets = { layer: 15_000, cache: 10_000, toolchain: 1000, bytes: 32 << 10, mount: 100 }
 const splitting = { depth: 2, entries: 64 }
 
 export const statsOf = (path: string) => tryOrUndefined(() => lstatSync(path, { throwIfNoEntry: false }))
@@ -30,38 +32,58 @@ export const stampOf = ({ ino, ctimeMs, size }: Stats) => `${ino} ${ctimeMs} ${s
  */
 export function planCopy({ path, source, store, keep, otherwise }: OverlayMount, mounted: Set<string>): CopyPlan {
   const top = source ?? realPath(path)
-  const isCache = otherwise === 'store'
-  const entriesOf = (name: string): [string, PlannedEntry][] =>
-    listFolder(join(top, name)).flatMap((entry) => {
+  const entriesOf = memoize((name: string): Part[] =>
+    listFolder(join(top, name)).flatMap((entry): Part[] => {
       const inner = join(name, entry)
       const planned = mounted.has(join(path, inner)) ? undefined : entryAt(join(top, inner))
       return planned ? [[inner, planned]] : []
-    })
-  const listWithin = (name: string, entry: PlannedEntry): [string, PlannedEntry][] | undefined => {
-    const all: [string, PlannedEntry][] = [[name, { ...entry }]]
-    let left = isCache ? budgets.cache : budgets.toolchain
+    }),
+  )
+  const listWithin = ([name, entry]: Part, budget: number): Part[] | undefined => {
+    const all: Part[] = [[name, { ...entry }]]
+    let left = budget
     for (const [inner, each] of all) {
       const entries = each.stats.isDirectory() ? entriesOf(inner) : []
       // An installed program, such as a browser, is only read.
       if (inner && entries.some(([, { stats }]) => stats.size > largeProgram && stats.mode & 0o100)) each.isBound = true
       else for (const found of entries) all.push(found)
-      left -= each.isBound ? budgets.mount : 1 + each.stats.size / budgets.bytes
+      left -= costOf(each)
       if (left < 0 || all.length > budgets.cache) return undefined
     }
     return all
   }
-  const choose = (name: string, entry: PlannedEntry, depth: number): [string, PlannedEntry][] => {
-    const whole = isCache && depth === 0 ? undefined : listWithin(name, entry)
+  const split = ([name, entry]: Part, depth: number, budget: number): Part[] => {
+    const whole = listWithin([name, entry], budget)
     if (whole) return whole
-    // A package manager must be able to add to its cache anywhere, and can fill it again. Checks see what it fetched.
-    if (isCache && depth === 1 && !source && (keep || statsOf(join(store, 'writes', name)))) return []
     const entries = entriesOf(name)
-    const isSplit = (isCache && depth === 0) || (depth < splitting.depth && entries.length <= splitting.entries)
-    if (!isSplit) return [[name, { ...entry, isBound: true }]]
-    return [[name, entry], ...entries.flatMap(([inner, each]) => choose(inner, each, depth + 1))]
+    if (depth >= splitting.depth || entries.length > splitting.entries) return [[name, { ...entry, isBound: true }]]
+    return [[name, entry], ...entries.flatMap((inner) => split(inner, depth + 1, budget))]
   }
   const root = entryAt(top)
-  return new Map(root ? choose('', root, 0).filter(([name, { isBound }]) => name || isBound) : [])
+  if (!root) return new Map()
+  const readOnly: Part[] = [['', { ...root, isBound: true }]]
+  if (otherwise === 'read') {
+    const parts = fitInLayer(budgets.toolchain, (budget) => split(['', root], 0, budget)) ?? readOnly
+    return new Map(parts.filter(([name, { isBound }]) => name || isBound))
+  }
+  const small = new Map(
+    fitInLayer(budgets.cache, (budget) => entriesOf('').flatMap((part) => listWithin(part, budget) ?? [])),
+  )
+  // A package manager must be able to add to its cache anywhere, and can fill it again. Checks see what it fetched.
+  const fetched = listFolder(join(store, 'writes'))
+  const shown = entriesOf('').filter(([name]) => !small.has(name) && (source || !(keep || fetched.includes(name))))
+  const large = fitInLayer(budgets.toolchain, (budget) => shown.flatMap((part) => split(part, 1, budget)))
+  return new Map(large || keep || fetched.length > 0 ? [...small, ...(large ?? [])] : readOnly)
+}
+
+const costOf = ({ isBound, stats }: PlannedEntry) => (isBound ? budgets.mount : 1 + stats.size / budgets.bytes)
+
+/** Many parts that are each within budget could still fill the disk, so that shrinks until they fit together. */
+function fitInLayer(budget: number, planWith: (budget: number) => Part[]): Part[] | undefined {
+  if (budget < budgets.mount) return undefined
+  const parts = planWith(budget)
+  const cost = parts.reduce((sum, [, entry]) => sum + costOf(entry), 0)
+  return cost <= budgets.layer ? parts : fitInLayer(budget / 2, planWith)
 }
 
 /** Adds to a plan all that commands have written in a copy, which is all but what `isCopied`. */

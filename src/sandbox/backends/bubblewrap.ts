@@ -3,7 +3,7 @@ import { CannotRunError, isFolder, isWithin } from '../../support/index.js'
 import { openPrivateNetwork } from '../network/network.js'
 import { nobody, runProcess } from '../process.js'
 import { type Mount, orderMounts, type Sandbox } from '../sandbox.js'
-import { copiedLayers } from './bubblewrap-copies.js'
+import { copiedLayers, removeCopies } from './bubblewrap-copies.js'
 import { statsOf } from './bubblewrap-copy-plan.js'
 import { type LayerMounter, nestedOverlays, ownOverlays } from './bubblewrap-overlays.js'
 
@@ -24,10 +24,12 @@ export function bubblewrap(program: string, overlays: (typeof overlayModes)[numb
   const sandbox: Sandbox = {
     name: 'bubblewrap',
     limits: overlays ? [] : [withoutOverlays],
+    copiesLayers: !overlays,
     privateNetwork: () => openPrivateNetwork(program),
     async run({ asNobody, ...command }, { mounts, root, network, sharedNetwork }) {
       const ordered = orderMounts(mounts).filter((mount, _, all) => !isOnShownLink(mount, all))
       const layers = overlays === 'nested' ? nestedOverlays(program) : overlays ? ownOverlays() : copiedLayers(ordered)
+      if (overlays) for (const mount of ordered) if (mount.kind === 'layer') removeCopies(mount)
       // The outer bubblewrap of nested overlays is root in its namespace, so the user has to be named.
       const [uid, gid] = asNobody ? [nobody, nobody] : [process.getuid?.(), process.getgid?.()]
       const hiddenFolders = ordered.filter(({ kind, path }) => kind === 'hide' && isFolder(path))

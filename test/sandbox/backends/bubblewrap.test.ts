@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { bubblewrap, overlayModes } from '../../../src/sandbox/backends/bubblewrap.js'
+import { planCopy } from '../../../src/sandbox/backends/bubblewrap-copy-plan.js'
 import { prepareClosedSpec, prepareOpenSpec } from '../../../src/sandbox/policy.js'
 import { findProgram, findToolsIn } from '../../../src/sandbox/programs.js'
 import { oldestBubblewrap } from '../../support/bubblewraps.js'
@@ -10,7 +11,6 @@ import { needs } from '../../support/needs.js'
 
 /** A home folder, and a shell in it for each role. The paths have what a table of mounts must escape. */
 function makeMachine(overlays, files, { allow = [], state = [], bin = '' } = {}) {
-  const sandbox = bubblewrap(overlays === true ? findProgram('bwrap') : oldestBubblewrap(), overlays)
   const top = join(makeFolder(), 'a b,c:d')
   const [home, stores] = [join(top, 'home'), join(top, 'state')]
   writeFiles(home, { '.profile': '', ...files })
@@ -20,10 +20,13 @@ function makeMachine(overlays, files, { allow = [], state = [], bin = '' } = {})
   onTestFinished(() => void vi.unstubAllEnvs())
   const policy = { hidden: [stores], tools: findToolsIn(), mentioned: [], allow }
   const access = (more) => ({ write: [], home: { store: join(stores, 'downloads'), keep: true, ...more } })
-  const shell = (prepare) => async (script) => {
-    const exit = await sandbox.run({ argv: ['sh', '-ec', `cd; ${script}`], cwd: '/', env }, prepare())
-    return exit.stdout + exit.stderr
-  }
+  const shell =
+    (prepare) =>
+    async (script, mode = overlays) => {
+      const sandbox = bubblewrap(mode === true ? findProgram('bwrap') : oldestBubblewrap(), mode)
+      const exit = await sandbox.run({ argv: ['sh', '-ec', `cd; ${script}`], cwd: '/', env }, prepare())
+      return exit.stdout + exit.stderr
+    }
   return {
     home,
     setup: shell(() => prepareOpenSpec(policy, access())),
@@ -76,6 +79,30 @@ test('a copy follows the user’s folder, and leaves out or binds what is large'
   writeFiles(home, { '.cache/tool/new': '' })
   const read = 'ls .cache/tool; ls .cache/huge/entries; wc -c < .cache/models/weights'
   expect([await check(read), await setup(read)]).toEqual(Array(2).fill('new\nnew\n9000000\n'))
+})
+
+test('overlays take over from copies with only what setup wrote', async (context) => {
+  needs(context, 'bubblewrap')
+  const { home, setup, check } = makeMachine(false, { '.cache/tool/large': '', '.cache/tool/small': 'old\n' })
+  truncateSync(join(home, '.cache/tool/large'), 9_000_000)
+  await setup('echo fetched > .cache/tool/fetched')
+  writeFiles(home, { '.cache/tool/small': 'new\n' })
+  expect(await check('cd .cache/tool; wc -c < large; cat small fetched', true)).toBe('9000000\nnew\nfetched\n')
+})
+
+test.for([
+  ['store', true, false],
+  ['store', false, true],
+  ['read', true, true],
+])('many middling parts are not all copied (%s, keep: %s)', ([otherwise, keep, showsAll]) => {
+  const names = Array.from({ length: 120 }, (_, index) => `tool${index % 40}/${index}`)
+  const path = makeFolder({ 'tiny/lock': '', ...Object.fromEntries(names.map((name) => [name, ''])) })
+  for (const name of names) truncateSync(join(path, name), 8_000_000)
+  const plan = planCopy({ kind: 'layer', path, store: makeFolder(), keep, otherwise }, new Set())
+  const copied = [...plan.values()].filter(({ isBound }) => !isBound)
+  expect(copied.reduce((sum, { stats }) => sum + stats.size, 0)).toBeLessThan(500e6)
+  expect(plan.get('tiny/lock').isBound).toBe(false)
+  expect(names.every((name) => plan.has(name))).toBe(showsAll)
 })
 
 test('a program in a temporary folder is found through each of its links', async (context) => {
