@@ -1,5 +1,6 @@
 export { abstractSocketLimit } from './abstract-sockets.js'
 export { bubblewrap, overlayModes } from './backends/bubblewrap.js'
+export { hasLayerWrites } from './backends/bubblewrap-copies.js'
 export {
   type AgentState,
   listLoginFiles,

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { hasLayerWrites } from '../../sandbox/index.js'
 import {
   Checkout,
   type Files,
@@ -116,8 +117,10 @@ export class Installation implements TreeFolders {
     const isBuiltCopy = virtualenv !== undefined && holdsBuiltCopy(virtualenv, this.folder)
     const isDependency = (path: string) =>
       path.split('/').includes('node_modules') || [...setupConfig.copies, '.venv'].some((copy) => isWithin(path, copy))
-    const guessed = !isBuiltCopy && Object.keys(extras.tree).every(isDependency) ? [] : 'everything'
-    const used = read ?? guessed
+    // `gem install` and `cargo install` put a copy of the project in a toolchain.
+    const mayHoldProject = () =>
+      isBuiltCopy || !Object.keys(extras.tree).every(isDependency) || hasLayerWrites(this.toolchains)
+    const used = read ?? (mayHoldProject() ? 'everything' : [])
     this.#record = { key: this.#keyOf(used, source), inputs: used, isBuiltCopy, extras }
     writeJson(join(this.home, 'record.json'), this.#record)
     return undefined

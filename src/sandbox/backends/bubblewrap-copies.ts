@@ -60,6 +60,13 @@ export function removeCopies({ store, under }: OverlayMount): void {
   }
 }
 
+/** Whether commands left more than folders and empty locks in the layers that `folder` keeps, be they copies or overlays. */
+export function hasLayerWrites(folder: string): boolean {
+  const plan: CopyPlan = new Map()
+  for (const name of listFolder(folder)) addWrites(plan, join(folder, name))
+  return [...plan.values()].some(({ stats }) => !stats.isDirectory() && stats.size > 0)
+}
+
 function addWrites(plan: CopyPlan, store: string): void {
   const record = readRecord(store)
   planWrites(plan, join(store, 'writes'), (name, stats) => record.get(name)?.[1] === stampOf(stats))

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { bubblewrap, overlayModes } from '../../../src/sandbox/backends/bubblewrap.js'
+import { hasLayerWrites } from '../../../src/sandbox/backends/bubblewrap-copies.js'
 import { planCopy } from '../../../src/sandbox/backends/bubblewrap-copy-plan.js'
 import { prepareClosedSpec, prepareOpenSpec } from '../../../src/sandbox/policy.js'
 import { findProgram, findToolsIn } from '../../../src/sandbox/programs.js'
@@ -29,6 +30,7 @@ function makeMachine(overlays, files, { allow = [], state = [], bin = '' } = {})
     }
   return {
     home,
+    downloads: join(stores, 'downloads'),
     setup: shell(() => prepareOpenSpec(policy, access())),
     agent: shell(() => prepareOpenSpec(policy, access({ agent: { store: join(stores, 'agent'), state } }))),
     check: shell(() => prepareClosedSpec(policy, access({ keep: false }), false)),
@@ -53,6 +55,15 @@ describe.for(overlayModes)('with overlays: %s', (overlays) => {
     expect(await agent('cat .rbenv/agent .rbenv/versions/3/new')).toBe('agent\nagent\n')
     expect(readdirSync(home, { recursive: true })).toEqual(before)
     expect(readFileSync(join(home, '.rbenv/versions/3/gem'), 'utf8')).toBe('user\n')
+  })
+
+  test('a program that setup puts in a toolchain is noticed, and a lock is not', async (context) => {
+    needs(context, 'bubblewrap')
+    const { setup, downloads } = makeMachine(overlays, { '.rbenv/version': '3' })
+    await setup('touch .rbenv/lock')
+    expect(hasLayerWrites(downloads)).toBe(false)
+    await setup('echo project > .rbenv/program')
+    expect(hasLayerWrites(downloads)).toBe(true)
   })
 
   test('a folder that is allowed may hold a link', async (context) => {
