@@ -1,7 +1,8 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, rmdirSync, symlinkSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, join, resolve } from 'node:path'
-import { hashOf, isRealFolder, listFolder, realPath, slugOf, tryOrUndefined } from '../support/index.js'
+import { basename, join, resolve } from 'node:path'
+import { hashOf, realPath, slugOf, tryOrUndefined } from '../support/index.js'
+import { moveState } from './move-state.js'
 
 /** Where tieoff keeps everything of its own. Many projects cannot be built or tested under a path with a space. */
 export function stateFolder(): string {
@@ -11,10 +12,10 @@ export function stateFolder(): string {
   if (process.platform !== 'darwin') return realPath(usual)
   const folder = realPath((/\s/.test(realPath(usual)) && claimSharedFolder()) || usual)
   const former = XDG_STATE_HOME ? usual : join(homedir(), 'Library/Application Support/tieoff')
-  if (!existsSync(former) || realPath(former) === folder) return folder
-  if (isRealFolder(former)) tryOrUndefined(() => moveState(former, folder))
-  // The user has linked it elsewhere, or it could not be moved.
-  return existsSync(folder) ? folder : realPath(former)
+  if (realPath(former) === folder) return folder
+  tryOrUndefined(() => moveState(former, folder))
+  // The former one stays if it is in use, is linked elsewhere, or lies on another disk.
+  return existsSync(folder) || !existsSync(former) ? folder : realPath(former)
 }
 
 /** The one lasting place outside the home folder that a Mac lets anyone write. Another user may have taken the name. */
@@ -23,22 +24,6 @@ function claimSharedFolder(): string | undefined {
   if (!existsSync(path)) tryOrUndefined(() => mkdirSync(path, { mode: 0o700 }))
   const stats = lstatSync(path, { throwIfNoEntry: false })
   return stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0 ? path : undefined
-}
-
-/** Leaves a link behind, since journals, hooks and virtualenvs name the old path. */
-function moveState(from: string, to: string): void {
-  mkdirSync(dirname(to), { recursive: true })
-  mergeFolder(from, to)
-  symlinkSync(to, from)
-}
-
-/** Renames and never overwrites. It throws at the end if anything had to stay. */
-function mergeFolder(from: string, to: string): void {
-  if (!existsSync(to)) renameSync(from, to)
-  else if (isRealFolder(from)) {
-    for (const name of listFolder(from)) tryOrUndefined(() => mergeFolder(join(from, name), join(to, name)))
-    rmdirSync(from)
-  }
 }
 
 /** Holds one repository's runs and installed dependencies. */
