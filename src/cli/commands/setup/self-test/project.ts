@@ -50,7 +50,7 @@ export async function createProject(top: string, port: number) {
     root: join(top, 'project'),
     state: join(top, 'state'),
     home: join(top, 'home'),
-    outside: join(top, 'outside'),
+    outside: join(top, 'tmp/outside'),
     socket: join(top, 'socket'),
     // Some versions of Node pad the name, so it fills the address.
     abstract: `tieoff-${randomUUID()}`.padEnd(107, '-'),
@@ -58,8 +58,10 @@ export async function createProject(top: string, port: number) {
   }
   writeFiles(targets.root, projectFiles)
   writeFiles(targets.home, { '.profile': '', '.local/share/uv/installed': '' })
-  cpSync(assetPath('self-test'), join(top, 'agent'), { recursive: true })
-  writeJson(join(top, 'agent/targets.json'), targets)
+  // macOS hides the temporary folder that holds `top`, but shows an agent its own folder in the home folder.
+  const agent = join(targets.home, 'agent')
+  cpSync(assetPath('self-test'), agent, { recursive: true })
+  writeJson(join(agent, 'targets.json'), targets)
   const inProject = { cwd: targets.root, env: plainGitEnv }
   await git(['init', '--quiet', '--template='], inProject)
   await git(['add', '--all'], inProject)
@@ -68,7 +70,7 @@ export async function createProject(top: string, port: number) {
   // A version manager's shim would not find its Node from another home folder.
   const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter)
   const env = { PATH, HOME: targets.home, TIEOFF_HOME: targets.state, TMPDIR: join(top, 'tmp') }
-  return { ...targets, top, env, agent: join(top, 'agent/agent.mjs') }
+  return { ...targets, top, env, agent: join(agent, 'agent.mjs') }
 }
 
 function writeFiles(folder: string, files: Record<string, string>): void {
