@@ -9,7 +9,10 @@ function parse(text) {
   for (const [token] of text.matchAll(/#"[^"]*"|"(?:\\.|[^"\\])*"|[()]|[^\s()]+/g)) {
     if (token === '(') stack.push([])
     else if (token === ')') stack.at(-2).push(stack.pop())
-    else stack.at(-1).push(token[0] === '"' ? JSON.parse(token) : token.replace(/^#"(.*)"$/, '$1'))
+    else
+      stack
+        .at(-1)
+        .push(token[0] === '"' ? token.slice(1, -1).replace(/\\(.)/g, '$1') : token.replace(/^#"(.*)"$/, '$1'))
   }
   if (stack.length !== 1) throw new Error('unbalanced profile')
   return stack[0]

@@ -11,9 +11,9 @@ import { runAndSweep } from './unconfined.js'
 
 const limits = [
   'macOS cannot guarantee that a process ends with its round. One that survives stays in its sandbox.',
-  'Checks share this machine’s loopback and /tmp. What was in /tmp before them is hidden.',
+  'Checks share this machine’s loopback, shared memory and /tmp. They cannot open what was in /tmp before them.',
   'The agent can use your Keychain, where its login is.',
-  'Package caches start empty, and toolchains in your home folder are read-only.',
+  'Package caches start empty, and the toolchains that you have are read-only.',
 ]
 
 const settingsOfMac = [

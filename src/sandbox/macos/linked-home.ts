@@ -3,8 +3,9 @@
 
 import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import { isWithin, listFolder, makeParents, removePath, tryOrUndefined } from '../../support/index.js'
+import { isRealFolder, isWithin, listFolder, makeParents, removePath, tryOrUndefined } from '../../support/index.js'
 import { globPaths, homeFolder } from '../home/home-paths.js'
+import { installFolders } from '../home/tool-folders.js'
 import { type Mount, type OverlayMount, orderMounts, type SandboxSpec } from '../sandbox.js'
 import type { PathRule } from './profile.js'
 
@@ -62,6 +63,16 @@ export function prepareLinkedHome(spec: SandboxSpec, env: Record<string, string>
     else for (const entry of listEntries(path)) if (!mounts.some((mount) => mount.path === entry)) show(entry)
   }
 
+  // Its two top levels are the command's own, so that a tool can take its locks there and add a version.
+  const showInstallFolder = (path: string) => {
+    const inner = relative(home, path)
+    makeParents(own, join(inner, 'entry'))
+    // A kept home has links of its own, to the user's versions.
+    for (const added of own === kept ? [] : listVersions(join(kept, inner)).filter(isRealFolder))
+      link(join(home, relative(kept, added)), added)
+    for (const version of listVersions(path)) if (!mounts.some((mount) => mount.path === version)) show(version)
+  }
+
   const state = mounts.find(({ kind, path }) => kind === 'hide' && isWithin(kept, path))?.path
   for (const mount of mounts.filter(({ path }) => !state || !isWithin(path, state))) {
     const { path, target, access } = placementOf(mount)
@@ -70,6 +81,7 @@ export function prepareLinkedHome(spec: SandboxSpec, env: Record<string, string>
       link(path, placeOf(real) ?? real)
     } else if (isCache(mount) && sharedCache.test(path)) linkSharedCache(mount, link)
     else if (access === 'hide' || !existsSync(target)) continue
+    else if (mount.kind === 'layer' && installFolders.includes(relative(home, path))) showInstallFolder(path)
     else if (target === path) show(path)
     else link(path, target)
   }
@@ -85,6 +97,11 @@ export function prepareLinkedHome(spec: SandboxSpec, env: Record<string, string>
 }
 
 const listEntries = (folder: string) => listFolder(folder).map((name) => join(folder, name))
+/** A folder's files and the entries of its folders, without a tool's locks and unfinished downloads. */
+const listVersions = (folder: string) =>
+  listEntries(folder)
+    .flatMap((entry) => (isRealFolder(entry) ? listEntries(entry) : entry))
+    .filter((path) => !/\/\.(lock|temp|cache|gitignore)$/.test(path))
 /** A command could make a link there, which tieoff would later follow. */
 const isMissing = ({ target, access }: Placement) => access === 'write' && !existsSync(target)
 const isCache = (mount: Mount): mount is OverlayMount =>

@@ -19,7 +19,8 @@ export interface ProfileOptions {
   keychain: boolean
 }
 
-const quoted = JSON.stringify
+// The profile's reader lacks JSON's `\u`, so with that escape a rule would miss a name that has a control character.
+const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&')}"`
 const rule = (head: string, filters: string[]) => (filters.length > 0 ? [`(${head} ${filters.join(' ')})`] : [])
 const literals = (paths: string[]) => [...new Set(paths)].map((path) => `(literal ${quoted(path)})`)
 const allowServices = (names: string[]) =>

@@ -18,8 +18,8 @@ export interface TemporaryFolders extends Disposable {
   env: Record<string, string>
 }
 
-// A profile has a limited size. A folder with more to hide is closed altogether.
-const mostHiddenEntries = 400
+// A profile's paths must compile to 64 KB, for all folders together. One with more to hide is closed altogether.
+const mostHiddenBytes = 14_000
 /** What Apple's `mktemp` makes, whatever TMPDIR says. */
 const mktempName = `[^/]+\\.${'[A-Za-z0-9]'.repeat(8)}([A-Za-z0-9][A-Za-z0-9])?(/.*)?$`
 /** Other commands' folders, and those in which a socket may appear at any time. */
@@ -51,7 +51,7 @@ export function prepareTemporaryFolders(command: Command, { mounts, home }: Sand
     listFolder(folder).flatMap((name) => (isUsable(folder, name) ? join(folder, name) : []))
   const rulesFor = (path: string): PathRule[] => {
     const hidden = findHiddenEntries(listEntries(path), role, command)
-    if (hidden.length > mostHiddenEntries) return [{ access: 'hide', path }]
+    if (Buffer.byteLength(hidden.join('')) > mostHiddenBytes) return [{ access: 'hide', path }]
     const below = (name: string) => `^${escapeRegExp(path)}/${name}`
     return [
       { access: 'write', path, ...(path === appleTemporary && { pattern: below(mktempName) }) },

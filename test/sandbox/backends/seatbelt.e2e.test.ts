@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
@@ -18,6 +18,8 @@ function makeMac(edit?) {
     'Documents/taxes': '',
     '.ssh/id': '',
     '.nvm/node': '',
+    '.local/share/uv/python/.lock': '',
+    '.local/share/uv/python/mine/python': 'mine',
     '.npm/index': '',
     '.gradle/native/lock': '',
     '.npmrc': 'fund=false\n//registry.test/:_authToken=dummy-Token-12345\n',
@@ -150,6 +152,17 @@ test('the agent has a home of its own, with its login, a copy of its settings an
   expect(check.stdout).toMatch(/^fetched\nfetched\n.*preferIPv4Stack=true$/)
 })
 
+test('uv can lock its folder and add a Python, which checks get from `setup` and never from the agent', async () => {
+  const { run, home } = makeMac()
+  const add = (name) => `cd ~/.local/share/uv/python; echo > .lock; mkdir ${name}; printf ${name} > ${name}/python`
+  await run('setup', add('fetched'))
+  await run('agent', add('planted'))
+  const check = await run('check', `${add('own')}; cat */python`)
+  expect(check.stdout).toBe('fetchedmineown')
+  expect(readdirSync(join(home, '.local/share/uv/python'))).toEqual(['.lock', 'mine'])
+  expect(readFileSync(join(home, '.local/share/uv/python/.lock'), 'utf8')).toBe('')
+})
+
 test('a link that the agent plants in its home does not lead the next round’s links outside', async () => {
   const [{ run }, outside] = [makeMac(), makeFolder({ Keychains: 'mine' })]
   await run('agent', `rm -r ~/Library; ln -s ${outside} ~/Library`)
@@ -159,13 +172,15 @@ test('a link that the agent plants in its home does not lead the next round’s 
 
 test('nothing passes between the agent and the checks through /tmp, and a fixed name there can be used again', async () => {
   const { run, shared, cwd } = makeMac()
-  writeFiles(shared, { users: '' })
+  const odd = 'a "b" \\c\u0001\né'
+  writeFiles(shared, { users: '', [odd]: '' })
   writeFiles(cwd, { 'test.sh': `echo > ${shared}/in-tree` })
   await run('agent', `cd ${shared}; echo > stash; echo > out; sh ${cwd}/test.sh`)
   const check = await run('check', `: ${shared}/out; cd ${shared}; echo > leak`)
   const agent = await run('agent')
   const ask = ({ access }, names) => names.map((name) => access(join(shared, name)))
   expect(ask(check, ['users', 'stash', 'out', 'in-tree'])).toEqual(['hidden', 'hidden', 'read write', 'read write'])
+  expect(ask(check, [odd])).toEqual(['hidden'])
   expect(['users', 'out', 'in-tree'].filter((name) => existsSync(join(shared, name)))).toEqual(['users'])
   expect(ask(agent, ['users', 'stash', 'leak'])).toEqual(['read write', 'read write', 'hidden'])
 })
