@@ -75,7 +75,9 @@ async function confineAgent(agentConfig: AgentConfig, grading: GradingContext, {
       `This chain's plan allows a socket, which only its checks get. They run the agent's code. ${describeSocketRisk(sockets)}`,
     )
   if (!canLimitHosts(runtime.sandbox)) {
-    const files = seal.reason ? `, and every file, since ${seal.reason}` : ''
+    const files = seal.reason
+      ? `, and every file, since ${seal.reason}`
+      : ', and what other attempts write to /tmp meanwhile'
     warn(`Here the agents can reach the whole network${files}. They could look the answers up.`)
     return { agentRuntime: { ...runtime, sandboxPolicy } }
   }
