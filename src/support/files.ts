@@ -49,7 +49,8 @@ export function replaceFile(typed: string, content: Buffer | string): void {
   const exists = fs.existsSync(path)
   if (exists) fs.accessSync(path, fs.constants.W_OK)
   try {
-    fs.writeFileSync(draft, content)
+    // The file may be a login, so its draft is no more readable than it is.
+    fs.writeFileSync(draft, content, { mode: exists ? fs.statSync(path).mode : undefined })
     if (exists) fs.chmodSync(draft, fs.statSync(path).mode)
     fs.renameSync(draft, path)
   } finally {

@@ -12,10 +12,10 @@ import {
   realPath,
   removePath,
   replaceFile,
-  tryOrUndefined,
   writeJson,
   writeUnder,
 } from '../../support/index.js'
+import { takeLogin } from './take-login.js'
 
 /** The secrets in an agent's folder. Each is the name of a file there, or of a folder of such files. */
 export interface AgentLogins {
@@ -59,10 +59,10 @@ export function syncLogins(secrets: AgentLogins, folder: string, copy: string): 
     const hasOwnChanged = hash(own) !== ownHash
     const hasCopyChanged = usedHash !== undefined && used.length > 0 && hash(used) !== usedHash
     const isRefresh = hasCopyChanged && refreshed.includes(name) && (!hasOwnChanged || isNewer(join(copy, name), path))
-    if (isRefresh) {
-      const login = takeLogin(own, used, secrets.loginField)
-      if (login && !login.equals(own)) replaceFile(path, login)
-      own = login ?? own
+    const login = isRefresh ? takeLogin(own, used, secrets.loginField) : own
+    if (!login.equals(own)) {
+      replaceFile(path, login)
+      own = login
     } else if (hasOwnChanged) {
       writeCopy(copy, name, own)
       used = own
@@ -92,23 +92,4 @@ function writeCopy(copy: string, name: string, content: Buffer): void {
   const { uid, gid } = statSync(copy)
   const written = [...parentsOf(name), name].map((part) => join(copy, part)).filter((path) => existsSync(path))
   if (uid !== process.getuid?.()) for (const path of written) lchownSync(path, uid, gid)
-}
-
-const jsonObject = z.record(z.string(), z.unknown())
-const parseObject = (content: Buffer) => tryOrUndefined(() => jsonObject.parse(JSON.parse(content.toString())))
-
-/** What the user's file is to hold, or nothing while the copy is half written. */
-function takeLogin(own: Buffer, used: Buffer, field: string | undefined): Buffer | undefined {
-  const [old, fresh] = [parseObject(own), parseObject(used)]
-  if (!fresh && (old || field)) return undefined
-  if (!field) return used
-  const merged = withField(old, fresh, field)
-  return hashOf(merged) === hashOf(old) ? own : Buffer.from(`${JSON.stringify(merged, null, 2)}\n`)
-}
-
-function withField(old: unknown, fresh: unknown, field: string): unknown {
-  const [from, to] = [jsonObject.safeParse(fresh).data, jsonObject.safeParse(old).data]
-  if (!from || !to) return old
-  const take = (key: string) => (key === field ? (from[key] ?? to[key]) : withField(to[key], from[key], field))
-  return Object.fromEntries(Object.keys(to).map((key) => [key, take(key)]))
 }

@@ -157,7 +157,8 @@ describe.for(Object.keys(agents))('%s', (name) => {
     const { call, workspace } = await sandboxedAgent(cli, { sandbox })
 
     const look = `cat ${earlier.join(' ')} > ${workspace}/seen`
-    const write = `echo '{ }' > ${login}; touch new skills/new; echo more >> ${instructions}`
+    const refreshed = '{"refresh":"dummy"}'
+    const write = `printf '${refreshed}' > ${login}; touch new skills/new; echo more >> ${instructions}`
     cli.server.script(cli.run(`(cd ${own}; ${look}; ${write})`), cli.say('Done.'), cli.say('Mended.'))
     const first = await call('The first request')
     const second = await call('The repair', { conversation: first.reply.conversation })
@@ -167,8 +168,8 @@ describe.for(Object.keys(agents))('%s', (name) => {
     expect(cli.server.requests[0].text).toContain('Always wear a helmet.')
     expect(cli.server.requests[0].text).toContain('bowline')
     expect(readFileSync(join(workspace, 'seen'), 'latin1')).not.toContain('a sealed check')
-    expect(contentsOf(own)).toEqual({ ...before, [login]: '{ }\n' })
-    expect(contentsOf(cli.home)).toEqual({ ...homeBefore, ...(!isMoved && { [join(folder, login)]: '{ }\n' }) })
+    expect(contentsOf(own)).toEqual({ ...before, [login]: refreshed })
+    expect(contentsOf(cli.home)).toEqual({ ...homeBefore, ...(!isMoved && { [join(folder, login)]: refreshed }) })
   })
 })
 

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { readFileSync, rmSync, symlinkSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { syncLogins } from '../../../src/sandbox/home/agent-logins.js'
@@ -37,4 +37,26 @@ test('a link in the copy is not followed', () => {
   rmSync(join(copy, 'auth'), { recursive: true })
   symlinkSync(makeFolder({ 'a.json': '{"hidden":1}' }), join(copy, 'auth'))
   expect(after(copy, 'auth/a.json')[0]).toBe('{"t":1}')
+})
+
+const oauth = (token, more = {}) => JSON.stringify({ oauth: { token, expiresAt: token.length, ...more } })
+
+test.for(['{}', ' ', '{"oauth":null}', oauth('')])(
+  'a log-out in the sandbox, as %j, leaves the user’s login',
+  (out) => {
+    const { own, copy, after } = inStep({ logins: ['a.json'] }, { 'a.json': oauth('old') })
+    expect(after(copy, 'a.json', out)[0]).toBe(oauth('old'))
+    // Another run has spent the token, so this one's refresh is refused a moment later.
+    writeFiles(own, { 'a.json': oauth('newer') })
+    utimesSync(join(own, 'a.json'), 1, 1)
+    expect(after(copy, 'a.json', `${out}\n`)).toEqual([oauth('newer'), oauth('newer')])
+  },
+)
+
+test('a refresh brings back tokens, but no command, address or new entry', () => {
+  const file = (token, url, key) => ({ oauth: { token, resource_url: url }, other: { type: 'api_key', key } })
+  const { copy, after } = inStep({ logins: ['a.json'] }, { 'a.json': JSON.stringify(file('old', 'mine', 'k')) })
+  const written = { ...file('new', 'other', '!touch x'), added: { key: 'k' }, last_refresh: 'today' }
+  const [saved] = after(copy, 'a.json', JSON.stringify(written))
+  expect(JSON.parse(saved)).toEqual({ ...file('new', 'mine', 'k'), last_refresh: 'today' })
 })

@@ -89,15 +89,9 @@ export const knownAcpAgents: KnownAcpAgent[] = [
     env: process.platform === 'linux' ? { GOOSE_DISABLE_KEYRING: '1' } : {},
     state: () => [
       ...at([inConfig('goose'), under('GOOSE_PATH_ROOT', 'config')], {
-        logins: [
-          'secrets.yaml',
-          'chatgpt_codex',
-          'gemini_oauth',
-          'githubcopilot',
-          'kimicode',
-          'xai_oauth',
-          'databricks',
-        ],
+        logins: ['chatgpt_codex', 'gemini_oauth', 'githubcopilot', 'kimicode', 'xai_oauth', 'databricks'],
+        // Its values become the variables of extensions.
+        keys: ['secrets.yaml'],
         fresh: ['memory', '*history*', '*.lock'],
       }),
       ...at([inData('goose'), under('GOOSE_PATH_ROOT', 'data')], { fresh: ['!models'] }),
