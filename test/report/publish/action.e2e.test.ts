@@ -126,10 +126,12 @@ test('the Action’s step runs and verifies a plan, and leaves its reports whate
   })
   const waiting = await play({ 'agent-cmd': 'echo x > logo' })
   expect(waiting).toMatchObject({ outcome: 'waiting', branch: '' })
-  expect(waiting.files).toEqual([...files, expect.stringMatching(/^step-1-\w+\.patch$/)])
-  expect(readFileSync(join(waiting.reports, waiting.files[3]), 'utf8').match(/^diff .*/gm)).toEqual([
-    'diff --git a/logo b/logo',
-  ])
+  expect(waiting.files).toEqual([...files, expect.stringMatching(/^step-1-\w+\.bundle$/)])
+  // The plan is sealed, so its uncommitted version is in no commit of the bundle.
+  const inClone = (...args) => repo.git('-C', '../clone', ...args)
+  inClone('fetch', '-q', 'origin')
+  inClone('fetch', '-q', join(waiting.reports, waiting.files[3]), 'refs/tieoff/*:refs/heads/waiting/*')
+  expect(inClone('log', '--name-only', '--format=', '--branches=waiting', '^origin/main')).toBe('logo')
   expect(await play({ command: 'verify', step: '2' }, { before })).toMatchObject({
     exitCode: 0,
     summary: expect.stringContaining('Taken as approved by a person: Look at the logo'),
