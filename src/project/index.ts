@@ -25,7 +25,7 @@ export {
   type GivenFlags,
   mergeFlags,
 } from './flags.js'
-export { hookSignature, withLocalSettings } from './local-settings.js'
+export { hookSignature, removeLocalSettings, withLocalSettings } from './local-settings.js'
 export { type GradingOptions, openGrading, storeSealedFiles, withGrading, withTestEnvironment } from './open-grading.js'
 export { describeProblem, findStep, hookFiles, openProject, PlanError, type Project, reopenProject } from './project.js'
 export {

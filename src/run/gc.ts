@@ -2,6 +2,7 @@ import { existsSync, lstatSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { Recorder, rebuildCommits, runOutcome, saveWork } from '../engine/index.js'
 import { installedPathsOf } from '../environment/index.js'
+import { removeLocalSettings } from '../project/index.js'
 import {
   benchmarksFolder,
   Commits,
@@ -69,6 +70,7 @@ async function collectRun(folder: string, isOld: boolean, result: GcResult): Pro
       result.kept.push({ path: folder, reason: `run ${basename(folder)} is the latest, and unfinished` })
     return
   }
+  removeLocalSettings(workTree.folder)
   const left = existsSync(workTree.folder) ? await workTree.snapshot() : undefined
   for (const [step, { pendingRound, opened }] of state.steps) {
     const { call, paused } = pendingRound ?? {}

@@ -8,7 +8,14 @@ import {
 } from '../engine/index.js'
 import { LocalWorkspace } from '../environment/index.js'
 import { createGrader, type GradingContext } from '../grading/index.js'
-import { type GradingOptions, maskEvent, openGrading, type Project, withLocalSettings } from '../project/index.js'
+import {
+  type GradingOptions,
+  maskEvent,
+  openGrading,
+  type Project,
+  removeLocalSettings,
+  withLocalSettings,
+} from '../project/index.js'
 import { Commits, type Journal, type Start, type Store } from '../store/index.js'
 import { adviser, checkRunners } from './check-runners.js'
 import { describeHistorySource } from './history-source.js'
@@ -80,6 +87,7 @@ function createRunParts(
     state,
     source && { ...source, signal: AbortSignal.any([signal, closing.signal]) },
   )
+  removeLocalSettings(workTree.folder)
   if (agent && !state.surveyed) {
     // The history is made while the start tree is tested. The first round awaits it, and reports any error.
     const [start] = workspaceHistory(state, state.started.start.tree)
