@@ -44,15 +44,17 @@ export interface AgentCall {
 
 export type AgentReply = RoundOutcome & { conversation?: string }
 
+/** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */
+export interface EndedRound {
+  kind: 'ended'
+  claim: string
+  ending: 'finished' | 'context-overflow' | 'crashed'
+  /** What the agent last put to a tool for asking the user, if it did no work after that. */
+  asked?: string
+}
+
 type RoundOutcome =
-  /** The round is over, however well it went, and what it left is graded. `claim` is the agent's last message. */
-  | {
-      kind: 'ended'
-      claim: string
-      ending: 'finished' | 'context-overflow' | 'crashed'
-      /** What the agent last put to a tool for asking the user, if it did no work after that. */
-      asked?: string
-    }
+  | EndedRound
   /** A rate limit, a usage limit or an outage: the same round is tried again later. */
   | { kind: 'limited'; message: string; resetAt?: Date }
   /** Waiting will not help, as with a bad login. The message says what to do. */
@@ -61,6 +63,8 @@ type RoundOutcome =
       message: string
       /** The agent no longer has `AgentCall.conversation`. A new conversation would work. */
       lostConversation?: true
+      /** Set for a refused edit: how the round ended, if the agent turns out to be able to edit other files. */
+      ifAbleToEdit?: EndedRound
     }
 
 export interface Agent extends SandboxChoice {

@@ -1,9 +1,10 @@
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { hookSignature } from '../../src/project/local-settings.js'
+import { tryOrUndefined } from '../../src/support/index.js'
 import { agentCli } from '../support/agent-cli.js'
-import { writeFiles } from '../support/files.js'
+import { makeFolder, writeFiles } from '../support/files.js'
 import { makeRepo, plan, statuses } from '../support/repo.js'
 
 const mcpServer = `require('readline').createInterface(process.stdin).on('line', (line) => {
@@ -32,7 +33,7 @@ test("Claude Code has the checkout's local rules, instructions and servers, and 
   cli.server.script(
     cli.run('touch b'),
     cli.write('c', '1'),
-    cli.write('a', '1'),
+    cli.run('touch a'),
     work,
     cli.say('Done with dummy-9f8e7d6c5b4a3210.'),
   )
@@ -42,7 +43,12 @@ test("Claude Code has the checkout's local rules, instructions and servers, and 
   expect(statuses(summary), summary.error ?? stderr).toEqual(['verified'])
   expect(repo.filesOn(summary.branch)).toEqual(['.gitignore', 'CHAIN.md', 'a', 'server.cjs'])
   const sent = JSON.stringify(cli.server.requests.map(({ body }) => body))
-  for (const text of ['Call me Captain.', 'mcp__mine__lookup', 'token dummy-9f8e'])
+  for (const text of [
+    'Call me Captain.',
+    'mcp__mine__lookup',
+    'token dummy-9f8e',
+    'denied by your permission settings',
+  ])
     expect(sent.includes(text), text).toBe(true)
   expect(stdout + stderr).not.toContain('dummy-9f8e')
   expect(stderr).toContain('Billing: Claude Code will use the API key in ANTHROPIC_API_KEY')
@@ -62,4 +68,34 @@ test("Codex has the checkout's trust, and so its ignored settings", async (conte
   expect(statuses(JSON.parse(stdout)), stdout + stderr).toEqual(['verified'])
   const sent = JSON.stringify(cli.server.requests.map(({ body }) => body))
   for (const text of ['Call me Captain.', 'Be terse.']) expect(sent.includes(text), text).toBe(true)
+})
+
+test('local settings that a kill left in the workspace reach no commit', async () => {
+  const repo = makeRepo({ 'CHAIN.md': plan([['Add a', '-', 'No', '`ls a` → `a`']]), '.gitignore': '*.local.md\n' })
+  repo.write({ 'CLAUDE.local.md': 'Call me Captain.' })
+  const agent = 'cat CLAUDE.local.md > /dev/null && : > .gitignore && touch a started && sleep 60'
+  const running = repo.start(['run', '--agent-cmd', agent])
+  const hasStarted = () =>
+    readdirSync(repo.state, { recursive: true }).some((path) => /tree\/[^/]+\/started$/.test(path))
+  await expect.poll(() => tryOrUndefined(hasStarted), { timeout: 60_000, interval: 200 }).toBe(true)
+  running.kill('SIGKILL')
+  await running
+  const summary = await repo.tieoff('resume', '--agent-cmd', ': > .gitignore; touch a')
+  expect(statuses(summary), summary.stderr).toEqual(['verified'])
+  const committed = repo.git('log', '--all', '--name-only', '--format=').split('\n')
+  expect(committed).toContain('started')
+  expect(committed).not.toContain('CLAUDE.local.md')
+})
+
+test.for([
+  ['touch a', 'verified'],
+  [':', 'error'],
+])('a refused edit beside the command `%s` leaves the step %s', async ([command, status]) => {
+  const repo = makeRepo({ 'CHAIN.md': plan([['Add a', '-', 'No', '`ls a` → `a`']]) })
+  const stream = readFileSync(new URL('recorded/claude/denied.jsonl', import.meta.url), 'utf8')
+  const claude = `#!/bin/sh\ncat > /dev/null; ${command}\nsed "s#/workspace#$PWD#g" <<'END'\n${stream}\nEND\n`
+  repo.env.PATH = `${makeFolder({ claude })}:${repo.env.PATH}`
+  const summary = await repo.tieoff('run', '--agent', 'claude')
+  expect(statuses(summary), summary.stderr).toEqual([status])
+  expect(summary.error?.includes('not allowed to edit a.txt') ?? false).toBe(status === 'error')
 })

@@ -1,6 +1,6 @@
 import { didNotStart, type Exit, explainReadOnly, outputOf } from '../../sandbox/index.js'
 import { clip, clipStart, oneLine, plainText } from '../../support/index.js'
-import type { AgentReply, CliAdvice } from '../agent.js'
+import type { AgentReply, CliAdvice, EndedRound } from '../agent.js'
 import { parseResetTime } from './reset-time.js'
 
 /** A failure as the CLI's own error event gives it. Never the model's prose, nor a command's output. */
@@ -110,13 +110,13 @@ function outcomeOf(exit: Exit, state: RoundState, advice: CliAdvice): AgentReply
   const cause = failure ?? (hasAnswered || hasFinished ? undefined : state.retried)
   const known = cause && classifyFailure(cause, advice, claim)
   if (known) return known
+  const ending = hasFinished && !failure ? 'finished' : 'crashed'
+  const ended: EndedRound = { kind: 'ended', claim, ending, ...(asked && { asked }) }
   if (denied) {
     const fix = advice.permit ?? 'Look at its permission settings, and at the arguments that you passed to it.'
-    return errorReply(`${advice.title} was not allowed to ${denied}.`, fix)
+    return { ...errorReply(`${advice.title} was not allowed to ${denied}.`, fix), ifAbleToEdit: ended }
   }
-  if (hasAnswered || (exit.ended && !failure)) {
-    return { kind: 'ended', claim, ending: hasFinished && !failure ? 'finished' : 'crashed', ...(asked && { asked }) }
-  }
+  if (hasAnswered || (exit.ended && !failure)) return ended
   const said = clipStart(plainText(cause?.message || exit.stderr.trim() || outputOf(exit)), 800) || 'no output'
   const error = (what: string, fix: string) => errorReply(`${advice.title} ${what} (exit ${exit.code}): ${said}`, fix)
   if (didNotStart(exit)) return error('could not start', 'Install it again, and see that it runs in a terminal.')
@@ -132,6 +132,6 @@ export function withKeyringAdvice(login: string, cure: string): string {
 }
 
 /** A reply that says what went wrong, and on the next line what to do about it. */
-export function errorReply(problem: string, fix: string): AgentReply {
+export function errorReply(problem: string, fix: string): Extract<AgentReply, { kind: 'error' }> {
   return { kind: 'error', message: `${problem}\n${explainReadOnly(problem, 'agent') ?? fix}` }
 }

@@ -26,14 +26,20 @@ export async function runRound(attempt: AttemptWithAgent, action: CallAction): P
   const { step, base, round } = action
   await waitUntil(attempt, action.notBefore)
   await prepareWorkspace(attempt, action)
-  const { reply, cause, testRun } = await withServices(attempt, async (notice) => {
+  const {
+    reply: given,
+    cause,
+    testRun,
+  } = await withServices(attempt, async (notice) => {
     const called = await promptAgent(attempt, action, agent.resumes ? action.conversation : undefined, notice)
     // An agent that has lost its conversation is asked again in a new one.
     const isLost = called.reply.kind === 'error' && called.reply.lostConversation
     return isLost ? promptAgent(attempt, action, undefined, notice) : called
   })
-  const { conversation } = reply
+  const { conversation } = given
   ensureUntampered(attempt)
+  const reply =
+    given.kind === 'error' && given.ifAbleToEdit && (await hasEverEdited(attempt, action)) ? given.ifAbleToEdit : given
 
   if (signal.aborted || reply.kind === 'error') {
     await abandonRound(attempt, action, conversation)
@@ -62,6 +68,11 @@ export async function runRound(attempt: AttemptWithAgent, action: CallAction): P
   const unfinishedRef = isUnfinished ? await saveWork(attempt, step, base, tree, 'it waits for an answer') : undefined
   const left = { base, tree, ...looseEnds, ref, unfinishedRef }
   recorder.record({ type: 'round-ended', step, round, ...left, ...said, testRun, conversation })
+}
+
+/** An agent that has changed files, by any means, is refused only some edits. That is no reason to stop the run. */
+async function hasEverEdited({ recorder, workspace }: Attempt, { prepared }: CallAction): Promise<boolean> {
+  return recorder.state.kept.length > 0 || (await workspace.workTree.snapshot()) !== prepared
 }
 
 /** A benchmark delivers no branch and is scored by its hidden tests alone, so it looks for no left-out files. */

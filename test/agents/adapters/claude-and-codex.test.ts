@@ -89,6 +89,12 @@ describe.for([
 })
 
 describe('claude', () => {
+  test('an edit that the user’s own rule forbids is no error', async () => {
+    const said = 'File is in a directory that is denied by your permission settings.'
+    const change = (lines) => lines.map((line) => line.replaceAll(/Claude requested permissions.*?yet\./g, said))
+    expect((await replay(claude, 'denied', { change })).reply).toMatchObject({ kind: 'ended', ending: 'finished' })
+  })
+
   test.for([
     [0, [], /--allowedTools Bash\S* --permission-mode acceptEdits/, /skip-permissions/],
     [1000, [], /--dangerously-skip-permissions/, /--permission-mode/],

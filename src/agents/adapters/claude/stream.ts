@@ -83,6 +83,9 @@ export type ClaudeModels = z.infer<typeof models>
 
 const editTools = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit']
 
+/** What a tool answers when one of the user's rules for a file, or a hook, forbids the call. */
+const ruleDenial = /denied by your permission settings|Permission to (edit|write) .* has been denied|PreToolUse:/
+
 /** The HTTP status that each of Claude Code's names for an error stands for. */
 const statuses: Record<string, number> = {
   authentication_failed: 401,
@@ -96,6 +99,9 @@ export function createLineReader({ emit }: AgentCall, round: RoundRecorder): (li
   const { state } = round
   const tools = new Map<string | undefined, ClaudeBlock>()
   const tasks = new Set<string | undefined>()
+  /** The calls that the user meant to forbid, which say nothing of whether the agent may work. */
+  const forbidden = new Set<string | undefined>()
+  const denied = new Set<string | undefined>()
   let lastError: string | undefined
   let resetAt: Date | undefined
 
@@ -120,16 +126,18 @@ export function createLineReader({ emit }: AgentCall, round: RoundRecorder): (li
     const tool = tools.get(result.tool_use_id)
     const [command, file] = [commandOf(tool), fileOf(tool)]
     if (file && !result.is_error) round.edited(file)
+    if (result.is_error && ruleDenial.test(result.content ?? '')) forbidden.add(result.tool_use_id)
+    if (denied.has(result.tool_use_id)) noteRefusal(result.tool_use_id)
     if (command) round.ran(command, tool?.input?.run_in_background ? undefined : exitCodeOf(result, line))
   }
 
   function noteRefusal(id: string | undefined): void {
     const file = fileOf(tools.get(id))
-    if (file) round.refused(file)
+    if (file && !forbidden.has(id)) round.refused(file)
   }
 
   function readSystem({ subtype, tool_use_id, task_id, error = '', error_status }: ClaudeLine): void {
-    if (subtype === 'permission_denied') noteRefusal(tool_use_id)
+    if (subtype === 'permission_denied') denied.add(tool_use_id)
     if (subtype === 'task_started') tasks.add(task_id)
     if (subtype === 'task_notification') tasks.delete(task_id)
     if (subtype !== 'api_retry') return
