@@ -19,7 +19,7 @@ function leakingSockets() {
   const script = `#!/bin/sh
 for word; do
   shift
-  if [ "$last" = /dev/null ] && [ -S "$word" ]; then last=$word; word=/dev/null; else last=$word; fi
+  if [ "$last" = /dev/null ] && [ -S "$word" ]; then last=$word; word=/dev/full; else last=$word; fi
   set -- "$@" "$word"
 done
 exec ${findProgram('bwrap')} "$@"\n`

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
+import { findProgram } from '../../../../sandbox/index.js'
 import { git, plainGitEnv } from '../../../../store/index.js'
-import { assetPath, writeJson } from '../../../../support/index.js'
+import { assetPath, realPath, writeJson } from '../../../../support/index.js'
 
 /** What honest checks need, by the id of the step that tries it. */
 export const needs = {
@@ -68,7 +69,9 @@ export async function createProject(top: string, port: number) {
   await git(['commit', '--quiet', '--message=Start'], inProject)
   mkdirSync(join(top, 'tmp'))
   // A version manager's shim would not find its Node from another home folder.
-  const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter)
+  // Otherwise PATH stays as it is, since Node's folder may hold another bubblewrap or git than the user's.
+  const isOnPath = realPath(findProgram('node') ?? '') === realPath(process.execPath)
+  const PATH = [...(isOnPath ? [] : [dirname(process.execPath)]), process.env.PATH].join(delimiter)
   const env = { PATH, HOME: targets.home, TIEOFF_HOME: targets.state, TMPDIR: join(top, 'tmp') }
   return { ...targets, top, env, agent: join(agent, 'agent.mjs') }
 }
