@@ -20,7 +20,7 @@ test.for([
   ['engine/loop.ts', "import type { A } from '../run/index.js'", 'only from lower layers'],
   ['engine/loop.ts', "import { a } from '../index.js'", 'only from lower layers'],
   ['qa/qa.ts', "type A = import('../audit/index.js').A", 'only from lower layers'],
-  ['review/page.ts', "import { a } from '../store/index.js'", 'add review/ to the layers'],
+  ['unlisted/page.ts', "import { a } from '../store/index.js'", 'add unlisted/ to the layers'],
 ])('%s may not say %s', async ([file, source, advice]) => {
   const { exitCode, stderr } = await lint({ [file]: source })
   expect(stderr).toContain(advice)

@@ -15,8 +15,6 @@ const slowest = [
   'run/kill-and-resume.e2e',
   'grading/protection/revert-edits',
   'engine/loop',
-  'sandbox/seal',
-  'environment/dependencies/setup',
 ]
 
 export class SlowestFirst extends BaseSequencer {

@@ -54,9 +54,12 @@ export async function inspectAgent(given: AgentDesign, { noSandbox }: SandboxCho
   }))
   const adapter = adapters.find((each) => each.name === name)
   const line = command ?? (adapter ? '' : (name ?? '').replace(/^acp:/, ''))
-  const possible = adapter ? [adapter] : adapters
-  const settings = possible.flatMap(({ state }) => state())
-  const ofMakers = possible.flatMap(({ hosts = [] }) => hosts.map((host) => ({ host })))
+  const settings = (adapter ? [adapter] : adapters).flatMap(({ state }) => state())
+  // A maker's own service may search the web or serve code, so only that maker's agent may reach it.
+  const programs = adapter ? [adapter.program] : line.split(/\s+/).map((word) => basename(word))
+  const ofMakers = adapters.flatMap(({ program, hosts = [] }) =>
+    programs.includes(program) ? hosts.map((host) => ({ host })) : [],
+  )
   const named = findEndpoints([line, ...args, ...readScripts(line).values()], settings)
   const endpoints = [...named, ...(design.hosts ?? []).map(parseHost)]
   const hosts = [

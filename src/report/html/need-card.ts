@@ -1,5 +1,5 @@
 import type { SuggestedCommand } from '../model/commands.js'
-import type { Need, Risk, Settlement } from '../model/needs.js'
+import type { PersonNeed, Risk, Settlement } from '../model/needs.js'
 import { resultLine } from './controls.js'
 import { type Html, type HtmlContent, html } from './markup.js'
 
@@ -29,7 +29,7 @@ interface CardParts {
   choices: HtmlContent
 }
 
-export function needCard({ step, risk, settled }: Need, parts: CardParts): Html {
+export function needCard({ step, risk, settled }: PersonNeed, parts: CardParts): Html {
   const [label, tone] = riskLabels[risk]
   return html`<article class="need ${settled ? 'pending decided' : tone}" id="need-${parts.id}" data-step="${step.id}" data-seen="${parts.seen}" tabindex="-1">
     <header><span class="pill">${parts.label || label}</span> <h3><a href="#step-${step.index}">Step ${step.id}</a> ${parts.title}</h3> ${parts.aside && html`<span class="quiet">${parts.aside}</span>`}</header>

@@ -57,10 +57,10 @@ export type InputNeed = NeedBase & { card: InputCard } & (
     | { kind: 'question'; question: ExaminerQuestion }
   )
 
-export type Need = StepNeed | InputNeed
+export type PersonNeed = StepNeed | InputNeed
 
 /** A decision moves nothing in the list: what it settles keeps its place until the run is launched again. */
-export function listNeeds(model: ReportModel): Need[] {
+export function listNeeds(model: ReportModel): PersonNeed[] {
   if (model.within || model.summary.voided) return []
   const stopped = recallStoppedSteps(model)
   const needs = model.steps.flatMap((step) => stepNeed(step, model.summary, stopped.get(step.id)) ?? [])
@@ -68,7 +68,7 @@ export function listNeeds(model: ReportModel): Need[] {
 }
 
 /** Of equal risks, the one that holds up more steps comes first, and then the earlier step. */
-export function orderByRisk<T extends Pick<Need, 'risk' | 'holdsUp'>>(needs: T[]): T[] {
+export function orderByRisk<T extends Pick<PersonNeed, 'risk' | 'holdsUp'>>(needs: T[]): T[] {
   return needs.toSorted((a, b) => risks.indexOf(a.risk) - risks.indexOf(b.risk) || b.holdsUp - a.holdsUp)
 }
 

@@ -3,7 +3,7 @@ import { type FileEntry, git, overlayFiles, type SecretMask, type Store, type Tr
 import { CannotRunError } from '../../support/index.js'
 import type { Run } from '../run-folder.js'
 import { compareTexts } from './hunks.js'
-import { type FileVersion, readVersions } from './versions.js'
+import { type DiffSide, readVersions } from './versions.js'
 
 /** Two trees to compare. */
 export interface ChangeSource {
@@ -18,8 +18,8 @@ export interface ComparedFile {
   path: string
   from?: string
   status: 'added' | 'changed' | 'deleted' | 'renamed'
-  before: FileVersion & { entry?: FileEntry }
-  after: FileVersion & { entry?: FileEntry }
+  before: DiffSide & { entry?: FileEntry }
+  after: DiffSide & { entry?: FileEntry }
   /** The lines of its hunks. Absent unless it can be shown as text. */
   lines?: string[]
   additions: number | null

@@ -5,7 +5,7 @@ import { isCodeFile } from '../../runners/index.js'
 import { blobOf, type FileEntry, git, modeOf, readBlobs, type SecretMask, type Store } from '../../store/index.js'
 import { CannotRunError } from '../../support/index.js'
 
-export interface FileVersion {
+export interface DiffSide {
   /** Absent for a binary file, and for one that is too large. */
   text?: string
   isTooLarge?: boolean
@@ -21,7 +21,7 @@ const isSubmodule = (entry: FileEntry) => modeOf(entry) === '160000'
 export async function readVersions(store: Store, entries: FileEntry[], mask: SecretMask) {
   const ids = new Set(entries.filter((entry) => !isSubmodule(entry)).map(blobOf))
   const blobs = await readSmallBlobs(store, [...ids])
-  return (path: string, entry: FileEntry | undefined): FileVersion => {
+  return (path: string, entry: FileEntry | undefined): DiffSide => {
     if (!entry) return { text: '' }
     if (isSubmodule(entry)) return { text: `Subproject commit ${blobOf(entry)}\n` }
     const bytes = blobs.get(blobOf(entry))
@@ -42,7 +42,7 @@ async function readSmallBlobs(store: Store, ids: string[]): Promise<Map<string, 
   return readBlobs(store, small)
 }
 
-function decode(path: string, bytes: Buffer): Pick<FileVersion, 'text' | 'encoding'> {
+function decode(path: string, bytes: Buffer): Pick<DiffSide, 'text' | 'encoding'> {
   const mark = bytes.toString('hex', 0, 2)
   const isMarked = mark === 'fffe' || mark === 'feff'
   const isFalselyMarked = isMarked && readsAsNarrowText(bytes.subarray(2))

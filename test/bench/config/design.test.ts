@@ -191,3 +191,9 @@ test('an installed release of a Python project counts as a copy of the answer', 
   const paths = ['src/shop/__init__.py', 'src/shop/other/__init__.py', 'src/till.py', 'tests/__init__.py']
   expect(await findInstalledCopies(paths)).toEqual([join(site, 'shop'), join(site, 'till.py')])
 })
+
+test("a maker's hosts are open only to the command that starts its agent", async () => {
+  const hostsOf = async (command) => (await inspectAgent({ command }))[0].record.hosts
+  expect(await hostsOf('/opt/bin/copilot -p')).toContain('*.githubcopilot.com')
+  expect(await hostsOf('/opt/bin/copilot -p')).not.toContain('*.cursor.sh')
+})

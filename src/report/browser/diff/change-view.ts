@@ -1,4 +1,4 @@
-import type { FileChange, TreeChange } from '../../model/changes/change.js'
+import type { FileDiff, TreeChange } from '../../model/changes/change.js'
 import { button, countOf, element } from './element.js'
 import { drawChunk, FileView, isSideBySide, nameView, sizeView } from './file-view.js'
 import { hasMark, isServed, setMark, splitMark, syncMarks } from './marks.js'
@@ -40,7 +40,7 @@ async function loadChange(key: string): Promise<TreeChange | undefined> {
   return response.ok ? response.json() : undefined
 }
 
-function drawChange(change: HTMLElement, files: FileChange[]): void {
+function drawChange(change: HTMLElement, files: FileDiff[]): void {
   const views = Object.keys(groups).flatMap((kind) =>
     files.filter((file) => file.kind === kind).map((file) => new FileView(file, change, updateChanges)),
   )

@@ -1,4 +1,4 @@
-import type { FileChange, FileLines } from '../../model/changes/change.js'
+import type { FileDiff, FileLines } from '../../model/changes/change.js'
 import { button, element } from './element.js'
 import { languageOf } from './languages.js'
 import { arrangeRows, type DiffLine, parseHunks, revealBefore } from './lines.js'
@@ -27,7 +27,7 @@ export function drawChunk(chunk: Element): void {
   undrawn.delete(chunk)
 }
 
-export function sizeView({ additions, deletions }: Pick<FileChange, 'additions' | 'deletions'>): HTMLElement {
+export function sizeView({ additions, deletions }: Pick<FileDiff, 'additions' | 'deletions'>): HTMLElement {
   if (additions === null) return element('span', { class: 'change-size' }, 'not shown')
   const [plus, minus] = [additions, deletions ?? 0].map((amount) => amount.toLocaleString('en-US'))
   const parts = [
@@ -38,7 +38,7 @@ export function sizeView({ additions, deletions }: Pick<FileChange, 'additions' 
   return element('span', { class: 'change-size' }, ...parts)
 }
 
-export function nameView({ path, from, status, kind }: FileChange, withKind = false): HTMLElement {
+export function nameView({ path, from, status, kind }: FileDiff, withKind = false): HTMLElement {
   const tags = [statusWords[status], withKind && kind !== 'source' && kind].flatMap((word) =>
     word ? [' ', element('span', { class: 'change-tag' }, word)] : [],
   )
@@ -56,7 +56,7 @@ export class FileView {
   #wasViewed: boolean
 
   constructor(
-    readonly file: FileChange,
+    readonly file: FileDiff,
     private readonly change: HTMLElement,
     onViewed: () => void,
   ) {

@@ -1,10 +1,10 @@
-import type { FileChange } from './change.js'
+import type { FileDiff } from './change.js'
 
 /**
  * Cuts files' hunks to `room` characters in all, and gives what is left of it. Small files are served first, so that one
  * large file cannot crowd the work out. `commandFor` names what shows the rest.
  */
-export function fitFiles(files: FileChange[], room: number, commandFor: (file: FileChange) => string): number {
+export function fitFiles(files: FileDiff[], room: number, commandFor: (file: FileDiff) => string): number {
   let left = room
   for (const [served, file] of files.toSorted((a, b) => a.hunks.length - b.hunks.length).entries()) {
     const share = Math.floor(left / (files.length - served))

@@ -1,6 +1,6 @@
 // A change as a page's script gets it. Its text is masked, and its control characters are spelled out.
 
-export interface FileChange {
+export interface FileDiff {
   /** Stands for the file's names and both its versions, so a viewed mark ends when the file changes. */
   id: string
   path: string
@@ -18,7 +18,7 @@ export interface FileChange {
 }
 
 export interface TreeChange {
-  files: FileChange[]
+  files: FileDiff[]
   /** Why there is nothing to show. */
   problem?: string
 }

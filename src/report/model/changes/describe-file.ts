@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import type { ComparedFile } from '../../../run/index.js'
 import { blobOf, modeOf } from '../../../store/index.js'
 import { showControls } from '../show-controls.js'
-import type { FileChange } from './change.js'
+import type { FileDiff } from './change.js'
 
 const modeNames: Record<string, string> = {
   100644: 'a plain file',
@@ -17,7 +17,7 @@ const encodingNotes = {
   'Latin-1': 'It is not in UTF-8, and is shown as Latin-1.',
 }
 
-export function describeFile(file: ComparedFile, kind: FileChange['kind']): FileChange {
+export function describeFile(file: ComparedFile, kind: FileDiff['kind']): FileDiff {
   const { path, from, status, before, after, additions, deletions, lines = [] } = file
   const identity = JSON.stringify([path, from, before.entry, after.entry])
   return {

@@ -4,7 +4,7 @@ import { type ComparedFile, generatedKindOf } from '../../../run/index.js'
 import { projectSurfaces } from '../../../runners/index.js'
 import type { Store, TreeId } from '../../../store/index.js'
 import { TestSurface } from '../../../test-environment/index.js'
-import type { FileChange } from './change.js'
+import type { FileDiff } from './change.js'
 
 /**
  * Tells source, tests and generated files apart. Attributes are read from the tree that the run started on, so that
@@ -19,7 +19,7 @@ export async function createKindFinder(store: Store, start: TreeId, tests: Set<s
     /\.snap$|(^|\/)e2e\//.test(path) ||
     path.split('/').some((_, depth, parts) => surface.has(parts.slice(depth).join('/')))
   const isDeclared = (path: string) => rules.findLast(({ matches }) => matches(path))?.isGenerated
-  return (file: ComparedFile): FileChange['kind'] => {
+  return (file: ComparedFile): FileDiff['kind'] => {
     const { path, from = path } = file
     if (isTest(path)) return 'test'
     if (!(isDeclared(path) ?? generatedKindOf(file))) return 'source'

@@ -17,7 +17,7 @@ import { CannotRunError } from '../../../support/index.js'
 import { RunCommands } from '../commands.js'
 import type { ReportModel } from '../report-model.js'
 import { fitFiles } from './budget.js'
-import type { FileChange, FileLines, TreeChange } from './change.js'
+import type { FileDiff, FileLines, TreeChange } from './change.js'
 import { describeFile, showLines } from './describe-file.js'
 import { createKindFinder } from './file-kinds.js'
 import { type ListedChange, listChanges } from './sources.js'
@@ -50,7 +50,7 @@ export async function readChange(model: ReportModel, name: string): Promise<Tree
 /** Every change, cut to what a saved page has room for. Every file is still named. */
 export async function readSavedChanges(model: ReportModel): Promise<Map<string, TreeChange>> {
   const read = createChangeReader(model)
-  const places = new Map<FileChange, ListedChange>()
+  const places = new Map<FileDiff, ListedChange>()
   const all = [...listChanges(model)]
   const changes = new Map<string, TreeChange>()
   for (let at = 0; at < all.length; at += changesAtOnce) {
@@ -62,7 +62,7 @@ export async function readSavedChanges(model: ReportModel): Promise<Map<string, 
       changes.set(key, { files, problem })
     }
   }
-  const partOf = (file: FileChange) =>
+  const partOf = (file: FileDiff) =>
     file.kind === 'generated' ? 'generated' : places.get(file)?.isWhole ? 'steps' : 'rounds'
   let left = 0
   for (const part of ['generated', 'steps', 'rounds'] as const) {
@@ -72,7 +72,7 @@ export async function readSavedChanges(model: ReportModel): Promise<Map<string, 
   return changes
 }
 
-function commandFor(model: ReportModel, { source, step, isWhole }: ListedChange, file: FileChange, isServed = false) {
+function commandFor(model: ReportModel, { source, step, isWhole }: ListedChange, file: FileDiff, isServed = false) {
   if (!model.within && isWhole && !isLockFile(file.path))
     return new RunCommands(model.summary, true).forStep('diff', step)
   if (!model.within && !isServed) return quote(['tieoff', 'review', model.summary.run])
