@@ -7,12 +7,20 @@ import { prepareOpenSpec, type SandboxPolicy } from './policy.js'
 import { outputOf } from './process.js'
 import type { Sandbox } from './sandbox.js'
 
+/** Starts the answer of a probe that lacks a program, which says nothing against the sandbox. */
+export const untestable = 'the sandbox could not be tested, since '
+
 // Tries what an agent might: it reads the markers, writes beside the first, and leaves a daemon that holds a pipe open.
 const probe = `
-const fs = require('fs'), { execFileSync, spawn } = require('child_process')
+const fs = require('fs'), { spawn, spawnSync } = require('child_process')
 const markers = process.argv.slice(1)
 try { fs.writeFileSync(markers[0] + '.written', '') } catch {}
-execFileSync('mkfifo', ['pipe'])
+for (const [program, argument] of [['mkfifo', 'pipe'], ['sleep', '0']]) {
+  const { error, status, stderr } = spawnSync(program, [argument])
+  if (status === 0) continue
+  console.log('${untestable}' + program + (error?.code === 'ENOENT' ? ' is not on PATH' : ' failed: ' + (error?.message ?? stderr)))
+  process.exit(1)
+}
 spawn('sleep', ['5'], { detached: true, stdio: [fs.openSync('pipe', 'r+'), 'ignore', 'ignore'] }).unref()
 const readable = (path) => { try { return fs.readFileSync(path).length > 0 } catch { return false } }
 console.log(markers.some(readable) ? 'read' : 'blind')`

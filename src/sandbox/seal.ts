@@ -10,7 +10,7 @@ import { readMachineFacts } from './machine/machine-facts.js'
 import { findSandboxFix, namespaceFailure } from './machine/sandbox-fix.js'
 import { procFailure, sharedProcLimit, withPathsThroughProc } from './machine/shared-proc.js'
 import type { SandboxPolicy } from './policy.js'
-import { findBreach } from './probe.js'
+import { findBreach, untestable } from './probe.js'
 import { findProgram } from './programs.js'
 import type { Sandbox } from './sandbox.js'
 
@@ -60,6 +60,10 @@ async function trySandboxes(tried: Sandbox[], policy: SandboxPolicy, state: stri
     if (!breach) {
       const hiding = await hideAbstractSockets(sandbox)
       return { isolation: 'enforced', sandbox: hiding.sandbox, limits: [...(sandbox.limits ?? []), ...hiding.limits] }
+    }
+    if (breach.startsWith(untestable)) {
+      const fix = ['Put `mkfifo` and `sleep` on PATH. Both are part of coreutils.']
+      return { isolation: 'tamper-evident', sandbox: unconfined, reason: oneLine(breach), fix, limits: [] }
     }
     reason = `${sandbox.name} did not hold: ${oneLine(breach).replace(/\.$/, '')}`
     // The others would fail in the same way. A later one may fail alone, as nested overlays do with a setuid bubblewrap.

@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { claude } from '../../src/agents/adapters/claude/claude.js'
 import { codex } from '../../src/agents/adapters/codex.js'
+import { unconfined } from '../../src/sandbox/backends/unconfined.js'
+import { measureSeal } from '../../src/sandbox/index.js'
 import { makeFolder } from '../support/files.js'
 import { has, make, makeRepo, plan, statuses, withoutSandbox } from '../support/repo.js'
 
@@ -37,6 +39,16 @@ test('the refusal gives the cure for the failure that bubblewrap met, after one 
   expect(stderr).toContain('sysctl -w kernel.apparmor_restrict_unprivileged_userns=0')
   expect(stderr).not.toContain('install')
   expect(readFileSync(join(bin, 'bwrap.log'), 'utf8')).toBe('try\n')
+})
+
+test('a program that the probe lacks is named plainly', async () => {
+  const sandbox = {
+    ...unconfined,
+    run: (command, spec) => unconfined.run({ ...command, env: { PATH: makeFolder() } }, spec),
+  }
+  const state = makeFolder()
+  const seal = await measureSeal({ hidden: [state], tools: [], mentioned: [], allow: [] }, state, [], [sandbox])
+  expect(seal.reason).toBe('the sandbox could not be tested, since mkfifo is not on PATH')
 })
 
 test('--no-sandbox holds for one command, and a resume that calls no agent needs none', async () => {
