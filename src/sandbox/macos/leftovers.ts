@@ -3,32 +3,46 @@
 import { spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { appendFileSync, lstatSync, readdirSync, renameSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
-import { readOrEmpty, tryOrUndefined } from '../../support/index.js'
+import { isWithin, readOrEmpty, tryOrUndefined } from '../../support/index.js'
 import type { Command } from '../process.js'
+import type { SandboxSpec } from '../sandbox.js'
 
 /** Starts the name of each entry that tieoff makes for itself. No command can reach another's. */
 export const ownPrefix = 'tieoff.'
 
 type Maker = 'check' | 'agent'
 
-const ledger = () => join(tmpdir(), `${ownPrefix}leftovers-${process.getuid?.()}`)
+const readRecords = (ledger: string) => readOrEmpty(ledger).toString().split('\0')
 const statOf = (path: string) => tryOrUndefined(() => lstatSync(path))
 const recordOf = (maker: Maker, path: string) => `${maker} ${statOf(path)?.ino} ${path}`
 
+/** The file that lists the leftovers. It lies in tieoff's state, which is hidden and does not move with TMPDIR. */
+export function findLedger({ mounts, home }: SandboxSpec): string {
+  const state = mounts.find(({ kind, path }) => kind === 'hide' && home && isWithin(home.store, path))?.path
+  return join(state ?? '/tmp', `${ownPrefix}leftovers-${process.getuid?.()}`)
+}
+
+/** What checks left under another TMPDIR than today's, which is none of the `shared` folders. */
+export function findFormerLeftovers(ledger: string, shared: string[]): string[] {
+  return readRecords(ledger).flatMap((record) => {
+    const path = /^check \d+ (.+)$/s.exec(record)?.[1]
+    return path && !shared.includes(dirname(path)) && record === recordOf('check', path) ? path : []
+  })
+}
+
 /** Notes the entries that appeared while a command ran. Another program may have made them, so none is removed. */
-export function recordLeftovers(entries: string[], maker: Maker, { cwd }: Command): void {
+export function recordLeftovers(ledger: string, entries: string[], maker: Maker, { cwd }: Command): void {
   for (const path of entries) {
     const search = ['-rqsF', '-D', 'skip', '--exclude-dir=node_modules', '--exclude-dir=.git', '-e', mention(path), '.']
     const isNamedByTree = isInTmp(path) && spawnSync('grep', search, { cwd, timeout: 5000 }).status === 0
-    if (!isNamedByTree || !setAside(path)) appendFileSync(ledger(), `${recordOf(maker, path)}\0`, { mode: 0o600 })
+    if (!isNamedByTree || !setAside(path)) appendFileSync(ledger, `${recordOf(maker, path)}\0`, { mode: 0o600 })
   }
 }
 
 /** Those of some entries that a command must not reach. A check reaches nothing that was there before it. */
-export function findHiddenEntries(entries: string[], role: Maker, { argv, env }: Command): string[] {
-  const records = new Set(readOrEmpty(ledger()).toString().split('\0'))
+export function findHiddenEntries(ledger: string, entries: string[], role: Maker, { argv, env }: Command): string[] {
+  const records = new Set(readRecords(ledger))
   const isLeftBy = (maker: Maker, path: string) => records.has(recordOf(maker, path))
   const words = [...argv, ...Object.values(env)].join(' ')
   const isInTheWay = (path: string) =>

@@ -5,7 +5,7 @@ import { escapeRegExp, listFolder, memoize, realPath, removePath, tryOrUndefined
 import type { Command } from '../process.js'
 import { temporaryFolders } from '../programs.js'
 import type { SandboxSpec } from '../sandbox.js'
-import { findHiddenEntries, ownPrefix, recordLeftovers } from './leftovers.js'
+import { findFormerLeftovers, findHiddenEntries, findLedger, ownPrefix, recordLeftovers } from './leftovers.js'
 import type { PathRule } from './profile.js'
 
 export interface TemporaryFolders extends Disposable {
@@ -34,7 +34,9 @@ const findAppleFolder = memoize((PATH) =>
 )
 
 /** Gives a command temporary folders of its own, and the shared ones for new entries. */
-export function prepareTemporaryFolders(command: Command, { mounts, home }: SandboxSpec): TemporaryFolders {
+export function prepareTemporaryFolders(command: Command, spec: SandboxSpec): TemporaryFolders {
+  const { mounts, home } = spec
+  const ledger = findLedger(spec)
   const apple = findAppleFolder(process.env.PATH ?? '')
   const appleTemporary = apple && join(apple, 'T')
   const shared = [...new Set([...temporaryFolders(), ...(appleTemporary ? [appleTemporary] : [])])]
@@ -50,7 +52,7 @@ export function prepareTemporaryFolders(command: Command, { mounts, home }: Sand
   const listEntries = (folder: string) =>
     listFolder(folder).flatMap((name) => (isUsable(folder, name) ? join(folder, name) : []))
   const rulesFor = (path: string): PathRule[] => {
-    const hidden = findHiddenEntries(listEntries(path), role, command)
+    const hidden = findHiddenEntries(ledger, listEntries(path), role, command)
     if (Buffer.byteLength(hidden.join('')) > mostHiddenBytes) return [{ access: 'hide', path }]
     const below = (name: string) => `^${escapeRegExp(path)}/${name}`
     return [
@@ -62,6 +64,7 @@ export function prepareTemporaryFolders(command: Command, { mounts, home }: Sand
   const sockets: PathRule[] = [
     ...(apple ? [{ access: 'hide', path: apple } as const] : []),
     ...shared.flatMap(rulesFor),
+    ...hideFormerLeftovers(findFormerLeftovers(ledger, shared)),
     ...[own, ...ofApple].map((path): PathRule => ({ access: 'write', path })),
   ]
   // The Security framework, which the Keychain and TLS go through, takes a lock there.
@@ -82,7 +85,13 @@ export function prepareTemporaryFolders(command: Command, { mounts, home }: Sand
     [Symbol.dispose]() {
       for (const folder of [own, ...ofApple]) tryOrUndefined(() => removePath(folder))
       const appeared = shared.flatMap(listEntries).filter((path) => !before.has(path))
-      recordLeftovers(appeared, role, command)
+      recordLeftovers(ledger, appeared, role, command)
     },
   }
+}
+
+/** Where there are too many to name, their folders are closed. */
+function hideFormerLeftovers(paths: string[]): PathRule[] {
+  const hidden = Buffer.byteLength(paths.join('')) > mostHiddenBytes ? paths.map(dirname) : paths
+  return [...new Set(hidden)].map((path) => ({ access: 'hide', path }))
 }
