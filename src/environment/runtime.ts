@@ -1,5 +1,5 @@
 import type { Command, Exit, Sandbox, SandboxPolicy, SandboxSpec } from '../sandbox/index.js'
-import type { Store } from '../store/index.js'
+import type { Files, Store } from '../store/index.js'
 import { Interrupted } from '../support/index.js'
 import type { Sibling } from './dependencies/find-siblings.js'
 
@@ -40,6 +40,8 @@ export interface Runtime {
   signal: AbortSignal
   /** Tells the user what is running. */
   onActivity(activity: string): void
+  /** Whether no agent has had a hand in a tree, so that what `setup` downloads for it may serve any other. */
+  isUsersTree?(files: Files): boolean
 }
 
 /** Runs a command that is of no use unless it finishes, so an interruption is thrown. Its own `signal` only ends it. */

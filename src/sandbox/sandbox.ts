@@ -41,7 +41,7 @@ export interface SandboxSpec {
   /** The only Unix sockets of other programs that a command may connect to, free of links. `mounts` shows them too. */
   sockets?: string[]
   /** Whose home folder the mounts make, for a sandbox that must build it of links. */
-  home?: { store: string; keep: boolean; agent?: { store: string } }
+  home?: { store: string; under?: string; keep: boolean; agent?: { store: string } }
   /** Set on an agent's own commands. */
   isAgent?: boolean
 }

@@ -12,11 +12,11 @@ const mostMounts = 300
 /** What a command on a prepared tree can reach. It writes to the tree, to compiled output and to `more`. */
 export function commandSandboxSpec(
   { runtime, settings, installations }: TestEnvironment,
-  { folder, toolchains }: Installation,
+  { folder, stores }: Installation,
   more: string[],
 ): SandboxSpec {
   const write = [folder, installations.compiled, ...more]
-  const home = { store: installations.downloads, toolchains, keep: false }
+  const home = { ...stores, keep: false }
   const read = [installations.guard, installations.repository.objects, ...siblingFolders(runtime.setupConfig, folder)]
   return prepareClosedSpec(runtime.sandboxPolicy, { write, read, home }, settings.network)
 }

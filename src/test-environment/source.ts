@@ -25,6 +25,8 @@ export interface TestSource {
   agentCommand?: string
   /** Set when `root` is a chain folder. The chains beside it and the repository that it was mined from are hidden too. */
   chainFolder?: { minedFrom?: string; isPinned?: boolean }
+  /** Set where every tree comes from the repository's history, and none is an agent's work. */
+  isHistoryOnly?: boolean
   /** Files in or beside the checkout that no command may read, the plan first. */
   sealedPaths?: string[]
   /** The files that checks will lay over a tree, and the test files that they will run. */

@@ -10,7 +10,7 @@ import {
   type Surface,
 } from '../runners/index.js'
 import { measureSeal, type SandboxPolicy, type Seal } from '../sandbox/index.js'
-import { type Files, filterFiles, overlayFiles, stateFolder } from '../store/index.js'
+import { changedPaths, type Files, filterFiles, overlayFiles, stateFolder } from '../store/index.js'
 import { sandboxForImage } from './image.js'
 import { createSandboxPolicy } from './sandbox-policy.js'
 import { createSetupConfig } from './setup-config.js'
@@ -62,7 +62,8 @@ export async function openTestEnvironment(
   ])
   onSeal?.(seal)
   const sandbox = await sandboxForImage(source, seal.sandbox, { signal, onActivity })
-  const runtime = { sandbox, sandboxPolicy, store, setupConfig, signal, onActivity }
+  const isUsersTree = (tree: Files) => source.isHistoryOnly || changedPaths(files, tree).length === 0
+  const runtime = { sandbox, sandboxPolicy, store, setupConfig, signal, onActivity, isUsersTree }
   const tests = { suites, ...(await detectSurface(source, suites)) }
   const adapted = (await adaptRuntime?.(runtime)) ?? runtime
   return withOwnCheckouts({ runtime: adapted, seal, settings, startFiles: files, commands, ...tests })

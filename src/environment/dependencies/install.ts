@@ -37,8 +37,9 @@ export class SetupFailed extends CannotRunError {
   }
 }
 
-interface SetupStores {
+export interface SetupStores {
   store: string
+  under?: string
   toolchains?: string
 }
 

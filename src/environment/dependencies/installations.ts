@@ -18,7 +18,7 @@ import type { Services } from '../services/services.js'
 import { buildVariables, chooseVirtualenv, movedVariables, type TreeFolders, type Variables } from '../variables.js'
 import { copyInto } from './copies.js'
 import { inputsKey, inputsSchema, type SetupInputs, watchReads } from './inputs.js'
-import { type InstallFailure, install } from './install.js'
+import { type InstallFailure, install, type SetupStores } from './install.js'
 import { holdsBuiltCopy } from './python.js'
 
 const stamps = z.record(z.string(), z.string())
@@ -27,6 +27,8 @@ const record = z.object({
   inputs: inputsSchema,
   /** Whether Python's imports come from a copy that `setup` built from these very inputs. */
   isBuiltCopy: z.boolean(),
+  /** Whether `setup` wrote straight to the caches that all installations see. */
+  sharesCaches: z.boolean(),
   extras: z.object({ tree: stamps, virtualenv: stamps }),
 })
 
@@ -39,8 +41,6 @@ const runnerCaches = ['node_modules/.cache', 'node_modules/.vite', 'node_modules
 export class Installation implements TreeFolders {
   readonly folder: string
   readonly virtualenv: string
-  /** What `setup` wrote to the home folder's toolchains. It may have run the agent's code, so no other installation sees it. */
-  readonly toolchains: string
   checkout: Checkout
   /** Undoes what commands have written to the checkout's `.git`. */
   restoreRepository = () => {}
@@ -51,10 +51,10 @@ export class Installation implements TreeFolders {
     private readonly runtime: Runtime,
     private readonly home: string,
     private readonly repository: TreeRepository,
+    private readonly downloads: string,
   ) {
     this.folder = join(home, 'tree', folderNameOf(runtime.setupConfig.root))
     this.virtualenv = join(home, 'virtualenv')
-    this.toolchains = join(home, 'toolchains')
     this.#record = readJson(join(home, 'record.json'), record)
     const files = readJson(join(home, 'written.json'), written)
     this.checkout = new Checkout(runtime.store, this.folder, this.#record?.extras.tree, files)
@@ -63,6 +63,11 @@ export class Installation implements TreeFolders {
 
   get isEmpty(): boolean {
     return !this.#record
+  }
+
+  /** Where `setup`'s writes to the home folder are kept. */
+  get stores(): SetupStores {
+    return this.#storesFor(this.#record?.sharesCaches ?? false)
   }
 
   variables(given: Variables): Variables {
@@ -95,7 +100,7 @@ export class Installation implements TreeFolders {
   }
 
   /** Starts again from an empty folder, so that no sealed file and nothing that a check wrote is present. */
-  async reinstall(source: Files, caches: string): Promise<InstallFailure | undefined> {
+  async reinstall(source: Files): Promise<InstallFailure | undefined> {
     const { store, setupConfig } = this.runtime
     this.#record = undefined
     removePath(join(this.home, 'record.json'))
@@ -105,9 +110,9 @@ export class Installation implements TreeFolders {
     await this.checkout.reset(source)
     copyInto(setupConfig, this.folder)
     const findReads = setupConfig.setup ? await this.#beforeSetup(source) : () => []
-    const failure = await install(this.runtime, this, { store: caches, toolchains: this.toolchains }, [
-      this.repository.objects,
-    ])
+    const sharesCaches = this.runtime.isUsersTree?.(source) ?? false
+    const stores = this.#storesFor(sharesCaches)
+    const failure = await install(this.runtime, this, stores, [this.repository.objects])
     if (failure) return failure
     const read = findReads?.()
     for (const path of ['.git', ...runnerCaches]) this.#remove(path)
@@ -119,11 +124,19 @@ export class Installation implements TreeFolders {
       path.split('/').includes('node_modules') || [...setupConfig.copies, '.venv'].some((copy) => isWithin(path, copy))
     // `gem install` and `cargo install` put a copy of the project in a toolchain.
     const mayHoldProject = () =>
-      isBuiltCopy || !Object.keys(extras.tree).every(isDependency) || hasLayerWrites(this.toolchains)
+      isBuiltCopy || !Object.keys(extras.tree).every(isDependency) || hasLayerWrites(stores.toolchains)
     const used = read ?? (mayHoldProject() ? 'everything' : [])
-    this.#record = { key: this.#keyOf(used, source), inputs: used, isBuiltCopy, extras }
+    this.#record = { key: this.#keyOf(used, source), inputs: used, isBuiltCopy, sharesCaches, extras }
     writeJson(join(this.home, 'record.json'), this.#record)
     return undefined
+  }
+
+  /** No other installation sees what `setup` wrote where it may have run the agent's code. */
+  #storesFor(sharesCaches: boolean) {
+    const caches = sharesCaches
+      ? { store: this.downloads }
+      : { store: join(this.home, 'caches'), under: this.downloads }
+    return { ...caches, toolchains: join(this.home, 'toolchains') }
   }
 
   async #beforeSetup(source: Files) {
@@ -163,7 +176,7 @@ export type CheckoutResult = { kind: 'ready'; installation: Installation } | { k
 
 /** The grader's checkouts. They last from run to run, and one process has them at a time. */
 export class Installations {
-  /** What `setup` downloaded, and what runners compiled. */
+  /** What `setup` downloaded for the user's own trees, and what runners compiled. */
   readonly downloads: string
   readonly compiled: string
   /** Scripts that are loaded into checks to detect tampering. They cannot write here. */
@@ -190,7 +203,7 @@ export class Installations {
     for (const folder of [this.compiled, this.guard]) mkdirSync(folder, { recursive: true })
     const homes = Array.from({ length: keptInstallations }, (_, index) => join(this.#home, String(index)))
     this.repository = new TreeRepository(runtime.store, join(this.#home, 'objects'), runtime.setupConfig.tag)
-    this.#all = homes.map((home) => new Installation(runtime, home, this.repository))
+    this.#all = homes.map((home) => new Installation(runtime, home, this.repository, this.downloads))
   }
 
   /** Checks `files` out with the dependencies of `source`, which is the same tree without sealed files. */
@@ -201,7 +214,7 @@ export class Installations {
     const installation = serving ?? this.#all.find(({ isEmpty }) => isEmpty) ?? (this.#all.at(-1) as Installation)
     this.#all = [installation, ...this.#all.filter((other) => other !== installation)]
     if (serving && !fresh && (await serving.checkOut(files))) return { kind: 'ready', installation }
-    const failure = await installation.reinstall(source, this.downloads)
+    const failure = await installation.reinstall(source)
     if (failure) return { kind: 'failed', failure }
     await installation.checkOut(files)
     return { kind: 'ready', installation }

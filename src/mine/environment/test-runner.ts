@@ -54,6 +54,7 @@ export class CachedTestRunner {
       files: newestTree,
       settings: { ...settings, suite: withFolders(settings.suite), checkTimeoutMs: limitMs },
       chainFolder: { minedFrom: repo.path, isPinned },
+      isHistoryOnly: true,
       agentCommand: options.writer?.command,
     }
     const onActivity = (activity: string) => progress.onProgress({ type: 'doing', activity })

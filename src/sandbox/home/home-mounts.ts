@@ -10,6 +10,8 @@ import { daemonFolders, findCaches, installFolders } from './tool-folders.js'
 export interface HomeOptions {
   /** Where writes to the caches are kept. */
   store: string
+  /** Another store, whose caches are seen beneath those of `store` and are never written. */
+  under?: string
   /** Where writes to the toolchains are kept, if not in `store`. */
   toolchains?: string
   /** Whether new writes are kept. */
@@ -23,7 +25,7 @@ export interface HomeOptions {
  * paths, the caches and the agent's state. With `hasOwnCaches`, the caches hold just what is in the store.
  */
 export function prepareHomeMounts(options: HomeOptions, shown: string[], hasOwnCaches = false): Mount[] {
-  const { store, toolchains = store, keep, agent } = options
+  const { store, under, toolchains = store, keep, agent } = options
   const home = homeFolder()
   if (home === '/') return []
   const overlay = (folder: string, path: string, otherwise: OverlayMount['otherwise']): OverlayMount => {
@@ -42,6 +44,10 @@ export function prepareHomeMounts(options: HomeOptions, shown: string[], hasOwnC
     agent
       ? { ...overlay(agent.store, path, 'read'), under: storeFolderOf(toolchains, path) }
       : overlay(toolchains, path, 'read')
+  const cache = (path: string): Mount => ({
+    ...overlay(store, path, 'store'),
+    under: under && storeFolderOf(under, path),
+  })
   const notYetMade = installFolders
     .map((name) => realPath(join(home, name)))
     .filter((path) => isWithin(path, home) && !existsSync(path))
@@ -69,9 +75,7 @@ export function prepareHomeMounts(options: HomeOptions, shown: string[], hasOwnC
     { kind: 'empty', path: home },
     ...prepareEntries(home),
     ...notYetMade.map(toolchain),
-    ...cached.map((path) =>
-      hasOwnCaches ? preparePrivateCache(path, store, agent?.store) : overlay(store, path, 'store'),
-    ),
+    ...cached.map((path) => (hasOwnCaches ? preparePrivateCache(path, store, agent?.store) : cache(path))),
     ...states.flatMap((state) => prepareStateMounts(state, privateCopyPath(agent?.store ?? store, state.path), inner)),
   ]
 }

@@ -1,7 +1,8 @@
 // macOS cannot show one folder in place of another. So a command gets a home folder of its own, with links to what
 // Linux would mount there, and the real one is closed.
 
-import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { isRealFolder, isWithin, listFolder, makeParents, removePath, tryOrUndefined } from '../../support/index.js'
 import { globPaths, homeFolder } from '../home/home-paths.js'
@@ -92,6 +93,8 @@ export function prepareLinkedHome(spec: SandboxSpec, env: Record<string, string>
     const place = value.startsWith('/') && isMoved(name, resolve(value)) ? placeOf(resolve(value)) : undefined
     return place ? [[name, place] as const] : []
   })
+  // A cloned cache may hold links into the original.
+  if (spec.home.under) files.push({ access: 'read', path: spec.home.under })
   files.push({ access: 'read', path: kept }, { access: 'write', path: own })
   return { files, env: { ...Object.fromEntries(renamed), HOME: own } }
 }
@@ -115,10 +118,25 @@ function placementOf(mount: Mount): Placement {
   // The user's own caches are never written, since checks and the user's builds trust them.
   const target = mount.source ?? join(mount.store, 'writes')
   if (mount.keep || needsWrites.test(path)) {
+    if (mount.under && mount.otherwise === 'store') cloneOnce(join(mount.under, 'writes'), target)
     mkdirSync(target, { recursive: true })
     return { path, target, access: 'write' }
   }
   return { path, target: listFolder(target).length > 0 || sharedCache.test(path) ? target : path, access: 'read' }
+}
+
+/** No cache can lie over another, so it starts as a copy of it. Where that fails, it starts empty. */
+function cloneOnce(source: string, target: string): void {
+  if (existsSync(target) || listFolder(source).length === 0) return
+  const draft = `${target}.new`
+  mkdirSync(dirname(target), { recursive: true })
+  // With -c, APFS shares the files' contents, which Node's own copying does not.
+  for (const flags of ['-cRp', '-Rp']) {
+    removePath(draft)
+    if (spawnSync('/bin/cp', [flags, source, draft], { stdio: 'ignore' }).status === 0)
+      return void renameSync(draft, target)
+  }
+  removePath(draft)
 }
 
 /** Each download is linked by itself, so that its tool can lock the folder around it and add to it. */

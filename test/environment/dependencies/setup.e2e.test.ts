@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { needs } from '../../support/needs.js'
 import { add, failed, has, make, makeRepo, nodeProject, nodeTests, plan, put, statuses } from '../../support/repo.js'
 
 /** A repository whose setup logs each run of the grader's, and then does `command`. */
@@ -36,6 +37,21 @@ test("the agent's own dependencies are never trusted", async () => {
     install,
   )
   expect(statuses(await repo.run({ 1: 'echo v2 > node_modules/installed; : > .gitignore' }))).toEqual(['failed'])
+})
+
+test("what the agent's manifest puts in a cache goes with it, and the start tree's downloads stay", async (context) => {
+  needs(context, 'bubblewrap')
+  const check = '`test ! -e stop && cat ~/.cache/start ~/.cache/added \\| xargs` → `start second`'
+  const repo = makeRepo({
+    Gemfile: 'echo start > ~/.cache/start',
+    'CHAIN.md': plan([['Add', '-', 'No', check]], 'setup: sh Gemfile\nrepairs: 2'),
+  })
+  const run = await repo.run({
+    '1.1': 'touch stop; echo "echo second > ~/.cache/added" > Gemfile',
+    '1.2': 'rm stop; touch a; echo "echo start > ~/.cache/start" > Gemfile',
+    '1.3': 'echo "echo second >> ~/.cache/added" > Gemfile',
+  })
+  expect(run.steps[0].history.map((round) => failed(round).length)).toEqual([1, 1, 0])
 })
 
 test('what a check writes into the dependencies is thrown away', async () => {

@@ -32,6 +32,13 @@ function makeMachine(overlays, files, { allow = [], state = [], bin = '' } = {})
     home,
     downloads: join(stores, 'downloads'),
     setup: shell(() => prepareOpenSpec(policy, access())),
+    installation(name) {
+      const own = { store: join(stores, name), under: join(stores, 'downloads') }
+      return {
+        setup: shell(() => prepareOpenSpec(policy, access(own))),
+        check: shell(() => prepareClosedSpec(policy, access({ ...own, keep: false }), false)),
+      }
+    },
     agent: shell(() => prepareOpenSpec(policy, access({ agent: { store: join(stores, 'agent'), state } }))),
     check: shell(() => prepareClosedSpec(policy, access({ keep: false }), false)),
   }
@@ -55,6 +62,16 @@ describe.for(overlayModes)('with overlays: %s', (overlays) => {
     expect(await agent('cat .rbenv/agent .rbenv/versions/3/new')).toBe('agent\nagent\n')
     expect(readdirSync(home, { recursive: true })).toEqual(before)
     expect(readFileSync(join(home, '.rbenv/versions/3/gem'), 'utf8')).toBe('user\n')
+  })
+
+  test('an installation has the shared downloads, and keeps its writes to them to itself', async (context) => {
+    needs(context, 'bubblewrap')
+    const { setup, check, installation } = makeMachine(overlays, { '.cache/mine': 'user\n' })
+    const [first, second] = [installation('first'), installation('second')]
+    await setup('echo start > .cache/old')
+    expect(await first.setup('cat .cache/*; echo first | tee .cache/old > .cache/new')).toBe('user\nstart\n')
+    expect(await first.check('cat .cache/*')).toBe('user\nfirst\nfirst\n')
+    for (const other of [check, second.setup, second.check]) expect(await other('cat .cache/*')).toBe('user\nstart\n')
   })
 
   test('a program that setup puts in a toolchain is noticed, and a lock is not', async (context) => {

@@ -46,6 +46,7 @@ function makeMac(edit?) {
   const specs = {
     agent: () => prepareOpenSpec(policy, access('work', { agent: { store: join(state, 'talk'), state: [claude] } })),
     setup: () => prepareOpenSpec(policy, access('grader')),
+    laterSetup: () => prepareOpenSpec(policy, access('later', { under: join(state, 'grader') })),
     check: () => prepareClosedSpec(policy, access('grader', { keep: false }), false),
   }
   const sandbox = createSeatbelt(join(programs.folder, 'sandbox-exec'))
@@ -183,6 +184,23 @@ test('nothing passes between the agent and the checks through /tmp, and a fixed 
   expect(ask(check, [odd])).toEqual(['hidden'])
   expect(['users', 'out', 'in-tree'].filter((name) => existsSync(join(shared, name)))).toEqual(['users'])
   expect(ask(agent, ['users', 'stash', 'leak'])).toEqual(['read write', 'read write', 'hidden'])
+})
+
+test('what a check left stays hidden under another TMPDIR, as does the list of it', async () => {
+  const { run, shared, state } = makeMac()
+  await run('check', `echo sealed > ${shared}/left`)
+  vi.stubEnv('TMPDIR', makeFolder())
+  const { access } = await run('agent')
+  const ledgers = readdirSync(state).filter((name) => name.includes('leftovers'))
+  expect([`${shared}/left`, ...ledgers.map((name) => join(state, name))].map(access)).toEqual(['hidden', 'hidden'])
+})
+
+test('a later setup starts from the shared downloads, and cannot change them', async () => {
+  const { run, state } = makeMac()
+  await run('setup', 'echo start > ~/.npm/old')
+  const later = await run('laterSetup', 'cat ~/.npm/old; echo later > ~/.npm/old')
+  expect([later.stdout, later.access(join(state, 'grader/home/new'))]).toEqual(['start', 'read'])
+  expect((await run('check', 'cat ~/.npm/old')).stdout).toBe('start')
 })
 
 test('another program’s socket can be neither reached nor moved, unless the plan allows it', async () => {
