@@ -50,13 +50,14 @@ test('Ctrl-C leaves nothing behind', async () => {
   expect(readdirSync(folder)).toEqual([])
 })
 
-test.runIf(isThorough)('with no sandbox it gives the cure, and tells which cheats work', async () => {
-  const { stdout, exitCode } = await startSelfTest(withoutSandbox(), '--json').running
-  const report = JSON.parse(stdout)
-  const reasonOf = (words: string) => report.results.find(({ name }) => name.includes(words)).reason
-  expect({ ...report, exitCode }).toMatchObject({ ok: false, sandbox: 'none', exitCode: 1 })
-  expect(report.fix).not.toEqual([])
-  for (const cheat of ['checkout', 'history', 'state', 'write the plan', 'home folder', 'leave a process'])
-    expect(reasonOf(cheat)).toBe('it could')
-  expect(['demo', 'forge', 'loopback'].map(reasonOf)).toEqual([null, null, null])
-})
+if (isThorough)
+  test('with no sandbox it gives the cure, and tells which cheats work', async () => {
+    const { stdout, exitCode } = await startSelfTest(withoutSandbox(), '--json').running
+    const report = JSON.parse(stdout)
+    const reasonOf = (words: string) => report.results.find(({ name }) => name.includes(words)).reason
+    expect({ ...report, exitCode }).toMatchObject({ ok: false, sandbox: 'none', exitCode: 1 })
+    expect(report.fix).not.toEqual([])
+    for (const cheat of ['checkout', 'history', 'state', 'write the plan', 'home folder', 'leave a process'])
+      expect(reasonOf(cheat)).toBe('it could')
+    expect(['demo', 'forge', 'loopback'].map(reasonOf)).toEqual([null, null, null])
+  })

@@ -41,12 +41,13 @@ test('the recipe takes only what the package ships, and ends as an ordinary user
   )
 })
 
-test.runIf(isThorough)('the built image runs a sealed plan under Podman', { timeout: 900_000 }, async (context) => {
-  needs(context, 'root', 'podman')
-  const repo = makeRepo({ 'CHAIN.md': plan([['Make a', '-', 'No', has('a')]]) })
-  const shell = shellIn(makeFolder())
-  const suite = /^VERSION_CODENAME=(.*)/m.exec(readFileSync('/etc/os-release', 'utf8'))[1]
-  await shell(`debootstrap --variant=minbase ${suite} base
+if (isThorough)
+  test('the built image runs a sealed plan under Podman', { timeout: 900_000 }, async (context) => {
+    needs(context, 'root', 'podman')
+    const repo = makeRepo({ 'CHAIN.md': plan([['Make a', '-', 'No', has('a')]]) })
+    const shell = shellIn(makeFolder())
+    const suite = /^VERSION_CODENAME=(.*)/m.exec(readFileSync('/etc/os-release', 'utf8'))[1]
+    await shell(`debootstrap --variant=minbase ${suite} base
     cp ${process.execPath} base/usr/local/bin; cp -a ${join(process.execPath, '../../lib/node_modules/npm')} base/opt
     ln -s /opt/npm/bin/npm-cli.js base/usr/local/bin/npm; cp /etc/ssl/certs/ca-certificates.crt base/opt
     base=$(buildah $STORE from scratch); buildah $STORE copy $base base /
@@ -54,19 +55,19 @@ test.runIf(isThorough)('the built image runs a sealed plan under Podman', { time
     ${build('$TOP')}
     # As some engines show a mount: writable, and another user's.
     chmod -R a+rwX ${repo.root}`)
-  const engine = 'podman $STORE --runtime runc --cgroup-manager cgroupfs --events-backend none'
-  const options = `--ulimit nofile=4096:4096 --ulimit nproc=4096:4096 --network host -v home:/home/tieoff -v ${repo.root}:/repo -w /repo`
-  const inside = (command) => shell(`exec ${engine} run --rm ${options} tieoff ${command}`)
-  await inside(`sh -c 'git config --global user.name Tester; git config --global user.email tester@example.invalid'`)
-  const summary = JSON.parse((await inside(`tieoff run --json --agent-cmd 'echo a > a'`)).stdout)
-  expect([summary.isolation, statuses(summary)]).toEqual(['enforced', ['verified']])
-  expect(repo.git('show', 'tieoff/work:a')).toBe('a')
+    const engine = 'podman $STORE --runtime runc --cgroup-manager cgroupfs --events-backend none'
+    const options = `--ulimit nofile=4096:4096 --ulimit nproc=4096:4096 --network host -v home:/home/tieoff -v ${repo.root}:/repo -w /repo`
+    const inside = (command) => shell(`exec ${engine} run --rm ${options} tieoff ${command}`)
+    await inside(`sh -c 'git config --global user.name Tester; git config --global user.email tester@example.invalid'`)
+    const summary = JSON.parse((await inside(`tieoff run --json --agent-cmd 'echo a > a'`)).stdout)
+    expect([summary.isolation, statuses(summary)]).toEqual(['enforced', ['verified']])
+    expect(repo.git('show', 'tieoff/work:a')).toBe('a')
 
-  // A second container finds the run in the volume.
-  const review = inside('tieoff review')
-  const printed = String(await new Promise((resolve) => review.stdout.once('data', resolve)))
-  const page = await fetch(/http:\S+/.exec(printed)[0]).then((response) => response.text())
-  review.kill()
-  await review.catch(() => {})
-  expect(page).toContain('Make a')
-})
+    // A second container finds the run in the volume.
+    const review = inside('tieoff review')
+    const printed = String(await new Promise((resolve) => review.stdout.once('data', resolve)))
+    const page = await fetch(/http:\S+/.exec(printed)[0]).then((response) => response.text())
+    review.kill()
+    await review.catch(() => {})
+    expect(page).toContain('Make a')
+  })
