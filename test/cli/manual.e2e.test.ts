@@ -18,6 +18,19 @@ function makeShop(files) {
   }
 }
 
+/** `tieoff review` runs until Ctrl-C, which comes once its page has been read. */
+async function visitAndStop(repo, line) {
+  const server = repo.shell(`exec ${line}`)
+  for await (const printed of server) {
+    const [url] = /http:\S+/.exec(printed) ?? []
+    if (!url) continue
+    const page = await fetch(url).then((reply) => reply.text(), String)
+    server.kill('SIGINT')
+    expect(/<h2[^>]*>([^<]*)/.exec(page)?.[1]).toBe('What needs you')
+  }
+  return server
+}
+
 test("the README's commands work as they stand, with a script for the agent", { timeout: 600_000 }, async (context) => {
   needs(context, 'chromium')
   const repo = makeShop({
@@ -52,7 +65,7 @@ test("the README's commands work as they stand, with a script for the agent", { 
       .replace('--agent codex', `--agent-cmd '${examiner}'`)
       .replace(/--agent claude|(?<=^tieoff draft)/, ` --agent-cmd '${agent}'`)
       .replace('http://localhost:3000', url)
-    const { exitCode, stderr } = await repo.shell(line)
+    const { exitCode, stderr } = await (name === 'review' ? visitAndStop(repo, line) : repo.shell(line))
     exits[name] = exitCode === 0 || exitCode === 3 ? exitCode : stderr
   }
   // The plan's third step waits for a person, and so does a drafted check.
