@@ -298,7 +298,9 @@ test('an ordinary user can run a task, resume it after a kill, and is told when 
     })
   const start = (...args) => run('--host-tools', '--out', bench.out, ...args)
   const first = start('task', '--agent-cmd', agent)
-  await expect.poll(() => existsSync(join(bench.top, 'log/cut')), { timeout: 120_000 }).toBe(true)
+  const isCut = () => existsSync(join(bench.top, 'log/cut'))
+  await expect.poll(() => isCut() || first.exitCode !== null, { timeout: 120_000 }).toBe(true)
+  if (!isCut()) expect.fail(`It ended before the kill: ${(await first).stderr}\n${(await first).stdout}`)
   process.kill(-first.pid, 'SIGKILL')
   await first
   expect(scoresOf(JSON.parse((await start('task', '--agent-cmd', agent)).stdout))).toEqual({ 'script alone': [1, 1] })
